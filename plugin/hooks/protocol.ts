@@ -1,0 +1,26 @@
+// What crosses the pipe to `trimtab hook`. `src/trim/event.rs` is the other side.
+import type { PromptComposeSection } from "claude-code";
+
+export const VERSION = "0.1.0";
+
+export type Session = { id: string; startedAt: number; hasHistory: boolean };
+
+/** Each kind of event, with what the bridge sends and what it gets back. */
+export type Exchanges = {
+  open: [object, { watch: string[] }];
+  compose: [{ sections: readonly PromptComposeSection[] }, { sections: PromptComposeSection[] }];
+  tool: [
+    { name: string; description: string; isDeferred: boolean; pool: string[] },
+    { description: string; isDeferred: boolean },
+  ];
+  attachment: [
+    { name: string; text: string; isSubagent: boolean; pool: string[]; foreign: string[] },
+    { text: string | null },
+  ];
+};
+
+export type Kind = keyof Exchanges;
+export type Question<K extends Kind> = Exchanges[K][0];
+export type Answer<K extends Kind> = Exchanges[K][1];
+
+export type Reply = { version: string; answers: unknown[]; debug: string[] };

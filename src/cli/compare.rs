@@ -1,0 +1,68 @@
+use std::process::ExitCode;
+
+use super::host_args::HostArgs;
+use crate::config::{Config, Profile};
+use crate::error::Result;
+use crate::host::Host;
+use crate::lab::{Lab, Variant};
+use crate::report::compare::{Comparison, Side};
+use crate::report::terminal;
+use crate::wire::Class;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The profile to measure [default: yours, or lean]
+    #[arg(long)]
+    profile: Option<Profile>,
+    /// Set this host (before) beside --host (after), both stock unless --profile is given
+    #[arg(long, value_name = "HOST")]
+    against: Option<String>,
+    /// Show exactly what the model reads before and after
+    #[arg(long)]
+    diff: bool,
+    /// Measure a general-purpose subagent's first request
+    #[arg(long)]
+    subagent: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    host: HostArgs,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let place = args.host.place()?;
+    let mut config = Config::load(&place.config())?;
+    config.profile = args.profile.unwrap_or(config.profile);
+    let lab = args.host.lab(&place)?;
+    let class = if args.subagent { Class::Subagent } else { Class::Main };
+
+    let (before, after) = if let Some(other) = &args.against {
+        let variant =
+            if args.profile.is_some() { Variant::Trimmed(&config) } else { Variant::Stock };
+        let side = |lab: &Lab<'_>, spec: &str| -> Result<Side> {
+            let received = lab.observe(variant, class)?.received;
+            Ok(Side::new(received.host_version().unwrap_or(spec), &received))
+        };
+        let after = side(&lab, &args.host.host)?;
+        (side(&Lab { host: Host::resolve(other)?, ..lab }, other)?, after)
+    } else {
+        let stock = lab.observe(Variant::Stock, class)?;
+        let trimmed = lab.observe(Variant::Trimmed(&config), class)?;
+        if trimmed.seen.is_empty() {
+            terminal::warn(
+                "the trim was not applied: the host never asked the plugin; `trimtab doctor` says why",
+            );
+        }
+        (Side::new("stock", &stock.received), Side::new("trimmed", &trimmed.received))
+    };
+
+    let comparison = Comparison::new(before, after, args.diff);
+    if args.json {
+        terminal::print_json(&comparison)?;
+    } else {
+        comparison.diff.iter().try_for_each(|diff| terminal::print_diff(&format!("{diff}\n")))?;
+        terminal::print(&comparison.table())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

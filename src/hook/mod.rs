@@ -1,0 +1,94 @@
+//! One call from the bridge: a batch of events in, their answers out.
+
+mod store;
+
+use std::io::Write;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use self::store::Store;
+use crate::config::Config;
+use crate::error::{Failure, Result};
+use crate::paths::ConfigDir;
+use crate::trim::engine::{Conversation, Engine};
+use crate::trim::event::{Answer, Event};
+use crate::trim::review::Seen;
+
+#[derive(Deserialize)]
+struct Call {
+    session: Session,
+    events: Vec<Event>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Session {
+    id: String,
+    /// A fork has a new id, but keeps the start time of the conversation that it came from.
+    started_at: f64,
+    has_history: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct Reply {
+    version: &'static str,
+    /// Empty for a conversation that stays stock.
+    answers: Vec<Answer>,
+    debug: Vec<String>,
+}
+
+pub fn answer(input: &[u8], folder: &ConfigDir, trace: Option<&Path>) -> Result<Reply> {
+    let Call { session, events } = parse(input)?;
+    let reply = Reply { version: crate::VERSION, ..Reply::default() };
+    let store = Store::new(folder, &session)?;
+    let stored = store.load()?;
+    let mut conversation = match &stored {
+        Some(conversation) => conversation.clone(),
+        None if session.has_history => {
+            let debug = vec!["this conversation began as stock, and stays so".into()];
+            return Ok(Reply { debug, ..reply });
+        }
+        None => Conversation::begin(Config::load(folder)?),
+    };
+
+    let is_opening = matches!(events.first(), Some(Event::Open));
+    let mut engine = Engine::new(&mut conversation);
+    let answers = events.into_iter().map(|event| engine.answer(event)).collect();
+    let Engine { seen, log, .. } = engine;
+
+    if is_opening || stored.as_ref() != Some(&conversation) {
+        store.save(conversation)?;
+    }
+    if stored.is_none() {
+        store.prune();
+    }
+    if let Some(trace) = trace {
+        append_trace(trace, &seen)?;
+    }
+    Ok(Reply { answers, debug: log, ..reply })
+}
+
+/// Checks the version first: a bridge of another version may speak another protocol.
+fn parse(input: &[u8]) -> Result<Call> {
+    #[derive(Deserialize)]
+    struct Greeting {
+        version: String,
+    }
+    let Greeting { version } = serde_json::from_slice(input)?;
+    if version != crate::VERSION {
+        let ours = crate::VERSION;
+        return Err(Failure::new(format!(
+            "the plugin is version {version}, and the binary {ours}"
+        ))
+        .hint("run `trimtab setup`"));
+    }
+    Ok(serde_json::from_slice(input)?)
+}
+
+fn append_trace(path: &Path, seen: &[Seen]) -> Result<()> {
+    let lines = seen.iter().map(|text| Ok(serde_json::to_string(text)? + "\n"));
+    let lines: String = lines.collect::<Result<_>>()?;
+    let mut file = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
+    Ok(file.write_all(lines.as_bytes())?)
+}

@@ -1,0 +1,78 @@
+//! Keeps each conversation's state on disk, so that a reload or a resume goes on as it began.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Session;
+use crate::error::{Failure, Result, require_format};
+use crate::files;
+use crate::paths::ConfigDir;
+use crate::trim::engine::Conversation;
+
+/// Three times as long as the host keeps a transcript by default.
+const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    format: u32,
+    conversation: Conversation,
+}
+
+pub struct Store<'a> {
+    folder: PathBuf,
+    session: &'a Session,
+}
+
+impl<'a> Store<'a> {
+    pub fn new(config: &ConfigDir, session: &'a Session) -> Result<Self> {
+        if !session.id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+            return Err(Failure::new(format!("{:?} is no session id", session.id)));
+        }
+        Ok(Self { folder: config.state().join("conversations"), session })
+    }
+
+    pub fn load(&self) -> Result<Option<Conversation>> {
+        match read(&self.own_file())? {
+            None if self.session.has_history => {
+                self.relative().map_or(Ok(None), |path| read(&path))
+            }
+            own => Ok(own),
+        }
+    }
+
+    pub fn save(&self, conversation: Conversation) -> Result<()> {
+        let record = Record { format: crate::FORMAT, conversation };
+        files::write_private(&self.own_file(), &serde_json::to_vec(&record)?)
+    }
+
+    pub fn prune(&self) {
+        files::prune(&self.folder, KEPT_FOR);
+    }
+
+    fn own_file(&self) -> PathBuf {
+        self.folder.join(format!("{}.{:.0}.json", self.session.id, self.session.started_at))
+    }
+
+    /// The newest record with this session's id or, for a fork, with its start time.
+    fn relative(&self) -> Option<PathBuf> {
+        let id = format!("{}.", self.session.id);
+        let start = format!(".{:.0}.json", self.session.started_at);
+        let entries = fs_err::read_dir(&self.folder).ok()?.flatten().filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            let has_id = name.starts_with(&id);
+            let modified = || entry.metadata().and_then(|metadata| metadata.modified()).ok();
+            (has_id || name.ends_with(&start)).then(|| (has_id, modified(), entry.path()))
+        });
+        entries.max().map(|(_, _, path)| path)
+    }
+}
+
+fn read(path: &Path) -> Result<Option<Conversation>> {
+    let Some(text) = files::read_optional(path)? else { return Ok(None) };
+    let record: Record = serde_json::from_str(&text)
+        .map_err(|error| Failure::from(error).within(path.display()).hint("delete this file"))?;
+    require_format(record.format).map_err(|failure| failure.within(path.display()))?;
+    Ok(Some(record.conversation))
+}

@@ -1,0 +1,79 @@
+//! Fetches a version of Claude Code with npm, once, into the user's cache folder.
+
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::error::{Failure, Result};
+use crate::paths;
+use crate::report::terminal::Progress;
+
+pub fn latest() -> Result<String> {
+    let _progress = Progress::spinner("Asking npm for the latest Claude Code");
+    let version = npm(tempfile::tempdir()?.path(), &["view", &package(), "version"])?;
+    let unexpected = || Failure::new(format!("npm gave {version:?} as the latest version"));
+    super::version_numbers(&version).ok_or_else(unexpected)?;
+    Ok(version)
+}
+
+pub fn version(version: &str) -> Result<PathBuf> {
+    let hosts = paths::cache_dir()?.join("hosts");
+    let executable = hosts.join(version).join(format!("claude{EXE_SUFFIX}"));
+    if executable.exists() {
+        return Ok(executable);
+    }
+    let progress = Progress::spinner(&format!("Fetching Claude Code {version} with npm (once)"));
+    fs_err::create_dir_all(&hosts)?;
+    // Whoever gets the lock fetches; the others find the result when it is their turn.
+    let lock = fs_err::File::create(hosts.join(format!("{version}.lock")))?.into_parts().0;
+    lock.lock()?;
+    if executable.exists() {
+        return Ok(executable);
+    }
+
+    let scratch = tempfile::tempdir_in(&hosts)?;
+    let printed = npm(scratch.path(), &["pack", &format!("{}@{version}", package())])
+        .map_err(|failure| failure.within(format!("cannot fetch Claude Code {version}")))?;
+    progress.step(&format!("Unpacking Claude Code {version}"));
+    let tarball = scratch.path().join(printed.lines().last().unwrap_or_default());
+    tar::Archive::new(flate2::read::GzDecoder::new(fs_err::File::open(tarball)?))
+        .unpack(scratch.path())?;
+    let unpacked = scratch.path().join("package").join(format!("claude{EXE_SUFFIX}"));
+    fs_err::create_dir_all(hosts.join(version))?;
+    fs_err::rename(unpacked, &executable)?;
+    Ok(executable)
+}
+
+fn package() -> String {
+    let os = match OS {
+        "macos" => "darwin",
+        "windows" => "win32",
+        other => other,
+    };
+    let arch = if ARCH == "aarch64" { "arm64" } else { "x64" };
+    let libc = if cfg!(target_env = "musl") { "-musl" } else { "" };
+    format!("@anthropic-ai/claude-code-{os}-{arch}{libc}")
+}
+
+/// Runs in an empty folder, so that no project's `.npmrc` chooses where the executable comes from.
+fn npm(folder: &Path, args: &[&str]) -> Result<String> {
+    let npm = which::which("npm").map_err(|_| {
+        Failure::new("npm is not on the PATH")
+            .hint("install Node.js, or pass --host with the path of a Claude Code executable")
+    })?;
+    let mut command = Command::new(npm);
+    command.args(args).args(["--loglevel=error", "--json=false"]).current_dir(folder);
+    let output = command.stdin(Stdio::null()).output()?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    Err(if stderr.contains("ETARGET") || stderr.contains("E404") {
+        Failure::new("npm has no such version")
+            .hint(format!("`npm view {} versions` lists them", package()))
+    } else {
+        let reason: Vec<_> = stderr.lines().take(3).collect();
+        Failure::new(format!("npm failed: {}", reason.join("; ")))
+            .hint("check your network and npm's settings")
+    })
+}

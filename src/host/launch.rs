@@ -1,0 +1,197 @@
+//! Turns "this host, there, against that server" into a process.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::process::{Invocation, Running};
+use super::settings::{self, Settings};
+use super::{Host, Mode, Sandbox, offline};
+use crate::error::{Failure, Result};
+use crate::paths::ConfigDir;
+
+/// Left over when trimtab is itself run from a conversation; they would make this one its child.
+const PARENT_SESSION: [&str; 3] =
+    ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID"];
+
+/// Whose configuration the host runs on.
+pub enum Place {
+    Clean(Sandbox),
+    Own { config: ConfigDir, folder: PathBuf, is_trusted: bool },
+}
+
+impl Place {
+    pub fn own() -> Result<Self> {
+        let folder = std::env::current_dir()?;
+        let is_trusted = settings::is_trusted(&folder)?;
+        Ok(Self::Own { config: ConfigDir::of_user()?, folder, is_trusted })
+    }
+
+    pub fn config(&self) -> ConfigDir {
+        match self {
+            Self::Clean(sandbox) => sandbox.config(),
+            Self::Own { config, .. } => config.clone(),
+        }
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        match self {
+            Self::Clean(sandbox) => sandbox.project(),
+            Self::Own { folder, .. } => folder.clone(),
+        }
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        !matches!(self, Self::Own { is_trusted: false, .. })
+    }
+
+    /// The settings files that the host would load here, lowest in rank first.
+    pub fn settings_files(&self) -> Vec<PathBuf> {
+        settings::files_in_effect(
+            &self.config(),
+            self.is_trusted().then(|| self.folder()).as_deref(),
+        )
+    }
+
+    /// A variable as the host would see it here: settings files beat the shell.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let Self::Own { .. } = self else { return variable_in(&self.config().settings(), name) };
+        let set = self.settings_files().iter().rev().find_map(|path| variable_in(path, name));
+        set.or_else(|| std::env::var(name).ok())
+    }
+}
+
+fn variable_in(path: &std::path::Path, name: &str) -> Option<String> {
+    settings::variable(&settings::read(path), name).map(text_of)
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+#[derive(Clone)]
+pub struct Launch<'a> {
+    pub host: &'a Host,
+    pub place: &'a Place,
+    pub mode: Mode,
+    pub args: Vec<OsString>,
+    /// Passed as `--settings`. Its `env` is set on the process too.
+    pub settings: Settings,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(host: &'a Host, place: &'a Place, mode: Mode) -> Self {
+        Self { host, place, mode, args: Vec::new(), settings: Settings::new() }
+    }
+
+    #[must_use]
+    pub fn prompt(mut self, prompt: &str) -> Self {
+        let flag = (self.mode == Mode::Print).then_some("-p");
+        self.args.splice(0..0, flag.into_iter().chain([prompt]).map(OsString::from));
+        self
+    }
+
+    #[must_use]
+    pub fn args<S: Into<OsString>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    #[must_use]
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        let env = self.settings.entry("env").or_insert(Value::Null);
+        if !env.is_object() {
+            *env = Settings::new().into();
+        }
+        env[name] = value.into();
+        self
+    }
+
+    /// Leaves no transcript and no entry in the prompt history.
+    #[must_use]
+    pub fn unrecorded(self) -> Self {
+        let flag = (self.mode == Mode::Print).then_some("--no-session-persistence");
+        self.args(flag).env("CLAUDE_CODE_SKIP_PROMPT_HISTORY", "1")
+    }
+
+    /// Starts the host out of sight, against the fake API at `url`.
+    pub fn start_offline(self, url: &str) -> Result<Running> {
+        if self.mode == Mode::Interactive && !self.place.is_trusted() {
+            return Err(Failure::new(
+                "Claude Code does not trust this folder, so it would stop and ask",
+            )
+            .hint("start `claude` here once and answer, or pass --clean"));
+        }
+        let mode = self.mode;
+        Running::hidden(self.offline().invocation(url)?, mode)
+    }
+
+    #[must_use]
+    pub fn offline(mut self) -> Self {
+        self = self.with_tool_search_default();
+        for (name, value) in offline::variables(matches!(self.place, Place::Clean(_))) {
+            self = self.env(name, value);
+        }
+        self.settings.insert("apiKeyHelper".into(), "".into());
+        self
+    }
+
+    pub fn variable(&self, name: &str) -> Option<String> {
+        settings::variable(&self.settings, name).map(text_of).or_else(|| self.place.variable(name))
+    }
+
+    /// Old hosts turn tool search off behind any base URL, which would more than double the request.
+    /// Foundry refuses tool search, so there it is never forced.
+    fn with_tool_search_default(self) -> Self {
+        let is_foundry =
+            self.variable("CLAUDE_CODE_USE_FOUNDRY").is_some_and(|v| settings::is_on(&v));
+        if is_foundry || self.variable("ENABLE_TOOL_SEARCH").is_some() {
+            return self;
+        }
+        self.env("ENABLE_TOOL_SEARCH", "true")
+    }
+
+    fn invocation(self, url: &str) -> Result<Invocation> {
+        offline::require_no_managed_route()?;
+        let bypass = self.variable("no_proxy").or_else(|| self.variable("NO_PROXY"));
+        let bypass = match bypass.as_deref() {
+            None | Some("") => "127.0.0.1".to_owned(),
+            Some("*") => "*".to_owned(),
+            Some(others) => format!("{others},127.0.0.1"),
+        };
+        let launch = self
+            .env("ANTHROPIC_BASE_URL", url)
+            .env("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")
+            .env("NO_PROXY", &bypass)
+            .env("no_proxy", &bypass);
+        let Self { host, place, mode, args: given, settings } = launch;
+
+        let mut env: BTreeMap<OsString, OsString> = match place {
+            Place::Clean(sandbox) => sandbox.environment(),
+            Place::Own { .. } => std::env::vars_os().collect(),
+        };
+        env.retain(|name, _| !PARENT_SESSION.iter().any(|parent| name == parent));
+        let ours = settings.get("env").and_then(Value::as_object).into_iter().flatten();
+        env.extend(ours.map(|(name, value)| (name.into(), text_of(value).into())));
+
+        // A settings file beats the environment, and `--settings` beats the file. It is a private
+        // file, not an argument, because the user's own `--settings` may hold a credential.
+        let mut overlay = tempfile::Builder::new().prefix("trimtab").suffix(".json").tempfile()?;
+        serde_json::to_writer(&mut overlay, &settings)?;
+        let mut args: Vec<OsString> = vec!["--settings".into(), overlay.path().into()];
+        if mode == Mode::Print && !place.is_trusted() {
+            // Print mode would run this project's hooks and MCP servers without asking.
+            args.extend(["--setting-sources".into(), "user".into()]);
+        }
+        args.extend(given);
+        Ok(Invocation {
+            program: host.path().into(),
+            args,
+            env,
+            folder: place.folder(),
+            _overlay: overlay,
+        })
+    }
+}

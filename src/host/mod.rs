@@ -1,0 +1,70 @@
+//! Finds, fetches and launches Claude Code.
+
+mod fetch;
+mod launch;
+pub mod offline;
+mod process;
+mod sandbox;
+pub mod settings;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use self::launch::{Launch, Place};
+pub use self::process::{Running, interrupted, watch_for_interrupt};
+pub use self::sandbox::Sandbox;
+use crate::error::{Failure, Result};
+
+/// The hosts that the rules are written for and the tests run on, oldest first.
+pub const PINNED: [&str; 3] = ["2.1.296", "2.1.302", "2.1.358"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Print,
+    Interactive,
+}
+
+impl std::fmt::Display for Mode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Self::Print { "print" } else { "interactive" })
+    }
+}
+
+/// A Claude Code executable.
+#[derive(Clone, Debug)]
+pub struct Host(PathBuf);
+
+impl Host {
+    /// Takes a version, `latest`, a path, or the name of a program on the PATH.
+    pub fn resolve(spec: &str) -> Result<Self> {
+        if spec == "latest" {
+            return fetch::version(&fetch::latest()?).map(Self);
+        }
+        let version = spec.strip_prefix('v').unwrap_or(spec);
+        if version_numbers(version).is_some() {
+            return fetch::version(version).map(Self);
+        }
+        let path = which::which(spec).map_err(|_| {
+            Failure::new(format!("found no Claude Code executable at or named {spec:?}")).hint(
+                format!(
+                    "pass --host with a path, or with a version to fetch, such as --host {}",
+                    PINNED[2]
+                ),
+            )
+        })?;
+        Ok(Self(std::path::absolute(path)?))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+/// A version such as `2.1.358`, in a form that orders.
+pub fn version_numbers(version: &str) -> Option<[u32; 3]> {
+    let numbers: Vec<u32> = version.split('.').map(|n| n.parse().ok()).collect::<Option<_>>()?;
+    numbers.try_into().ok()
+}

@@ -1,0 +1,203 @@
+//! A running host, which never outlives the value that owns it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{Read, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
+
+use super::Mode;
+use crate::error::{Failure, Result};
+
+const POLL: Duration = Duration::from_millis(5);
+const GRACE: Duration = Duration::from_secs(2);
+const OUTPUT_KEPT: usize = 256 * 1024;
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Turns Ctrl-C and termination into a flag, so that trimtab lives to end the host and tidy up.
+pub fn watch_for_interrupt() -> Result<()> {
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED))?;
+    }
+    Ok(())
+}
+
+pub fn interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+pub struct Invocation {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    pub env: BTreeMap<OsString, OsString>,
+    pub folder: PathBuf,
+    /// The file that `--settings` names, which has to last as long as the process.
+    pub _overlay: tempfile::NamedTempFile,
+}
+
+impl Invocation {
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).env_clear().envs(&self.env).current_dir(&self.folder);
+        command
+    }
+}
+
+struct Terminal {
+    keyboard: Box<dyn Write + Send>,
+    _master: Box<dyn MasterPty + Send>,
+}
+
+pub struct Running {
+    child: Box<dyn Child + Send + Sync>,
+    terminal: Option<Terminal>,
+    output: Arc<Mutex<Vec<u8>>>,
+    _invocation: Invocation,
+}
+
+type Started = (Box<dyn Child + Send + Sync>, Box<dyn Read + Send>, Option<Terminal>);
+
+impl Running {
+    /// Starts it in a process group of its own, on a pipe or a pty.
+    pub(super) fn hidden(invocation: Invocation, mode: Mode) -> Result<Self> {
+        watch_for_interrupt()?;
+        let started = if mode == Mode::Print { on_pipe(&invocation) } else { on_pty(&invocation) };
+        let (child, mut reader, terminal) = started.map_err(|failure| {
+            failure.within(invocation.program.display()).hint("check that --host is Claude Code")
+        })?;
+        let output = Arc::<Mutex<Vec<u8>>>::default();
+        let sink = Arc::clone(&output);
+        std::thread::spawn(move || {
+            let mut chunk = [0; 8192];
+            while let Ok(length @ 1..) = reader.read(&mut chunk) {
+                let mut output = sink.lock().unwrap_or_else(PoisonError::into_inner);
+                output.extend(&chunk[..length]);
+                let excess = output.len().saturating_sub(OUTPUT_KEPT);
+                output.drain(..excess);
+            }
+        });
+        Ok(Self { child, terminal, output, _invocation: invocation })
+    }
+
+    /// Waits until `probe` has a value. It fails when the host ends or the time is up before that.
+    pub fn wait_for<T>(
+        &mut self,
+        limit: Duration,
+        mut probe: impl FnMut(&Self) -> Option<T>,
+    ) -> Result<T> {
+        let start = Instant::now();
+        loop {
+            let status = self.child.try_wait()?;
+            if let Some(found) = probe(self) {
+                return Ok(found);
+            }
+            if let Some(status) = status {
+                std::thread::sleep(10 * POLL); // Its last words may still be in the pipe.
+                return Err(self.failure(&format!("exited with status {}", status.exit_code())));
+            }
+            self.pause(start, limit)?;
+        }
+    }
+
+    pub fn wait_for_exit(&mut self, limit: Duration) -> Result<u32> {
+        let start = Instant::now();
+        loop {
+            if let Some(status) = self.child.try_wait()? {
+                return Ok(status.exit_code());
+            }
+            self.pause(start, limit)?;
+        }
+    }
+
+    pub fn type_keys(&mut self, keys: &str) -> Result<()> {
+        let terminal = self.terminal.as_mut().ok_or_else(|| Failure::new("it has no terminal"))?;
+        Ok(terminal.keyboard.write_all(keys.as_bytes())?)
+    }
+
+    /// The words that it has printed, without escape sequences and with single spaces between.
+    pub fn output(&self) -> String {
+        let bytes = self.output.lock().unwrap_or_else(PoisonError::into_inner);
+        // A terminal UI moves the cursor in place of printing a space.
+        let spaced = String::from_utf8_lossy(&bytes).replace('\x1b', " \x1b");
+        let plain = anstream::adapter::strip_str(&spaced).to_string();
+        plain.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    fn pause(&self, start: Instant, limit: Duration) -> Result<()> {
+        if interrupted() {
+            return Err(Failure::new("interrupted"));
+        }
+        if start.elapsed() > limit {
+            return Err(self.failure(&format!("was still running after {} s", limit.as_secs())));
+        }
+        std::thread::sleep(POLL);
+        Ok(())
+    }
+
+    fn failure(&self, what: &str) -> Failure {
+        let output = self.output();
+        let last_words = &output[output.ceil_char_boundary(output.len().saturating_sub(400))..];
+        let said = if output.is_empty() { "nothing" } else { last_words };
+        Failure::new(format!("the host {what}, having printed: {said}"))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let Some(id) = self.child.process_id() else { return };
+        end_group(id, false);
+        let start = Instant::now();
+        while matches!(self.child.try_wait(), Ok(None)) && start.elapsed() < GRACE {
+            std::thread::sleep(POLL);
+        }
+        // Also ends what the host started and left behind.
+        end_group(id, true);
+        let _ = self.child.wait();
+    }
+}
+
+fn on_pipe(invocation: &Invocation) -> Result<Started> {
+    let (reader, writer) = std::io::pipe()?;
+    let mut command = invocation.command();
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    Ok((Box::new(command.spawn()?), Box::new(reader), None))
+}
+
+fn on_pty(invocation: &Invocation) -> Result<Started> {
+    let failed = |error: &dyn std::fmt::Display| Failure::new(error.to_string());
+    let size = PtySize { rows: 50, cols: 200, ..PtySize::default() };
+    let pty = portable_pty::native_pty_system().openpty(size).map_err(|e| failed(&e))?;
+    let mut command = CommandBuilder::new(&invocation.program);
+    command.args(&invocation.args);
+    command.cwd(&invocation.folder);
+    command.env_clear();
+    invocation.env.iter().for_each(|(name, value)| command.env(name, value));
+    let reader = pty.master.try_clone_reader().map_err(|e| failed(&e))?;
+    let keyboard = pty.master.take_writer().map_err(|e| failed(&e))?;
+    let child = pty.slave.spawn_command(command).map_err(|e| failed(&e))?;
+    Ok((child, reader, Some(Terminal { keyboard, _master: pty.master })))
+}
+
+#[cfg(unix)]
+fn end_group(leader: u32, by_force: bool) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    if let Some(group) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
+        let _ = kill_process_group(group, if by_force { Signal::KILL } else { Signal::TERM });
+    }
+}
+
+/// Windows cannot ask a console program to end, so the first call is already by force.
+#[cfg(windows)]
+fn end_group(leader: u32, by_force: bool) {
+    if !by_force {
+        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
+    }
+}

@@ -1,0 +1,85 @@
+//! An empty home and a one-commit project, in which the host needs no account and asks nothing.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::json;
+
+use super::offline::DUMMY_KEY;
+use crate::error::{Failure, Result};
+use crate::paths::ConfigDir;
+
+/// What a program needs in order to start at all.
+const INHERITED: [&str; 4] = ["PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT"];
+
+pub struct Sandbox {
+    root: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Sandbox {
+    pub fn new() -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("trimtab").tempdir()?;
+        // The host records trust by real path, and macOS's temporary folder is behind a link.
+        let root =
+            if cfg!(unix) { folder.path().canonicalize()? } else { folder.path().to_owned() };
+        let sandbox = Self { root, _folder: folder };
+        for folder in [sandbox.config().path(), &sandbox.project(), &sandbox.root.join("tmp")] {
+            fs_err::create_dir_all(folder)?;
+        }
+        let project = sandbox.project().to_string_lossy().replace('\\', "/");
+        let state = json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": {"approved": [DUMMY_KEY[DUMMY_KEY.len() - 20..]]},
+            "projects": {project: {"hasTrustDialogAccepted": true}},
+        });
+        fs_err::write(sandbox.home().join(".claude.json"), state.to_string())?;
+        sandbox.git(&["init", "--initial-branch=main"])?;
+        let author = ["-c", "user.name=trimtab", "-c", "user.email=trimtab@example.invalid"];
+        sandbox.git(&[&author[..], &["commit", "--allow-empty", "--message=Start"]].concat())?;
+        Ok(sandbox)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
+    pub fn project(&self) -> PathBuf {
+        self.root.join("project")
+    }
+
+    pub fn config(&self) -> ConfigDir {
+        ConfigDir::at(self.home().join(".claude"))
+    }
+
+    /// The whole environment of a process that runs in here.
+    pub fn environment(&self) -> BTreeMap<OsString, OsString> {
+        let inherited = INHERITED.iter().filter_map(|&name| Some((name, std::env::var_os(name)?)));
+        let homes = ["HOME", "USERPROFILE"].map(|name| (name, self.home().into()));
+        let temporary = ["TMPDIR", "TEMP", "CLAUDE_CODE_TMPDIR"]
+            .map(|name| (name, self.root.join("tmp").into()));
+        let fixed = [("LANG", "C.UTF-8"), ("TERM", "xterm-256color"), ("GIT_CONFIG_NOSYSTEM", "1")];
+        let shell = cfg!(unix).then_some(("SHELL", "/bin/bash"));
+        let fixed = fixed.into_iter().chain(shell).map(|(name, value)| (name, value.into()));
+        let all = inherited.chain(homes).chain(temporary).chain(fixed);
+        all.map(|(name, value)| (name.into(), value)).collect()
+    }
+
+    fn git(&self, args: &[&str]) -> Result<()> {
+        let mut git = Command::new("git");
+        git.args(args).current_dir(self.project()).env_clear().envs(self.environment());
+        let reason = match git.stdin(Stdio::null()).output() {
+            Ok(output) if output.status.success() => return Ok(()),
+            Ok(output) => String::from_utf8_lossy(&output.stderr).into_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(Failure::new(format!("git cannot make the scratch project: {}", reason.trim()))
+            .hint("install git 2.28 or later"))
+    }
+}

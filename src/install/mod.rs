@@ -1,0 +1,3 @@
+//! Puts trimtab into a Claude Code configuration.
+
+pub mod plugin;

@@ -1,0 +1,55 @@
+//! The plugin's files, which are embedded in the binary.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+
+use crate::error::{Failure, Result};
+use crate::files;
+use crate::paths::ConfigDir;
+
+static HOOKS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/plugin/hooks");
+const MANIFEST: &str = include_str!("../../plugin/.claude-plugin/plugin.json");
+
+pub const COMMAND_FILE: &str = "hooks/command.ts";
+
+/// How the plugin calls the binary. The paths are fixed here, so that nothing in a project's
+/// settings or on the PATH can swap the binary or its config.
+pub struct HookCommand<'a> {
+    pub binary: &'a Path,
+    pub config: &'a ConfigDir,
+    pub trace: Option<&'a Path>,
+}
+
+impl HookCommand<'_> {
+    /// Each file of the plugin, by its path inside the plugin's folder.
+    pub fn files(&self) -> Result<BTreeMap<PathBuf, String>> {
+        let hooks = HOOKS.files().filter_map(|file| {
+            Some((Path::new("hooks").join(file.path()), file.contents_utf8()?.to_owned()))
+        });
+        let mut files: BTreeMap<PathBuf, String> = hooks.collect();
+        files.insert(".claude-plugin/plugin.json".into(), MANIFEST.into());
+        files.insert(COMMAND_FILE.into(), self.source()?);
+        Ok(files)
+    }
+
+    pub fn write_plugin(&self, folder: &Path) -> Result<()> {
+        let files = self.files()?;
+        files
+            .iter()
+            .try_for_each(|(path, text)| files::write_private(&folder.join(path), text.as_bytes()))
+    }
+
+    fn source(&self) -> Result<String> {
+        let mut words =
+            vec![self.binary, "hook".as_ref(), "--config-dir".as_ref(), self.config.path()];
+        words.extend(self.trace.into_iter().flat_map(|trace| ["--trace".as_ref(), trace]));
+        let words = serde_json::to_string(&words).map_err(|error| {
+            Failure::from(error).hint("use folders whose names are valid UTF-8")
+        })?;
+        Ok(format!(
+            "// Written by `trimtab setup`.\nexport const command: readonly string[] = {words};\n"
+        ))
+    }
+}

@@ -1,0 +1,97 @@
+//! Measures what a host sends, stock or trimmed, against the fake API.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::config::Config;
+use crate::error::{Failure, Result};
+use crate::files;
+use crate::host::{Host, Launch, Mode, Place};
+use crate::install::plugin::HookCommand;
+use crate::paths::ConfigDir;
+use crate::trim::review::Seen;
+use crate::wire::fake::{FakeApi, Reply, Script};
+use crate::wire::{Class, Received};
+
+pub const PROMPT: &str = "hi";
+
+#[derive(Clone, Copy)]
+pub enum Variant<'a> {
+    /// Without our plugin.
+    Stock,
+    /// With this binary's plugin and this config, whatever is installed.
+    Trimmed(&'a Config),
+    /// As a plain `claude` would start.
+    AsInstalled,
+}
+
+pub struct Lab<'a> {
+    pub host: Host,
+    pub place: &'a Place,
+    pub mode: Mode,
+    pub model: Option<String>,
+    pub timeout: Duration,
+    /// The trimtab executable that a trimmed run calls.
+    pub binary: PathBuf,
+}
+
+pub struct Observation {
+    pub received: Received,
+    /// The texts that reached the engine in a trimmed run.
+    pub seen: Vec<Seen>,
+    pub debug_log: String,
+}
+
+impl Lab<'_> {
+    /// The first request of the main conversation or of a general-purpose subagent.
+    pub fn observe(&self, variant: Variant<'_>, class: Class) -> Result<Observation> {
+        self.observe_with(variant, class, |launch| launch)
+    }
+
+    pub fn observe_with(
+        &self,
+        variant: Variant<'_>,
+        class: Class,
+        adjust: impl FnOnce(Launch<'_>) -> Launch<'_>,
+    ) -> Result<Observation> {
+        let scratch = tempfile::Builder::new().prefix("trimtab").tempdir()?;
+        let [trace, debug_log] = ["trace.jsonl", "debug.log"].map(|name| scratch.path().join(name));
+        let mut launch = Launch::new(&self.host, self.place, self.mode).prompt(PROMPT).unrecorded();
+        launch = launch.args(["--debug-file".as_ref(), debug_log.as_os_str()]);
+        launch = launch.args(self.model.iter().flat_map(|model| ["--model", model]));
+        launch = match variant {
+            Variant::AsInstalled => launch,
+            Variant::Stock => launch.env("TRIMTAB", "off"),
+            Variant::Trimmed(config) => {
+                let (folder, plugin) =
+                    (ConfigDir::at(scratch.path()), scratch.path().join("trimtab"));
+                fs_err::write(folder.config(), toml::to_string(config)?)?;
+                let folder = &folder;
+                HookCommand { binary: &self.binary, config: folder, trace: Some(&trace) }
+                    .write_plugin(&plugin)?;
+                launch.args(["--plugin-dir".as_ref(), plugin.as_os_str()]).env("TRIMTAB", "on")
+            }
+        };
+        let mut script = Script::default();
+        if class == Class::Subagent {
+            script.main.push_back(Reply::delegate(PROMPT));
+            // In auto mode a classifier would judge the call, and the fake API is none.
+            launch = launch.args(["--permission-mode", "default"]);
+        }
+
+        let api = FakeApi::playing(script)?;
+        let mut running = adjust(launch).start_offline(&api.url())?;
+        let received = running.wait_for(self.timeout, |_| api.first(class)).map_err(|failure| {
+            let what = if class == Class::Main { "no request" } else { "no subagent request" };
+            Failure::new(format!("{} sent {what}: {failure}", self.host.path().display()))
+                .hint("check that it is Claude Code and starts by itself; --timeout waits longer")
+        })?;
+        drop(running);
+
+        let trace = files::read_optional(&trace)?.unwrap_or_default();
+        let seen = trace.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let debug_log =
+            String::from_utf8_lossy(&fs_err::read(debug_log).unwrap_or_default()).into_owned();
+        Ok(Observation { received, seen, debug_log })
+    }
+}

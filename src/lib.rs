@@ -1,0 +1,22 @@
+//! The code behind the `trimtab` binary, its tests and its benchmarks. This is no public API.
+//! `docs/architecture.md` maps the modules.
+
+pub mod cli;
+pub mod config;
+pub mod error;
+pub mod files;
+pub mod hook;
+pub mod host;
+pub mod install;
+pub mod lab;
+pub mod paths;
+pub mod report;
+pub mod request;
+pub mod survey;
+pub mod trim;
+pub mod wire;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The `format` of every JSON document that trimtab prints and every file that it stores.
+pub const FORMAT: u32 = 1;

@@ -1,0 +1,5 @@
+//! Turns results into tables and JSON.
+
+pub mod compare;
+pub mod table;
+pub mod terminal;

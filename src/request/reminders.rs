@@ -1,0 +1,155 @@
+//! Splits what the host injects into the messages: listings, instruction files and reminders.
+
+use std::borrow::Cow;
+
+use super::catalog;
+use super::parts::Kind;
+use super::split::{Split, escaped_length, paragraphs};
+use crate::trim::rules::Kind as RuleKind;
+use crate::trim::{deferral, listing};
+
+const INSTRUCTIONS: &str = "instructions";
+const MCP_INSTRUCTIONS: &str = "mcp_instructions_delta";
+const FILE_HEADING: &str = "Contents of ";
+
+/// Attachments that no rules file describes, by their opening words.
+const OPENINGS: [(&str, &str); 12] = [
+    ("Codebase and user instructions", INSTRUCTIONS),
+    ("Auto-memory is shown below", INSTRUCTIONS),
+    (FILE_HEADING, INSTRUCTIONS),
+    ("# MCP Server Instructions", MCP_INSTRUCTIONS),
+    ("# Output Style:", "output_style"),
+    ("# Environment", "environment"),
+    ("You are powered by", "model"),
+    ("Today's date is", "date"),
+    ("<total_tokens>", "total_tokens_reminder"),
+    ("New agent types are now", "agent_listing_delta"),
+    ("The task tools haven't been", "todo_reminder"),
+    ("The TodoWrite tool hasn't been", "todo_reminder"),
+];
+
+/// Attachments of one paragraph: what follows them is something else.
+const SHORT: [&str; 5] = ["environment", "model", "date", "total_tokens_reminder", deferral::LIST];
+
+fn recognise(text: &str) -> Option<&'static str> {
+    let line = text.trim_start().lines().next()?;
+    let by_anchor = OPENINGS.iter().find(|(anchor, _)| line.starts_with(anchor));
+    let is_style_note = || line.contains(" output style is active.").then_some("output_style");
+    by_anchor.map(|(_, id)| *id).or_else(|| catalog::attachment(line)).or_else(is_style_note)
+}
+
+/// One reminder with its tags, and what is between them.
+pub fn tagged<'a>(split: &mut Split<'a>, whole: &'a str, inner: &'a str) {
+    // Old hosts put the instruction files inside the session context.
+    let has_files = inner.contains("\n# claudeMd\n").then_some(INSTRUCTIONS);
+    attachment(split, has_files.or_else(|| recognise(inner)), whole, inner);
+}
+
+/// A system message, where only blank lines divide one attachment from the next.
+pub fn untagged<'a>(split: &mut Split<'a>, text: &'a str) {
+    let (mut start, mut end, mut current) = (0, 0, None);
+    for paragraph in paragraphs(text) {
+        let opened = recognise(paragraph);
+        let is_over = current.is_some_and(|id| SHORT.contains(&id));
+        if end > start && opened != current && (opened.is_some() || is_over) {
+            attachment(split, current, &text[start..end], text[start..end].trim());
+            start = end;
+        }
+        if start == end {
+            current = opened;
+        }
+        end += paragraph.len();
+    }
+    attachment(split, current, &text[start..], text[start..].trim());
+}
+
+fn attachment<'a>(split: &mut Split<'a>, id: Option<&'static str>, whole: &'a str, inner: &'a str) {
+    let first = split.pieces.len();
+    match id {
+        Some(INSTRUCTIONS) => instruction_files(split, whole),
+        Some(MCP_INSTRUCTIONS) => server_instructions(split, whole),
+        Some(deferral::LIST) => tool_names(split, whole),
+        Some(id) => match listing::entry_kind(id) {
+            Some(RuleKind::Skill) => entries(split, id, Kind::Skill, whole),
+            Some(_) => entries(split, id, Kind::Agent, whole),
+            None => split.text(Kind::Reminder, id, whole),
+        },
+        None => split.text(Kind::Reminder, opening_words(inner), whole),
+    }
+    if !split.reminders.insert(inner)
+        && let Some(piece) = split.pieces.get_mut(first)
+    {
+        piece.repeat = Some(escaped_length(whole));
+    }
+}
+
+fn opening_words(text: &str) -> Cow<'_, str> {
+    let words = text.split_whitespace().take(5).collect::<Vec<_>>().join(" ");
+    format!("\"{}…\"", &words[..words.floor_char_boundary(40)]).into()
+}
+
+/// Cuts `text` before each line that `heading` names. The text ahead of the first is the reminder's own.
+fn by_heading<'a>(
+    split: &mut Split<'a>,
+    (id, kind): (&'static str, Kind),
+    text: &'a str,
+    mut heading: impl FnMut(&'a str) -> Option<&'a str>,
+) {
+    let (mut start, mut end, mut current) = (0, 0, (Kind::Reminder, id));
+    for line in text.split_inclusive('\n') {
+        if let Some(name) = heading(line.trim_end()) {
+            split.text(current.0, current.1, &text[start..end]);
+            (start, current) = (end, (kind, name));
+        }
+        end += line.len();
+    }
+    split.text(current.0, current.1, &text[start..]);
+}
+
+fn instruction_files<'a>(split: &mut Split<'a>, text: &'a str) {
+    by_heading(split, (INSTRUCTIONS, Kind::Instructions), text, |line| {
+        let named = line.strip_prefix(FILE_HEADING)?.strip_suffix(':')?;
+        let described = named.rsplit_once(" (").filter(|_| named.ends_with(')'));
+        Some(described.map_or(named, |(path, _)| path)).filter(|path| path.contains(['/', '\\']))
+    });
+}
+
+fn server_instructions<'a>(split: &mut Split<'a>, text: &'a str) {
+    let servers = split.servers.clone();
+    let mut is_first = true;
+    by_heading(split, (MCP_INSTRUCTIONS, Kind::McpInstructions), text, |line| {
+        // A server's own text has headings too, but those read as prose and name no server.
+        let name = line.strip_prefix("## ")?;
+        let in_tool_names = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        let reads_as_id = !name.contains(|c: char| c.is_uppercase() || c == ' ');
+        let is_server = reads_as_id || servers.get(in_tool_names.as_str()).is_some();
+        (std::mem::take(&mut is_first) || is_server).then_some(name)
+    });
+}
+
+fn tool_names<'a>(split: &mut Split<'a>, text: &'a str) {
+    for line in text.split_inclusive('\n') {
+        match super::mcp_server(line) {
+            Some(server) => {
+                split.servers.insert(server);
+                split.text(Kind::McpToolNames, server, line);
+            }
+            None => split.text(Kind::Reminder, deferral::LIST, line),
+        }
+    }
+}
+
+fn entries<'a>(split: &mut Split<'a>, id: &'static str, kind: Kind, text: &'a str) {
+    for piece in listing::pieces(text) {
+        match piece.name {
+            Some(name) => {
+                // The line end after an entry is the listing's, so the last entry weighs what the others do.
+                let end =
+                    piece.text.find("\n</system-reminder>").unwrap_or(piece.text.trim_end().len());
+                split.text(kind, name, &piece.text[..end]);
+                split.text(Kind::Reminder, id, &piece.text[end..]);
+            }
+            None => split.text(Kind::Reminder, id, piece.text),
+        }
+    }
+}

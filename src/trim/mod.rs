@@ -1,0 +1,10 @@
+//! Event + rules + config -> answer. Nothing here reads a file, a clock or the environment.
+
+pub mod deferral;
+pub mod engine;
+pub mod event;
+pub mod listing;
+pub mod review;
+pub mod rewrite;
+pub mod rules;
+pub mod sentence;

@@ -1,0 +1,225 @@
+//! Applies one target's rules to one text.
+
+use super::rules::{Rule, pattern};
+use super::sentence::{self, Sentence};
+
+pub struct Rewrite<'a> {
+    pub text: String,
+    /// For each rule, whether it fired.
+    pub fired: Vec<bool>,
+    /// The sentences that no rule took.
+    pub untouched: Vec<Sentence<'a>>,
+}
+
+pub fn rewrite<'a>(text: &'a str, rules: &[Rule]) -> Rewrite<'a> {
+    let sentences = sentence::split(text);
+    let mut draft = Draft {
+        lines: text.split('\n').collect(),
+        replacements: vec![None; sentences.len()],
+        sentences,
+    };
+    let fired = rules.iter().map(|rule| draft.apply(rule)).collect();
+    let text = draft.render();
+    let fates = draft.sentences.into_iter().zip(draft.replacements);
+    let untouched = fates.filter(|(_, new)| new.is_none()).map(|(sentence, _)| sentence).collect();
+    Rewrite { text, fired, untouched }
+}
+
+struct Draft<'a> {
+    lines: Vec<&'a str>,
+    sentences: Vec<Sentence<'a>>,
+    /// For each sentence, what stands in its place: `None` keeps it, and an empty text drops it.
+    replacements: Vec<Option<String>>,
+}
+
+impl Draft<'_> {
+    fn apply(&mut self, rule: &Rule) -> bool {
+        let mut fired = false;
+        for wording in &rule.replaces {
+            let wording: Vec<&str> = wording.split(' ').collect();
+            let mut from = 0;
+            while let Some(found) = self.find(&wording, from) {
+                from = found[0] + 1;
+                let Some(replacement) = self.fill(rule, &wording, &found) else { continue };
+                found.iter().for_each(|&at| self.replacements[at] = Some(String::new()));
+                self.replacements[found[0]] = Some(replacement);
+                if let Some(list) = &rule.list {
+                    self.drop_list(found[found.len() - 1], list);
+                }
+                fired = true;
+            }
+        }
+        fired
+    }
+
+    /// The wording's sentences in order. Others may stand between them, and are left alone.
+    fn find(&self, wording: &[&str], from: usize) -> Option<Vec<usize>> {
+        let is_free = |at: usize, fingerprint: &str| {
+            self.replacements[at].is_none() && self.sentences[at].matches(fingerprint)
+        };
+        let mut forward = from..self.sentences.len();
+        for fingerprint in wording {
+            forward.find(|&at| is_free(at, fingerprint))?;
+        }
+        // Walking back gives the tightest match, so a common line such as a tag is the nearest one.
+        let mut backward = (from..forward.start).rev();
+        let found = wording.iter().rev().map(|print| backward.find(|&at| is_free(at, print)));
+        let mut found: Vec<usize> = found.collect::<Option<_>>()?;
+        found.reverse();
+        Some(found)
+    }
+
+    /// The replacement with the live values in it, unless it would lose one or be no shorter.
+    fn fill(&self, rule: &Rule, wording: &[&str], found: &[usize]) -> Option<String> {
+        let masked = wording.iter().zip(found).filter(|(print, _)| print.starts_with('~'));
+        let slots = masked.flat_map(|(_, &at)| &self.sentences[at].slots);
+        let (mut filled, mut rest) = (String::new(), rule.with.as_str());
+        for (number, value) in (1..).zip(slots) {
+            let (before, after) = rest.split_once(&format!("{{{number}}}"))?;
+            filled.extend([before, value]);
+            rest = after;
+        }
+        filled.push_str(rest);
+        let stock: usize = found.iter().map(|&at| self.sentences[at].text.len()).sum();
+        (filled.len() < stock).then_some(filled)
+    }
+
+    fn drop_list(&mut self, heading: usize, list: &str) {
+        let list = pattern(list);
+        let first = self.sentences[heading].line + 1;
+        let length = self.lines[first..].iter().take_while(|line| !line.trim().is_empty()).count();
+        for (sentence, replacement) in self.sentences.iter().zip(&mut self.replacements) {
+            let is_below = (first..first + length).contains(&sentence.line);
+            if is_below && list.is_match(self.lines[sentence.line]) {
+                *replacement = Some(String::new());
+            }
+        }
+    }
+
+    fn render(&self) -> String {
+        let mut fates = self.sentences.iter().zip(&self.replacements).peekable();
+        let mut output: Vec<String> = Vec::new();
+        let mut after_dropped_line = false;
+        for (number, &line) in self.lines.iter().enumerate() {
+            let here: Vec<_> =
+                std::iter::from_fn(|| fates.next_if(|(s, _)| s.line == number)).collect();
+            if here.iter().all(|(_, new)| new.is_none()) {
+                let is_gap = |line: &str| line.trim().is_empty();
+                let doubles_gap = is_gap(line) && output.last().is_none_or(|last| is_gap(last));
+                if !(after_dropped_line && doubles_gap) {
+                    output.push(line.to_owned());
+                    after_dropped_line = false;
+                }
+                continue;
+            }
+            let texts = here.iter().map(|(sentence, new)| new.as_deref().unwrap_or(sentence.text));
+            let texts: Vec<&str> = texts.filter(|text| !text.is_empty()).collect();
+            after_dropped_line = texts.is_empty();
+            if !after_dropped_line {
+                output.push(format!("{}{}", sentence::lead(line), texts.join(" ")));
+            }
+        }
+        if after_dropped_line {
+            output.pop_if(|last| last.trim().is_empty());
+        }
+        output.join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// A rule for `stock`, masked when the replacement has a slot.
+    fn rule(stock: &str, with: &str) -> Rule {
+        let print = |s: &Sentence| match &s.masked {
+            Some(masked) if with.contains('{') => masked.clone(),
+            _ => s.exact.clone(),
+        };
+        let wording = sentence::split(stock).iter().map(print).collect::<Vec<_>>().join(" ");
+        let (id, anchor, why) = Default::default();
+        Rule { id, anchor, why, replaces: vec![wording], list: None, with: with.into() }
+    }
+
+    fn check(rule: Rule, text: &str, expected: &str) {
+        assert_eq!(rewrite(text, &[rule]).text, expected);
+    }
+
+    const KITE: &str = "Hold the kite up high. Run into the wind.";
+
+    #[test]
+    fn a_planted_sentence_survives() {
+        let text = " - Hold the kite up high. Mind the wires. Run into the wind.";
+        check(rule(KITE, "Launch it."), text, " - Launch it. Mind the wires.");
+    }
+
+    #[test]
+    fn a_reworded_sentence_stops_the_rule() {
+        let text = "Hold the kite up high. Never run into the wind.";
+        check(rule(KITE, "Launch it."), text, text);
+    }
+
+    #[test]
+    fn a_longer_replacement_is_not_used() {
+        check(rule("Run.", "Run quickly."), "Run.", "Run.");
+    }
+
+    #[test]
+    fn slots_carry_the_live_values() {
+        let stock = "Let out 20 metres of line, and 90 at the most.";
+        let live = "Let out 35 metres of line, and 1,200 at the most.";
+        check(rule(stock, "Line: {1} to {2} m."), live, "Line: 35 to 1,200 m.");
+        check(rule(stock, "Line: {1} m."), live, live);
+        check(rule(stock, "Line: 20 to 90 m."), live, live);
+    }
+
+    #[test]
+    fn a_block_rule_drops_only_its_list() {
+        let block = Rule { list: Some("^[0-9]+ ".into()), ..rule("Flights:", "") };
+        let text = "Calm.\n\nFlights:\n1 high. Long\nLog each one.\n2 low\n\n3 kites";
+        check(block, text, "Calm.\n\nLog each one.\n\n3 kites");
+    }
+
+    #[test]
+    fn dropped_lines_leave_no_gap() {
+        check(rule("B.\n\nD.", ""), "A.\n\n- B.\n\nC.\n\nD.", "A.\n\nC.");
+    }
+
+    fn texts() -> impl Strategy<Value = String> {
+        let known = prop::sample::select(vec![
+            "Hold the kite up high.",
+            "Run into the wind.",
+            "Wait 15 s, please.",
+        ]);
+        let piece = prop_oneof![known.prop_map(String::from), "[A-Z][a-zé0-9 ]{0,12}[a-z]\\."];
+        let gap = prop::sample::select(vec![" ", "\n", "\n\n", "\n - ", "\r\n"]);
+        prop::collection::vec((piece, gap), 0..14)
+            .prop_map(|pieces| pieces.into_iter().map(|(piece, gap)| piece + gap).collect())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn trimming_is_idempotent_and_keeps_the_unknown(text in texts()) {
+            let rules = [rule(KITE, "Launch it."), rule("Wait 1 s, please.", "Wait {1} s.")];
+            let once = rewrite(&text, &rules);
+            prop_assert!(once.text.len() <= text.len());
+            prop_assert_eq!(&rewrite(&once.text, &rules).text, &once.text);
+            let mut rest = once.text.as_str();
+            for sentence in sentence::split(&text) {
+                if !rules.iter().flat_map(Rule::fingerprints).any(|print| sentence.matches(print)) {
+                    rest = rest.split_once(sentence.text).expect("kept in order").1;
+                }
+            }
+        }
+
+        #[test]
+        fn any_text_passes_unchanged_without_a_match(text in "(\\PC|[\n`.\\- 0-9/]){0,200}") {
+            prop_assert_eq!(rewrite(&text, &[rule(KITE, "Launch it.")]).text, text);
+        }
+    }
+}

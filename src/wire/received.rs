@@ -1,0 +1,85 @@
+//! One Messages request as it came over the wire, less its credentials.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use hyper::HeaderMap;
+use hyper::header::CONTENT_ENCODING;
+use hyper::http::request::Parts;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::files::read_bounded;
+use crate::request::{BODY_LIMIT, Request};
+
+/// The only headers that outlive a request. A list of what to hide would miss the next credential.
+const KEPT_HEADERS: [&str; 9] = [
+    "anthropic-beta",
+    "anthropic-version",
+    "user-agent",
+    "x-claude-code-agent-id",
+    "x-claude-code-agent-type",
+    "x-claude-code-compaction",
+    "x-claude-code-context-compacted",
+    "x-claude-code-request-class",
+    "x-claude-code-session-id",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    Main,
+    Subagent,
+    /// A title, a summary, a classifier's question or the like.
+    Side,
+}
+
+#[derive(Clone, Debug)]
+pub struct Received {
+    pub at: SystemTime,
+    pub headers: BTreeMap<String, String>,
+    /// The body as the host wrote it, before any compression.
+    pub body: Bytes,
+    pub request: Request,
+}
+
+impl Received {
+    pub(super) fn is_wanted(head: &Parts) -> bool {
+        head.method == hyper::Method::POST && head.uri.path().ends_with("/v1/messages")
+    }
+
+    pub(super) fn new(at: SystemTime, headers: &HeaderMap, mut body: Bytes) -> Result<Self> {
+        if headers.get(CONTENT_ENCODING).is_some_and(|value| value == "gzip") {
+            body = read_bounded(flate2::read::GzDecoder::new(&body[..]), BODY_LIMIT)?.into();
+        }
+        let kept = KEPT_HEADERS.into_iter().filter_map(|name| {
+            Some((name.to_owned(), headers.get(name)?.to_str().ok()?.to_owned()))
+        });
+        Ok(Self { at, headers: kept.collect(), request: Request::parse(&body)?, body })
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(String::as_str)
+    }
+
+    pub fn agent_id(&self) -> Option<&str> {
+        self.header("x-claude-code-agent-id")
+    }
+
+    pub fn class(&self) -> Class {
+        match self.header("x-claude-code-request-class") {
+            Some("main") => Class::Main,
+            Some("subagent" | "workflow") => Class::Subagent,
+            Some(_) => Class::Side,
+            None if self.request.tools().is_empty() => Class::Side,
+            None if self.agent_id().is_some() => Class::Subagent,
+            None => Class::Main,
+        }
+    }
+
+    pub fn host_version(&self) -> Option<&str> {
+        let agent = self.header("user-agent").and_then(|agent| agent.strip_prefix("claude-cli/"));
+        agent.and_then(|rest| rest.split(' ').next()).or_else(|| self.request.host_version())
+    }
+}
