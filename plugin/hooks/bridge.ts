@@ -5,51 +5,37 @@ import { type Answer, type Kind, type Question, type Reply, type Session, VERSIO
 /** The host's calls, bound to the hook that is asking. */
 export type Host = {
   signal: AbortSignal;
-  sessionId: () => Promise<string>;
-  session: () => Promise<Session>;
-  isOff: () => Promise<boolean>;
+  /** Undefined when the user has turned trimtab off. */
+  session: () => Promise<Session | undefined>;
+  pause: () => Promise<unknown>;
   run: (stdin: string) => Promise<ProcessRunResult>;
-  debug: (line: string) => void;
   tell: (line: string) => void;
 };
 
-type Queued = { key: string; event: object };
+type Queued = { key: string; event: object | Promise<object> };
 
 /** What all conversations of one process share. */
-type Process = { isDown: boolean; logged: Set<string> };
+export type Process = { isDown: boolean; debug: Set<string> };
 
-export class Bridge {
-  private readonly process: Process = { isDown: false, logged: new Set() };
-  private readonly conversations = new Map<string, Conversation>();
-
-  /** The running conversation, which `/clear` and `/resume` swap. */
-  async conversation(host: Host): Promise<Conversation> {
-    const id = await host.sessionId();
-    const conversation = this.conversations.get(id) ?? new Conversation(this.process);
-    this.conversations.set(id, conversation);
-    await conversation.open(host);
-    return conversation;
-  }
-}
+const OPEN: Queued = { key: "open", event: { kind: "open" } };
 
 export class Conversation {
   private readonly answers = new Map<string, unknown>();
-  private readonly queue: Queued[] = [];
+  private readonly queue: Queued[] = [OPEN];
   private running: Promise<void> | undefined;
   private session: Session | undefined;
   private watched: RegExp | undefined;
 
   constructor(private readonly process: Process) {}
 
-  async open(host: Host): Promise<void> {
-    if (this.watched) return;
-    const opened = await this.ask(host, "open", "", () => ({}));
-    const patterns = opened?.watch.map((glob) => glob.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*"));
-    if (patterns) this.watched = new RegExp(`^(?:${patterns.join("|")})$`);
+  /** Until the binary has said what it cares about, everything is worth asking. */
+  watches(name: string): boolean {
+    return this.watched?.test(name) ?? !this.process.isDown;
   }
 
-  watches(name: string): boolean {
-    return this.watched?.test(name) ?? false;
+  async identify(host: Host): Promise<void> {
+    this.session ??= await host.session();
+    this.process.isDown ||= !this.session;
   }
 
   /**
@@ -59,39 +45,43 @@ export class Conversation {
   async ask<K extends Kind>(
     host: Host,
     kind: K,
-    identity: string,
+    identity: object,
     question: () => Question<K> | Promise<Question<K>>,
   ): Promise<Answer<K> | undefined> {
-    const key = `${kind}\n${identity}`;
-    const isSettled = (): boolean => this.answers.has(key) || this.process.isDown || host.signal.aborted;
-    const event = isSettled() ? undefined : { kind, ...(await question()) };
-    if (event && !isSettled() && !this.queue.some((queued) => queued.key === key)) {
-      this.queue.push({ key, event });
+    const key = kind + JSON.stringify(identity);
+    if (!this.isSettled(host, key) && !this.queue.some((queued) => queued.key === key)) {
+      this.queue.push({ key, event: Promise.resolve(question()).then((fields) => ({ kind, ...fields })) });
     }
-    while (!isSettled()) {
+    await this.settle(host, key);
+    return this.answers.get(key) as Answer<K> | undefined;
+  }
+
+  private isSettled(host: Host, key: string): boolean {
+    return this.answers.has(key) || this.process.isDown || host.signal.aborted;
+  }
+
+  private async settle(host: Host, key: string): Promise<void> {
+    while (!this.isSettled(host, key)) {
       // One process at a time: what arrives meanwhile makes the next batch.
-      this.running ??= this.flush(host).finally(() => (this.running = undefined));
+      this.running ??= this.flush(host).finally(() => {
+        this.running = undefined;
+      });
       await this.running;
     }
-    return this.answers.get(key) as Answer<K> | undefined;
   }
 
   private async flush(host: Host): Promise<void> {
     try {
-      // These calls also give the rest of a burst time to join the queue.
-      const [isOff, session] = await Promise.all([host.isOff(), this.session ?? host.session()]);
-      this.session = session;
-      this.process.isDown ||= isOff;
-      if (isOff) return;
+      // The wait lets the rest of a burst join the queue.
+      await Promise.all([this.identify(host), host.pause()]);
+      if (this.process.isDown) return;
       const batch = [...this.queue];
-      const events = batch.map(({ event }) => event);
-      const reply = parse(await host.run(JSON.stringify({ version: VERSION, session, events })));
-      batch.forEach(({ key }, at) => this.answers.set(key, reply.answers[at]));
+      const events = await Promise.all(batch.map(({ event }) => event));
+      const reply = parse(await host.run(JSON.stringify({ version: VERSION, session: this.session, events })));
       this.queue.splice(0, batch.length);
-      for (const line of reply.debug.filter((line) => !this.process.logged.has(line))) {
-        this.process.logged.add(line);
-        host.debug(line);
-      }
+      for (const [at, { key }] of batch.entries()) this.answers.set(key, reply.answers[at]);
+      for (const line of reply.debug) this.process.debug.add(line);
+      this.watched ??= anyOf((this.answers.get(OPEN.key) as Answer<"open"> | undefined)?.watch ?? []);
     } catch (error) {
       // An interrupted turn is no fault of the binary: the next hook sends the batch again.
       if (host.signal.aborted || this.process.isDown) return;
@@ -101,10 +91,14 @@ export class Conversation {
   }
 }
 
+function anyOf(globs: string[]): RegExp {
+  return new RegExp(`^(?:${globs.map((glob) => glob.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")).join("|")})$`);
+}
+
 class BadReply extends Error {}
 
 function parse({ exitCode, stdout, stderr }: ProcessRunResult): Reply {
-  if (exitCode !== 0) throw new BadReply(stderr.trim() || `The binary exited with ${String(exitCode)}.`);
+  if (exitCode !== 0) throw new BadReply(stderr.trim() || `The binary exited with ${exitCode}.`);
   const reply = JSON.parse(stdout) as Partial<Reply>;
   if (reply.version !== VERSION || !reply.answers || !reply.debug) {
     throw new BadReply(`The binary is not version ${VERSION}; run \`trimtab setup\`.`);

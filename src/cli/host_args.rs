@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::error::Result;
-use crate::host::{Host, Mode, Place, Sandbox};
+use crate::host::{Host, Mode, Place, Sandbox, offline};
 use crate::lab::Lab;
 use crate::report::terminal;
 
@@ -38,6 +38,7 @@ impl HostArgs {
 
     pub fn lab<'a>(&self, place: &'a Place) -> Result<Lab<'a>> {
         let host = Host::resolve(&self.host)?;
+        offline::require_no_managed_route()?;
         announce(place);
         Ok(Lab {
             host,

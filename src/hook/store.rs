@@ -47,8 +47,11 @@ impl<'a> Store<'a> {
         files::write_private(&self.own_file(), &serde_json::to_vec(&record)?)
     }
 
+    /// Ids are random, so one conversation in sixteen pays for the scan.
     pub fn prune(&self) {
-        files::prune(&self.folder, KEPT_FOR);
+        if self.session.id.starts_with('0') {
+            files::prune(&self.folder, KEPT_FOR);
+        }
     }
 
     fn own_file(&self) -> PathBuf {

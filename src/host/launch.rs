@@ -154,7 +154,6 @@ impl<'a> Launch<'a> {
     }
 
     fn invocation(self, url: &str) -> Result<Invocation> {
-        offline::require_no_managed_route()?;
         let bypass = self.variable("no_proxy").or_else(|| self.variable("NO_PROXY"));
         let bypass = match bypass.as_deref() {
             None | Some("") => "127.0.0.1".to_owned(),

@@ -122,7 +122,7 @@ fn server_instructions<'a>(split: &mut Split<'a>, text: &'a str) {
         let name = line.strip_prefix("## ")?;
         let in_tool_names = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
         let reads_as_id = !name.contains(|c: char| c.is_uppercase() || c == ' ');
-        let is_server = reads_as_id || servers.get(in_tool_names.as_str()).is_some();
+        let is_server = reads_as_id || servers.contains(in_tool_names.as_str());
         (std::mem::take(&mut is_first) || is_server).then_some(name)
     });
 }

@@ -39,8 +39,10 @@ impl Draft<'_> {
             let wording: Vec<&str> = wording.split(' ').collect();
             let mut from = 0;
             while let Some(found) = self.find(&wording, from) {
-                from = found[0] + 1;
-                let Some(replacement) = self.fill(rule, &wording, &found) else { continue };
+                let Some(replacement) = self.fill(rule, &wording, &found) else {
+                    from = found[0] + 1;
+                    continue;
+                };
                 found.iter().for_each(|&at| self.replacements[at] = Some(String::new()));
                 self.replacements[found[0]] = Some(replacement);
                 if let Some(list) = &rule.list {

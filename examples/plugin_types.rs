@@ -1,0 +1,39 @@
+//! Has the newest pinned host write its plugin type declarations, for `tsc`. They are the host's
+//! text, so they go to `target/plugin-types` and never into the repository.
+
+use std::path::Path;
+use std::time::Duration;
+
+use trimtab::error::Result;
+use trimtab::host::{Host, Launch, Mode, PINNED, Place, Sandbox};
+use trimtab::install::plugin::HookCommand;
+use trimtab::wire::Class;
+use trimtab::wire::fake::{FakeApi, Script};
+
+fn main() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let plugin = sandbox.root().join("plugin");
+    HookCommand { binary: "trimtab".as_ref(), config: &sandbox.config(), trace: None }
+        .write_plugin(&plugin)?;
+
+    let (host, place) = (Host::resolve(PINNED[2])?, Place::Clean(sandbox));
+    let api = FakeApi::playing(Script::default())?;
+    let launch = Launch::new(&host, &place, Mode::Interactive).prompt("hi").env("TRIMTAB", "off");
+    let mut running =
+        launch.args(["--plugin-dir".as_ref(), plugin.as_os_str()]).start_offline(&api.url())?;
+
+    let modules = ["claude-code", "claude-code-tools", "claude-code-mcp"]
+        .map(|m| Path::new(m).join("index.d.ts"));
+    let written = plugin.join(".claude-plugin/types");
+    let is_ready = || modules.iter().all(|module| written.join(module).exists());
+    running.wait_for(Duration::from_secs(60), |_| api.first(Class::Main).filter(|_| is_ready()))?;
+
+    let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/plugin-types");
+    for module in modules {
+        trimtab::files::write_private(
+            &target.join(&module),
+            &fs_err::read(written.join(&module))?,
+        )?;
+    }
+    Ok(())
+}

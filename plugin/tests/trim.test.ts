@@ -1,0 +1,79 @@
+// @ts-nocheck: tests carry no types, and the host would otherwise check them.
+import { expect, test } from "claude-code/testing";
+import { attach, compose, describeTool, endTurn, offer, world } from "./world";
+
+test("session.end makes the next event open a new conversation", async ($, on) => {
+  const seen = world(on);
+  await compose($);
+  await $.session.end({ reason: "clear", sessionId: "first", resume: { id: "first" } });
+  seen.id = "second";
+  await compose($);
+  expect(seen.calls.map(({ session, events }) => [session.id, events[0].kind])).toEqual([
+    ["first", "open"],
+    ["second", "open"],
+  ]);
+});
+
+test("turn.complete writes each debug line once", async ($, on) => {
+  const seen = world(on);
+  await compose($);
+  await endTurn($);
+  await describeTool($, "Kite");
+  await endTurn($);
+  expect(seen.debug).toEqual(["missed"]);
+});
+
+test("prompt.compose is answered, and the same prompt starts no second process", async ($, on) => {
+  const seen = world(on);
+  expect((await compose($)).sections[0].text).toBe("CALM");
+  expect((await compose($)).sections[0].text).toBe("CALM");
+  expect(seen.calls).toHaveLength(1);
+});
+
+test("tool.describe sends a burst as a batch, and only the watched tools", async ($, on) => {
+  const seen = world(on);
+  await compose($);
+  const names = ["Kite", "mcp__sky__a", "mcp__sky__b", "mcp__sky__c", "Boat"];
+  const answers = await Promise.all(names.map((name) => describeTool($, name)));
+  expect(answers[0]).toEqual({ description: "FLIES", isDeferred: true });
+  expect(answers[4]).toEqual({ description: "flies" });
+  expect(seen.calls.slice(1).flatMap(({ events }) => events)).toHaveLength(4);
+  expect(seen.calls.length).toBe(2);
+});
+
+test("prompt.attachment names the user's own skills, and passes an unknown type", async ($, on) => {
+  const seen = world(on);
+  expect(await attach($, "skill_listing")).toEqual({ text: "LIST" });
+  expect(await attach($, "weather")).toEqual({ text: "list" });
+  expect(seen.calls.at(-1).events.at(-1).foreign).toEqual(["mine"]);
+});
+
+test("agent.offer notes the user's own agents", async ($, on) => {
+  const seen = world(on);
+  expect(await offer($, "Plan", "userSettings")).toEqual({ isOffered: true });
+  await offer($, "Explore", "built-in");
+  await attach($, "agent_listing_delta");
+  expect(seen.calls.at(-1).events.at(-1).foreign).toEqual(["Plan"]);
+});
+
+test("a failure keeps earlier answers, passes new text, and is told once", async ($, on) => {
+  const seen = world(on, { fail: (call) => (call > 1 ? { deny: "gone" } : undefined) });
+  await compose($);
+  expect(await describeTool($, "Kite")).toEqual({ description: "flies" });
+  expect(await attach($, "skill_listing")).toEqual({ text: "list" });
+  expect((await compose($)).sections[0].text).toBe("CALM");
+  expect(seen.calls).toHaveLength(2);
+  expect(seen.told).toHaveLength(1);
+});
+
+test("a binary of another version is not believed", async ($, on) => {
+  const seen = world(on, { reply: { version: "9.9.9" } });
+  expect((await compose($)).sections[0].text).toBe("calm");
+  expect(seen.told[0]).toContain("trimtab setup");
+});
+
+test("TRIMTAB=off starts no process and says nothing", async ($, on) => {
+  const seen = world(on, { env: { TRIMTAB: "off" } });
+  expect((await compose($)).sections[0].text).toBe("calm");
+  expect([...seen.calls, ...seen.told]).toEqual([]);
+});
