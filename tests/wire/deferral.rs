@@ -1,0 +1,91 @@
+//! A deferred tool is named exactly once, and can be loaded and called.
+
+use serde_json::json;
+use trimtab::host::{Mode, PINNED};
+use trimtab::lab::Variant;
+use trimtab::request::Request;
+use trimtab::trim::deferral;
+use trimtab::wire::Class;
+use trimtab::wire::fake::{Reply, Script};
+
+use crate::support::{CURRENT, World, assert_each_extends_the_last, of_class, reads, share};
+
+/// How often a tool has a line of its own in a list.
+pub fn times_named(request: &Request, tool: &str) -> usize {
+    deferral::names(&reads(request)).into_iter().filter(|&name| name == tool).count()
+}
+
+/// Each tool that stock offers is still loaded or named, and none that it defers is loaded.
+#[track_caller]
+pub fn assert_all_reachable(stock: &Request, trimmed: &Request) {
+    let ours = deferral::shipped().lean;
+    for tool in stock.tools().iter().map(|tool| tool["name"].as_str().unwrap()) {
+        match ours.get(tool) {
+            Some(hint) => {
+                assert!(trimmed.tool(tool).is_none(), "{tool} is loaded");
+                assert_eq!(times_named(trimmed, tool), 1, "{tool}");
+                assert!(reads(trimmed).contains(&format!("{tool}: {hint}")));
+            }
+            None => assert_eq!(
+                trimmed.tool(tool).unwrap()["input_schema"],
+                stock.tool(tool).unwrap()["input_schema"]
+            ),
+        }
+    }
+    for tool in
+        ["WebFetch", "WebSearch", "NotebookEdit", "SendMessage", "TaskStop", "EnterWorktree"]
+    {
+        assert_eq!((times_named(stock, tool), times_named(trimmed, tool)), (1, 1), "{tool}");
+    }
+    assert!(
+        trimmed.tools().iter().all(|tool| stock.tool(tool["name"].as_str().unwrap()).is_some())
+    );
+    for tool in ours.keys().filter(|tool| stock.tool(tool).is_none()) {
+        assert_eq!(times_named(trimmed, tool), 0, "{tool} does not exist here");
+    }
+}
+
+#[test]
+fn every_tool_is_reachable_from_the_first_request() {
+    for version in PINNED {
+        let world = World::installed(version);
+        for (mode, class) in [(Mode::Interactive, Class::Main), (Mode::Print, Class::Subagent)] {
+            let lab = world.lab(mode, "opus");
+            let [stock, trimmed] = [Variant::Stock, Variant::AsInstalled]
+                .map(|v| lab.observe(v, class).unwrap().received.request);
+            assert_all_reachable(&stock, &trimmed);
+        }
+    }
+}
+
+#[test]
+fn a_deferred_tool_loads_and_runs_with_the_prefix_intact() {
+    for version in PINNED {
+        let script = Script::main([
+            Reply::call("ToolSearch", json!({"query": "select:ReportFindings"})),
+            Reply::call("ReportFindings", json!({"findings": []})),
+        ]);
+        let requests = of_class(&World::installed(version).talk("go", script, &[]), Class::Main);
+        assert_each_extends_the_last(&requests);
+        let last = &requests[2];
+        assert!(
+            last.tool("ReportFindings").unwrap()["input_schema"]["properties"]["findings"]
+                .is_object()
+        );
+        assert_eq!(reads(last).matches("tool_result").count(), 2);
+        assert!(!reads(last).contains(r#""is_error":true"#), "{}", reads(last));
+        assert_eq!([times_named(last, "Workflow"), times_named(last, "ReportFindings")], [1, 1]);
+    }
+}
+
+#[test]
+fn without_tool_search_every_tool_stays_loaded_and_the_texts_shrink() {
+    let world = World::installed(CURRENT);
+    let [stock, trimmed] = ["off", "on"].map(|state| {
+        world.first(|launch| launch.env("ENABLE_TOOL_SEARCH", "false").env("TRIMTAB", state))
+    });
+    assert_eq!(stock.tools().len(), trimmed.tools().len());
+    assert!(trimmed.tools().iter().all(|tool| tool["defer_loading"] != true));
+    assert_eq!(times_named(&trimmed, "Workflow"), 0);
+    assert!(share(&trimmed, &stock) < 85.0);
+}

@@ -1,0 +1,13 @@
+//! The real host against the fake API. One test binary, because each one costs a link.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
+
+mod compare;
+mod deferral;
+mod fail_open;
+mod plugin;
+mod prefix;
+mod rules;
+mod size;
+mod support;
+mod untouched;

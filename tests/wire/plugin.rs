@@ -1,0 +1,36 @@
+//! The plugin, as the host's own tools judge it.
+
+use trimtab::host::PINNED;
+
+use crate::support::{CURRENT, Ran, World};
+
+const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/plugin");
+
+fn claude(world: &World, args: &[&str]) -> Ran {
+    Ran::of(
+        world.command(world.host.path()).env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9").args(args),
+    )
+}
+
+#[test]
+fn the_source_and_the_installed_copy_validate_strictly() {
+    for version in PINNED {
+        let world = World::installed(version);
+        for folder in [SOURCE, world.sandbox().config().plugin().to_str().unwrap()] {
+            claude(&world, &["plugin", "validate", "--strict", folder]).ok();
+        }
+    }
+}
+
+#[test]
+fn the_handlers_pass_their_tests() {
+    claude(&World::new(CURRENT), &["plugin", "test", SOURCE]).ok().says(" 0 fail");
+}
+
+#[test]
+fn the_plugin_has_the_binarys_version() {
+    for file in [".claude-plugin/plugin.json", "hooks/protocol.ts"] {
+        let text = fs_err::read_to_string(format!("{SOURCE}/{file}")).unwrap();
+        assert!(text.contains(&format!("\"{}\"", trimtab::VERSION)), "{file}");
+    }
+}

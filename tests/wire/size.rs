@@ -1,0 +1,67 @@
+//! After `trimtab setup`, a plain `claude` sends this much of stock. `--nocapture` prints the figures.
+
+use trimtab::host::{Mode, PINNED};
+use trimtab::lab::Variant;
+use trimtab::survey::FAMILIES;
+use trimtab::wire::Class;
+
+use crate::support::{CURRENT, World, share};
+
+const MODES: [Mode; 2] = [Mode::Print, Mode::Interactive];
+
+/// Stock is measured in the same home, before `setup`.
+pub fn shares(version: &str, setup: &[&str], runs: &[(Mode, &str, Class)]) -> Vec<f64> {
+    let world = World::new(version);
+    let observe = |&(mode, model, class): &(Mode, &str, Class)| {
+        world.lab(mode, model).observe(Variant::AsInstalled, class).unwrap().received.request
+    };
+    let stock: Vec<_> = runs.iter().map(observe).collect();
+    world.setup(setup);
+    let measure = |(run, stock): (_, &trimtab::request::Request)| {
+        let trimmed = observe(run);
+        let (before, after, share) =
+            (stock.bytes().total, trimmed.bytes().total, share(&trimmed, stock));
+        println!("{version} {setup:?} {run:?}: {before} -> {after} = {share:.1}%");
+        share
+    };
+    runs.iter().zip(&stock).map(measure).collect()
+}
+
+pub fn first_requests() -> Vec<(Mode, &'static str, Class)> {
+    MODES.into_iter().flat_map(|mode| FAMILIES.map(|model| (mode, model, Class::Main))).collect()
+}
+
+#[test]
+fn the_first_request() {
+    let shares = shares(CURRENT, &[], &first_requests());
+    assert!(shares.iter().sum::<f64>() / 8.0 <= 44.0, "{shares:?}");
+    assert!(shares.iter().all(|&share| share <= 47.0), "{shares:?}");
+}
+
+#[test]
+fn a_subagent() {
+    let shares = shares(CURRENT, &[], &FAMILIES.map(|model| (Mode::Print, model, Class::Subagent)));
+    assert!(shares.iter().all(|&share| share <= 57.0), "{shares:?}");
+}
+
+#[test]
+fn the_full_prompt() {
+    let shares = shares(CURRENT, &[], &MODES.map(|mode| (mode, "claude-sonnet-4-6", Class::Main)));
+    assert!(shares.iter().all(|&share| share <= 58.0), "{shares:?}");
+}
+
+#[test]
+fn older_hosts() {
+    for version in &PINNED[..2] {
+        let shares = shares(version, &[], &first_requests());
+        assert!(shares.iter().all(|&share| share <= 50.0), "{version}: {shares:?}");
+    }
+}
+
+/// No rule was written with this host's text at hand.
+#[test]
+fn a_host_in_between() {
+    let runs = ["opus", "fable"].map(|model| (Mode::Print, model, Class::Main));
+    let shares = shares("2.1.330", &[], &runs);
+    assert!(shares.iter().all(|&share| share < 53.0), "{shares:?}");
+}

@@ -1,0 +1,237 @@
+//! A scratch home with a pinned host in it, and ways to look at what that host sends.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use trimtab::host::{Host, Launch, Mode, PINNED, Place, Running, Sandbox};
+use trimtab::lab::{Lab, Variant};
+use trimtab::request::{BILLING_PREFIX, Request, blocks, text, text_of};
+use trimtab::wire::fake::{FakeApi, Script};
+use trimtab::wire::{Class, Received};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_trimtab");
+pub const CURRENT: &str = PINNED[2];
+pub const SESSION: &str = "5b1d0c3e-7a42-4f6b-9c18-2e0d9a7f4b61";
+/// Only a stuck run gets near this.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct World {
+    pub host: Host,
+    pub place: Place,
+}
+
+/// What a command left behind.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl World {
+    pub fn new(version: &str) -> Self {
+        let host = Host::resolve(version).unwrap();
+        Self { host, place: Place::Clean(Sandbox::new().unwrap()) }
+    }
+
+    pub fn installed(version: &str) -> Self {
+        let world = Self::new(version);
+        world.setup(&[]);
+        world
+    }
+
+    pub fn setup(&self, args: &[&str]) -> Ran {
+        self.trimtab(&[&["setup", "--yes"], args].concat()).ok()
+    }
+
+    pub fn sandbox(&self) -> &Sandbox {
+        let Place::Clean(sandbox) = &self.place else { unreachable!() };
+        sandbox
+    }
+
+    /// A path under the folder that holds `home` and `project`.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.sandbox().root().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> String {
+        let path = self.path(relative);
+        fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+        fs_err::write(&path, contents).unwrap();
+        path.to_str().unwrap().to_owned()
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs_err::read_to_string(self.path(relative)).unwrap()
+    }
+
+    pub fn script(&self, relative: &str, body: &str) -> String {
+        let path = self.write(relative, format!("#!/bin/sh\n{body}\n"));
+        fs_err::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
+        path
+    }
+
+    /// Makes the installed plugin call a shell script in place of the binary.
+    pub fn swap_binary(&self, body: &str) {
+        let file = "home/.claude/skills/trimtab/hooks/command.ts";
+        self.write(file, self.read(file).replace(BINARY, &self.script("stand-in", body)));
+    }
+
+    /// Writes a plugin with this hooks module, and returns its folder.
+    pub fn plugin(&self, name: &str, module: &str) -> PathBuf {
+        self.write(
+            &format!("{name}/.claude-plugin/plugin.json"),
+            json!({"name": name}).to_string(),
+        );
+        self.write(&format!("{name}/hooks/hooks.json"), r#"{"modules": ["./register.ts"]}"#);
+        self.write(&format!("{name}/hooks/register.ts"), module);
+        self.path(name)
+    }
+
+    /// A sealed command. Its PATH leads to the pinned host, and to no other `claude` first.
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        let path = format!("{}:/usr/bin:/bin", self.host.path().parent().unwrap().display());
+        command.env_clear().envs(self.sandbox().environment()).env("PATH", path);
+        command.env("XDG_CACHE_HOME", trimtab::paths::cache_dir().unwrap().parent().unwrap());
+        command.env("TRIMTAB_MANAGED_DIR", self.path("managed"));
+        command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+        command.current_dir(self.sandbox().project()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn trimtab(&self, args: &[&str]) -> Ran {
+        Ran::of(self.command(BINARY).args(args))
+    }
+
+    pub fn lab(&self, mode: Mode, model: &str) -> Lab<'_> {
+        let (host, model) = (self.host.clone(), Some(model.to_owned()));
+        Lab { host, place: &self.place, mode, model, timeout: PATIENCE, binary: BINARY.into() }
+    }
+
+    /// The first request of a plain `claude -p`.
+    pub fn first(&self, adjust: impl FnOnce(Launch<'_>) -> Launch<'_>) -> Request {
+        let lab = self.lab(Mode::Print, "opus");
+        lab.observe_with(Variant::AsInstalled, Class::Main, adjust).unwrap().received.request
+    }
+
+    pub fn launch(&self, mode: Mode, prompt: &str) -> Launch<'_> {
+        let launch = Launch::new(&self.host, &self.place, mode).prompt(prompt);
+        let log = self.path("debug.log");
+        launch.args(["--permission-mode", "default", "--debug-file", log.to_str().unwrap()])
+    }
+
+    /// Plays one print-mode run to its end, and returns every request.
+    pub fn talk(&self, prompt: &str, script: Script, args: &[&str]) -> Vec<Received> {
+        play(self.launch(Mode::Print, prompt).args(args), &FakeApi::playing(script).unwrap())
+    }
+}
+
+pub fn play(launch: Launch<'_>, api: &FakeApi) -> Vec<Received> {
+    let mut running = launch.start_offline(&api.url()).unwrap();
+    assert_eq!(running.wait_for_exit(PATIENCE).unwrap(), 0, "{}", running.output());
+    api.received()
+}
+
+/// Waits for the main conversation's request with this number, counted from 1.
+pub fn await_main(running: &mut Running, api: &FakeApi, number: usize) -> Request {
+    let nth = |_: &Running| of_class(&api.received(), Class::Main).into_iter().nth(number - 1);
+    running.wait_for(PATIENCE, nth).unwrap()
+}
+
+/// Types a line into a terminal session once that has gone quiet.
+pub fn enter(running: &mut Running, line: &str) {
+    for keys in [line, "\r"] {
+        let mut before = String::new();
+        while std::mem::replace(&mut before, running.output()) != before {
+            std::thread::sleep(Duration::from_millis(400));
+        }
+        running.type_keys(keys).unwrap();
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+        Self { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        let all = format!("{}\n{}", self.stdout, self.stderr);
+        assert!(all.contains(words), "no {words:?} in:\n{all}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        let document: Value = serde_json::from_str(&self.stdout).expect(&self.stderr);
+        assert_eq!(document["format"], 1);
+        document
+    }
+}
+
+pub fn of_class(received: &[Received], class: Class) -> Vec<Request> {
+    received.iter().filter(|r| r.class() == class).map(|r| r.request.clone()).collect()
+}
+
+pub fn reads(request: &Request) -> String {
+    text::of(request)
+}
+
+pub fn description<'a>(request: &'a Request, tool: &str) -> &'a str {
+    request.tool(tool).and_then(|tool| tool["description"].as_str()).expect(tool)
+}
+
+pub fn share(trimmed: &Request, stock: &Request) -> f64 {
+    100.0 * trimmed.bytes().total as f64 / stock.bytes().total as f64
+}
+
+/// What the API's cache key is made of, in order. Written apart from trimtab's own cache model.
+pub fn cache_key(request: &Request) -> Vec<String> {
+    let plain = |block: &Value| {
+        let mut block = text_of(block).map_or_else(|| block.clone(), Value::from);
+        block.as_object_mut().map(|keys| keys.shift_remove("cache_control"));
+        block.to_string()
+    };
+    let tools = request.tools().iter().filter(|tool| tool["defer_loading"] != true).map(plain);
+    let system = request.system().iter().map(plain).filter(|text| !text.contains(BILLING_PREFIX));
+    let messages = request.messages().iter().flat_map(|message| {
+        blocks(message.get("content")).iter().map(|b| format!("{} {}", message["role"], plain(b)))
+    });
+    tools.chain(system).chain(messages).collect()
+}
+
+#[track_caller]
+pub fn assert_each_extends_the_last(requests: &[Request]) {
+    assert!(requests.len() > 1);
+    for (at, pair) in requests.windows(2).enumerate() {
+        let (before, after) = (cache_key(&pair[0]), cache_key(&pair[1]));
+        assert!(after.len() > before.len());
+        for (old, new) in before.iter().zip(&after) {
+            assert_eq!(old, new, "request {} breaks the prefix", at + 2);
+        }
+    }
+}
+
+pub fn is_running(id_file: &Path) -> bool {
+    let id = fs_err::read_to_string(id_file).unwrap();
+    let state = Command::new("ps").args(["-o", "stat=", "-p", id.trim()]).output().unwrap().stdout;
+    !matches!(state.trim_ascii().first(), None | Some(b'Z'))
+}
