@@ -1,0 +1,4 @@
+//! Tests that need no host.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
+
+mod prompts;
