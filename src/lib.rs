@@ -5,6 +5,7 @@ pub mod cli;
 pub mod config;
 pub mod error;
 pub mod files;
+pub mod handoff;
 pub mod hook;
 pub mod host;
 pub mod install;

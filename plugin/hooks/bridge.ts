@@ -33,6 +33,12 @@ export class Conversation {
     return this.watched?.test(name) ?? !this.process.isDown;
   }
 
+  /** What the binary says of the conversation as a whole. Undefined when it is to stay stock. */
+  async open(host: Host): Promise<Answer<"open"> | undefined> {
+    await this.settle(host, OPEN.key);
+    return this.answers.get(OPEN.key) as Answer<"open"> | undefined;
+  }
+
   async identify(host: Host): Promise<void> {
     this.session ??= await host.session();
     this.process.isDown ||= !this.session;
@@ -77,7 +83,9 @@ export class Conversation {
       if (this.process.isDown) return;
       const batch = [...this.queue];
       const events = await Promise.all(batch.map(({ event }) => event));
-      const reply = parse(await host.run(JSON.stringify({ version: VERSION, session: this.session, events })));
+      const reply = parse(
+        await host.run(JSON.stringify({ version: VERSION, session: this.session, events }, wellFormed)),
+      );
       this.queue.splice(0, batch.length);
       for (const [at, { key }] of batch.entries()) this.answers.set(key, reply.answers[at]);
       for (const line of reply.debug) this.process.debug.add(line);
@@ -91,8 +99,13 @@ export class Conversation {
   }
 }
 
-function anyOf(globs: string[]): RegExp {
+export function anyOf(globs: string[]): RegExp {
   return new RegExp(`^(?:${globs.map((glob) => glob.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")).join("|")})$`);
+}
+
+/** A text that was cut short can end in half a surrogate pair, which the binary would refuse. */
+function wellFormed(_: string, value: unknown): unknown {
+  return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\uFFFD") : value;
 }
 
 class BadReply extends Error {}

@@ -7,8 +7,11 @@ export type Session = { id: string; startedAt: number; hasHistory: boolean };
 
 /** Each kind of event, with what the bridge sends and what it gets back. */
 export type Exchanges = {
-  open: [object, { watch: string[] }];
-  compose: [{ sections: readonly PromptComposeSection[] }, { sections: PromptComposeSection[] }];
+  open: [object, { watch: string[]; hiddenAgents: string[]; defaultAgent: string | null }];
+  compose: [
+    { model: string; traits: readonly string[]; sections: readonly PromptComposeSection[] },
+    { sections: PromptComposeSection[] },
+  ];
   tool: [
     { name: string; description: string; isDeferred: boolean; pool: string[] },
     { description: string; isDeferred: boolean },
@@ -16,6 +19,12 @@ export type Exchanges = {
   attachment: [
     { name: string; text: string; isSubagent: boolean; pool: string[]; foreign: string[] },
     { text: string | null },
+  ];
+  task: [{ model: string }, { notes: string | null }];
+  fork: [{ instructions: string }, { prompt: string }];
+  handoff: [
+    { notes: string; messages: object[]; isCompacting: boolean; hostVersion: string },
+    { first: number | null; text: string; tail: number; keepsRows: boolean; notice: string },
   ];
 };
 

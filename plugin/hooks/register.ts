@@ -1,7 +1,8 @@
 // Forwards the host's events to `trimtab hook`. Every decision and every prompt text is on that side.
 import type { EngineInterface, On } from "claude-code";
-import { Conversation, type Host, type Process } from "./bridge";
+import { anyOf, Conversation, type Host, type Process } from "./bridge";
 import { command } from "./command";
+import { compacted, type HandoffHost, writeHandoff } from "./handoff";
 
 /** A hanging binary delays the first request by this much, once. */
 const TIMEOUT_MS = 3000;
@@ -25,6 +26,14 @@ function hostOf($: EngineInterface, signal: AbortSignal): Host {
   };
 }
 
+function handoffHostOf($: EngineInterface, signal: AbortSignal): HandoffHost {
+  return {
+    ...hostOf($, signal),
+    fork: (prompt) => $.model.fork({ prompt }),
+    version: async () => (await $.session.version()).version,
+  };
+}
+
 async function toolNames($: EngineInterface): Promise<string[]> {
   return (await $.tool.list()).map(({ name }) => name);
 }
@@ -39,6 +48,8 @@ export function register(on: On): void {
   let conversation = new Conversation(process);
   let pool: string[] | undefined;
   let logged = 0;
+  /** The model of each subagent that has started and not yet been given its task. */
+  const starting = new Map<string, string>();
 
   // `/clear` and `/resume` end one conversation and begin another in the same process.
   on("session.end", (_, e, next) => {
@@ -57,7 +68,7 @@ export function register(on: On): void {
     if (!conversation.watches("compose")) return next(e);
     const host = hostOf($, next.signal);
     const [stock] = await Promise.all([next(e), conversation.identify(host)]);
-    const question = { sections: stock.sections };
+    const question = { model: e.model, traits: e.traits, sections: stock.sections };
     pool = [...e.tools];
     return (await conversation.ask(host, "compose", question, () => question)) ?? stock;
   });
@@ -88,8 +99,57 @@ export function register(on: On): void {
     return answer ?? stock;
   });
 
-  on("agent.offer", (_, e, next) => {
+  on("agent.offer", async ($, e, next) => {
     if (e.source !== "built-in") foreignAgents.add(e.agent);
-    return next(e);
+    // Our role agents are no part of a stock request.
+    const hidden = (await conversation.open(hostOf($, next.signal)))?.hiddenAgents ?? ["plugin:trimtab:*"];
+    const isHidden = e.agentId === undefined && anyOf(hidden).test(`${e.source}:${e.agent}`);
+    return isHidden ? { isOffered: false } : next(e);
+  });
+
+  on("tool.call", { tool: "Agent" }, async ($, e, next) => {
+    const agent = (await conversation.open(hostOf($, next.signal)))?.defaultAgent;
+    const isDefault = !e.subagent_type || e.subagent_type === "general-purpose";
+    return next(agent && isDefault ? { ...e, subagent_type: agent } : e);
+  });
+
+  // Only the result says which model a subagent runs on. Its task is stored after that.
+  on("agent.spawn", async (_, e, next) => {
+    const started = await next(e);
+    if (started.agentId && !e.fork && !e.resume) starting.set(started.agentId, started.model);
+    return started;
+  });
+
+  on("session.append", { door: "prompt", agentId: /./ }, async ($, e, next) => {
+    const model = starting.get(e.agentId ?? "");
+    starting.delete(e.agentId ?? "");
+    if (model === undefined || !conversation.watches("task")) return next(e);
+    const text = (await conversation.ask(hostOf($, next.signal), "task", { model }, () => ({ model })))?.notes;
+    const last = e.message.content.at(-1);
+    if (!text || last?.type !== "text" || typeof last.text !== "string" || last.text.endsWith(text)) return next(e);
+    const content = [...e.message.content.slice(0, -1), { ...last, text: `${last.text}\n\n${text}` }];
+    return next({ ...e, message: { ...e.message, content } });
+  });
+
+  on("session.compact", async ($, e, next) => {
+    const host = handoffHostOf($, next.signal);
+    const isOurs = !e.agentId && (await conversation.open(host)) && conversation.watches("compact");
+    if (!isOurs || process.isDown) return next(e);
+    // A summary made ahead of time would be paid for and never used.
+    if (e.trigger === "precompute") return { skip: "trimtab writes a handoff when the time comes" };
+    const handoff = await writeHandoff(host, conversation, e.messages, e.instructions ?? "", true);
+    if (typeof handoff === "string") {
+      $.ui.log(`${handoff}, so Claude Code compacts as usual.`);
+      return next(e);
+    }
+    $.ui.log(handoff.notice);
+    return { messages: compacted(e.messages, handoff) };
+  });
+
+  on("command.run", { command: "trimtab:handoff" }, async ($, e, next) => {
+    const host = handoffHostOf($, next.signal);
+    if (!(await conversation.open(host)) || process.isDown) return next(e);
+    const handoff = await writeHandoff(host, conversation, await $.session.messages(), e.args, false);
+    return { text: typeof handoff === "string" ? `${handoff}. Send a message, then try again.` : handoff.notice };
   });
 }

@@ -2,16 +2,13 @@
 // A host with a stand-in for the binary, which answers in capitals.
 import { VERSION } from "../hooks/protocol";
 
-const WATCHED = [
-  "compose",
-  "tool:Kite",
-  "tool:mcp__sky__*",
-  "attachment:skill_listing",
-  "attachment:agent_listing_delta",
-];
+const WATCHED = ["compose", "task", "compact", "tool:Kite", "tool:mcp__sky__*", "attachment:*_listing*"];
 
 const ANSWERS = {
-  open: () => ({ watch: WATCHED }),
+  open: () => ({ watch: WATCHED, hiddenAgents: ["built-in:Plan"], defaultAgent: "trimtab:edit" }),
+  task: ({ model }) => ({ notes: `<notes for ${model}>` }),
+  fork: ({ instructions }) => ({ prompt: `write ${instructions}` }),
+  handoff: ({ notes }) => ({ first: 0, text: notes, tail: 2, keepsRows: true, notice: "saved" }),
   compose: ({ sections }) => ({ sections: sections.map((s) => ({ ...s, text: s.text.toUpperCase() })) }),
   tool: ({ description }) => ({ description: description.toUpperCase(), isDeferred: true }),
   attachment: ({ text }) => ({ text: text.toUpperCase() }),
@@ -35,6 +32,7 @@ export function world(on, { env = {}, answers = {}, fail = () => undefined, repl
   });
   on("env.get", (_, e) => ({ value: env[e.name] }));
   on("session.id", () => ({ value: seen.id }));
+  on("session.version", () => ({ value: { version: "2.1.358" } }));
   on("session.usage", () => ({ value: { startedAt: 1 } }));
   on("session.messages", () => ({ value: [] }));
   on("tool.list", () => ({ value: [{ name: "Kite", description: "", mcp: false }] }));

@@ -14,16 +14,32 @@ pub enum Profile {
     Lean,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Compaction {
+    #[default]
+    Handoff,
+    BuiltIn,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub format: u32,
     pub profile: Profile,
+    pub compaction: Compaction,
+    /// Offer our role agents in place of the built-in ones.
+    pub role_agents: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { format: crate::FORMAT, profile: Profile::default() }
+        Self {
+            format: crate::FORMAT,
+            profile: Profile::default(),
+            compaction: Compaction::default(),
+            role_agents: false,
+        }
     }
 }
 

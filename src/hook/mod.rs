@@ -1,5 +1,6 @@
 //! One call from the bridge: a batch of events in, their answers out.
 
+mod handoffs;
 mod store;
 
 use std::io::Write;
@@ -10,8 +11,10 @@ use serde::{Deserialize, Serialize};
 use self::store::Store;
 use crate::config::Config;
 use crate::error::{Failure, Result};
+use crate::host::settings::is_on;
 use crate::paths::ConfigDir;
-use crate::trim::engine::{Conversation, Engine};
+use crate::trim::conversation::Conversation;
+use crate::trim::engine::Engine;
 use crate::trim::event::{Answer, Event};
 use crate::trim::review::Seen;
 
@@ -45,18 +48,29 @@ pub fn answer(input: &[u8], folder: &ConfigDir, trace: Option<&Path>) -> Result<
     let stored = store.load()?;
     let mut conversation = match &stored {
         Some(conversation) => conversation.clone(),
-        None if session.has_history => {
-            let debug = vec!["this conversation began as stock, and stays so".into()];
+        None if session.has_history || is_set("CLAUDE_CODE_SIMPLE") => {
+            let debug = vec!["this conversation began as stock or bare, and stays so".into()];
             return Ok(Reply { debug, ..reply });
         }
-        None => Conversation::begin(Config::load(folder)?),
+        None => Conversation::begin(Config::load(folder)?, !is_set("DISABLE_COMPACT")),
     };
 
     let is_opening = matches!(events.first(), Some(Event::Open));
     let mut engine = Engine::new(&mut conversation);
-    let answers = events.into_iter().map(|event| engine.answer(event)).collect();
+    let mut answers: Vec<Answer> = events.into_iter().map(|event| engine.answer(event)).collect();
     let Engine { seen, log, .. } = engine;
 
+    for answer in &mut answers {
+        if let Answer::Handoff { text, notice, copy, .. } = answer {
+            *notice = match handoffs::save(folder, &session.id, copy) {
+                Ok(path) => {
+                    *text += &format!("\nA copy is saved as {}", path.display());
+                    format!("Handoff saved as {}", path.display())
+                }
+                Err(failure) => format!("No copy of the handoff was saved: {failure}"),
+            };
+        }
+    }
     if is_opening || stored.as_ref() != Some(&conversation) {
         store.save(conversation)?;
     }
@@ -67,6 +81,11 @@ pub fn answer(input: &[u8], folder: &ConfigDir, trace: Option<&Path>) -> Result<
         append_trace(trace, &seen)?;
     }
     Ok(Reply { answers, debug: log, ..reply })
+}
+
+/// The host passes its own environment on, with what its settings add to it.
+fn is_set(switch: &str) -> bool {
+    std::env::var(switch).is_ok_and(|value| is_on(&value))
 }
 
 /// Checks the version first: a bridge of another version may speak another protocol.

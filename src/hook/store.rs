@@ -9,7 +9,7 @@ use super::Session;
 use crate::error::{Failure, Result, require_format};
 use crate::files;
 use crate::paths::ConfigDir;
-use crate::trim::engine::Conversation;
+use crate::trim::conversation::Conversation;
 
 /// Three times as long as the host keeps a transcript by default.
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);

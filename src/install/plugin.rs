@@ -3,13 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 
 use crate::error::{Failure, Result};
 use crate::files;
 use crate::paths::ConfigDir;
 
-static HOOKS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/plugin/hooks");
+/// Named one by one, because the host writes its type declarations into `plugin/` too.
+static FOLDERS: [(&str, Dir<'_>); 4] = [
+    ("hooks", include_dir!("$CARGO_MANIFEST_DIR/plugin/hooks")),
+    ("agents", include_dir!("$CARGO_MANIFEST_DIR/plugin/agents")),
+    ("commands", include_dir!("$CARGO_MANIFEST_DIR/plugin/commands")),
+    ("output-styles", include_dir!("$CARGO_MANIFEST_DIR/plugin/output-styles")),
+];
 const MANIFEST: &str = include_str!("../../plugin/.claude-plugin/plugin.json");
 
 pub const COMMAND_FILE: &str = "hooks/command.ts";
@@ -25,10 +31,13 @@ pub struct HookCommand<'a> {
 impl HookCommand<'_> {
     /// Each file of the plugin, by its path inside the plugin's folder.
     pub fn files(&self) -> Result<BTreeMap<PathBuf, String>> {
-        let hooks = HOOKS.files().filter_map(|file| {
-            Some((Path::new("hooks").join(file.path()), file.contents_utf8()?.to_owned()))
+        let embedded = FOLDERS.iter().flat_map(|(name, folder)| {
+            let entry = move |file: &File<'_>| {
+                Some((Path::new(name).join(file.path()), file.contents_utf8()?.to_owned()))
+            };
+            folder.files().filter_map(entry)
         });
-        let mut files: BTreeMap<PathBuf, String> = hooks.collect();
+        let mut files: BTreeMap<PathBuf, String> = embedded.collect();
         files.insert(".claude-plugin/plugin.json".into(), MANIFEST.into());
         files.insert(COMMAND_FILE.into(), self.source()?);
         Ok(files)

@@ -21,6 +21,9 @@ pub const BODY_LIMIT: u64 = 128 * MIB;
 /// How the first system block of every request from the host starts.
 pub const BILLING_PREFIX: &str = "x-anthropic-billing-header:";
 
+/// How the message that holds the host's compaction summary starts.
+pub const SUMMARY_OPENING: &str = "This session is being continued";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request(Map<String, Value>);
 

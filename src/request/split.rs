@@ -6,12 +6,14 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::parts::Kind;
-use super::{BILLING_PREFIX, Request, blocks, catalog, json_length, reminders, text_of};
+use super::{
+    BILLING_PREFIX, Request, SUMMARY_OPENING, blocks, catalog, json_length, reminders, text_of,
+};
 
 pub const BILLING: &str = "billing";
 
 /// System texts that no rules file describes, by their opening words, and whether they fill their block.
-const SYSTEM_OPENINGS: [(&str, &str, bool); 8] = [
+const SYSTEM_OPENINGS: [(&str, &str, bool); 10] = [
     (BILLING_PREFIX, BILLING, true),
     ("You are Claude Code,", "identity", false),
     ("You are a Claude agent,", "identity", false),
@@ -20,11 +22,12 @@ const SYSTEM_OPENINGS: [(&str, &str, bool); 8] = [
     ("You are a software architect", "subagent prompt", true),
     ("You are an interactive agent", "intro", false),
     ("<total_tokens>", "total_tokens", false),
+    ("<scope>", "trimtab:shared", false),
+    ("<model_notes>", "trimtab:model_notes", false),
 ];
 
 const OPEN_TAG: &str = "<system-reminder>";
 const CLOSE_TAG: &str = "</system-reminder>";
-const SUMMARY_OPENING: &str = "This session is being continued";
 
 pub struct Piece<'a> {
     pub kind: Kind,

@@ -1,39 +1,20 @@
 //! Answers the host's events for one conversation.
 
-use std::collections::BTreeSet;
-
-use serde::{Deserialize, Serialize};
-
+use super::conversation::Conversation;
 use super::deferral::{self, Deferral, Hints, Place};
 use super::event::{Answer, Event, Section};
 use super::listing;
+use super::prompts::Family;
 use super::review::Seen;
 use super::rewrite::rewrite;
-use super::rules::{Kind, Target};
+use super::rules::{Kind, Rule, Target};
 use super::sentence::fingerprint;
-use crate::config::Config;
+use crate::config::Compaction;
+use crate::handoff::{self, Handoff, Message};
+use crate::host::version_numbers;
 
-/// What a conversation began with. It is kept across resumes, because a request that differs from
-/// the one before it costs the whole cache.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Conversation {
-    pub config: Config,
-    watch: Vec<String>,
-    deferral: Option<Deferral>,
-    /// Attachments that went out unchanged. A resume asks about those again, perhaps of newer rules.
-    passed: BTreeSet<String>,
-}
-
-impl Conversation {
-    pub fn begin(config: Config) -> Self {
-        let ruled = Target::all().filter(|t| matches!(t.kind, Kind::Tool | Kind::Attachment));
-        let deferred =
-            deferral::shipped().lean.into_keys().map(|name| Target::new(Kind::Tool, name));
-        let mut watch: Vec<String> = ruled.chain(deferred).map(|t| t.to_string()).collect();
-        watch.push("compose".into());
-        Self { config, watch, deferral: None, passed: BTreeSet::new() }
-    }
-}
+/// Before this version, a resume follows a kept row back into the history that was compacted away.
+const KEEPS_ROWS_SINCE: [u32; 3] = [2, 1, 358];
 
 pub struct Engine<'a> {
     conversation: &'a mut Conversation,
@@ -50,8 +31,19 @@ impl<'a> Engine<'a> {
 
     pub fn answer(&mut self, event: Event) -> Answer {
         match event {
-            Event::Open => Answer::Open { watch: self.conversation.watch.clone() },
-            Event::Compose { sections } => Answer::Compose { sections: self.compose(sections) },
+            Event::Open => self.conversation.opening(),
+            Event::Compose { model, traits, sections } => {
+                Answer::Compose { sections: self.compose(model, &traits, sections) }
+            }
+            Event::Task { model } => {
+                Answer::Task { notes: Family::of(&model).map(Family::subagent_notes) }
+            }
+            Event::Fork { instructions } => {
+                Answer::Fork { prompt: handoff::request(&instructions) }
+            }
+            Event::Handoff { notes, messages, is_compacting, host_version } => {
+                self.handoff(&notes, &messages, is_compacting, &host_version)
+            }
             Event::Tool { name, description, is_deferred, pool } => {
                 self.tool(&name, &description, is_deferred, &pool)
             }
@@ -73,12 +65,45 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn compose(&mut self, sections: Vec<Section>) -> Vec<Section> {
-        let trimmed = sections.into_iter().map(|section| Section {
-            text: self.trim(Target::new(Kind::Section, &section.id), &section.text),
-            ..section
-        });
-        trimmed.collect()
+    fn compose(&mut self, model: String, traits: &[String], stock: Vec<Section>) -> Vec<Section> {
+        let has_trait = |name: &str| traits.iter().any(|t| t == name);
+        if has_trait("bare") {
+            return stock;
+        }
+        // `/context` composes a prompt only to measure it, perhaps before the model is chosen.
+        let family = Family::of(self.conversation.first_model.as_ref().unwrap_or(&model));
+        if !has_trait("analysis") {
+            self.conversation.first_model.get_or_insert(model);
+        }
+        let mut sections: Vec<Section> = Vec::new();
+        for section in stock {
+            let text = self.trim(Target::new(Kind::Section, &section.id), &section.text);
+            if !text.is_empty() {
+                sections.push(Section { text, ..section });
+            }
+        }
+        for ours in family.map(Family::sections).unwrap_or_default() {
+            if !sections.iter().any(|section| section.id == ours.id) {
+                sections.push(ours);
+            }
+        }
+        sections
+    }
+
+    fn handoff(
+        &mut self,
+        notes: &str,
+        messages: &[Message],
+        is_compacting: bool,
+        host: &str,
+    ) -> Answer {
+        let Handoff { first, tail, text, copy, carried } =
+            Handoff::new(notes, messages, &self.conversation.carried);
+        if is_compacting {
+            self.conversation.carried = carried;
+        }
+        let keeps_rows = version_numbers(host).is_none_or(|version| version >= KEEPS_ROWS_SINCE);
+        Answer::Handoff { first, text, tail, keeps_rows, notice: String::new(), copy }
     }
 
     fn tool(&mut self, name: &str, description: &str, by_host: bool, pool: &[String]) -> Answer {
@@ -130,8 +155,21 @@ impl<'a> Engine<'a> {
         around().map(|text| rewrite(text, &rules).text).collect()
     }
 
+    /// The shipped rules, with the text on compaction made to agree with the conversation's mode.
+    fn rules(&self, target: &Target) -> Vec<Rule> {
+        let mut rules = target.rules().unwrap_or_default().rules;
+        if target.kind == Kind::Section && target.id == "context_management" {
+            match self.conversation.compaction() {
+                Some(Compaction::Handoff) => {}
+                Some(Compaction::BuiltIn) => rules.clear(),
+                None => rules.iter_mut().for_each(|rule| rule.with.clear()),
+            }
+        }
+        rules
+    }
+
     fn trim(&mut self, target: Target, stock: &str) -> String {
-        let rules = target.rules().unwrap_or_default().rules;
+        let rules = self.rules(&target);
         let result = rewrite(stock, &rules);
         for (rule, _) in rules.iter().zip(&result.fired).filter(|(_, fired)| !**fired) {
             self.log.push(format!("rule {target}/{} found nothing at {:?}", rule.id, rule.anchor));

@@ -2,11 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::handoff::Message;
+
 #[derive(Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Event {
     Open,
     Compose {
+        model: String,
+        traits: Vec<String>,
         sections: Vec<Section>,
     },
     Tool {
@@ -24,6 +28,21 @@ pub enum Event {
         /// The entries of a listing that the user or another plugin wrote.
         foreign: Vec<String>,
     },
+    /// A subagent has started on this model.
+    Task {
+        model: String,
+    },
+    /// What should the fork be asked?
+    Fork {
+        instructions: String,
+    },
+    /// The fork has written these notes.
+    Handoff {
+        notes: String,
+        messages: Vec<Message>,
+        is_compacting: bool,
+        host_version: String,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,12 +52,22 @@ pub struct Section {
     pub scope: String,
 }
 
+impl Section {
+    pub fn ours(name: &str, text: String) -> Self {
+        Self { id: format!("trimtab:{name}"), text, scope: "session".into() }
+    }
+}
+
 #[derive(Debug, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Answer {
-    /// Patterns for the events worth a process, such as `tool:Bash`, where `*` is any text.
     Open {
+        /// Patterns for the events worth a process, such as `tool:Bash`, where `*` is any text.
         watch: Vec<String>,
+        /// Patterns for the agents not to offer, as `<source>:<name>`.
+        hidden_agents: Vec<String>,
+        /// The agent for a call that names none, when the host's default is hidden.
+        default_agent: Option<&'static str>,
     },
     Compose {
         sections: Vec<Section>,
@@ -49,5 +78,22 @@ pub enum Answer {
     },
     Attachment {
         text: Option<String>,
+    },
+    Task {
+        notes: Option<String>,
+    },
+    Fork {
+        prompt: String,
+    },
+    Handoff {
+        first: Option<usize>,
+        text: String,
+        tail: usize,
+        /// Whether the kept messages can be the host's own rows, or have to be built anew.
+        keeps_rows: bool,
+        /// What the user is told. The caller saves `copy`, and fills this in.
+        notice: String,
+        #[serde(skip)]
+        copy: String,
     },
 }

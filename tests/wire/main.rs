@@ -2,9 +2,11 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
+mod compaction;
 mod compare;
 mod deferral;
 mod fail_open;
+mod own_prompt;
 mod plugin;
 mod prefix;
 mod rules;

@@ -9,6 +9,7 @@ use crate::support::{CURRENT, World, share};
 
 const MODES: [Mode; 2] = [Mode::Print, Mode::Interactive];
 
+#[allow(clippy::print_stdout, reason = "the docs take their figures from here")]
 /// Stock is measured in the same home, before `setup`.
 pub fn shares(version: &str, setup: &[&str], runs: &[(Mode, &str, Class)]) -> Vec<f64> {
     let world = World::new(version);
@@ -34,20 +35,20 @@ pub fn first_requests() -> Vec<(Mode, &'static str, Class)> {
 #[test]
 fn the_first_request() {
     let shares = shares(CURRENT, &[], &first_requests());
-    assert!(shares.iter().sum::<f64>() / 8.0 <= 44.0, "{shares:?}");
-    assert!(shares.iter().all(|&share| share <= 47.0), "{shares:?}");
+    assert!(shares.iter().sum::<f64>() / 8.0 <= 46.0, "{shares:?}");
+    assert!(shares.iter().all(|&share| share <= 49.0), "{shares:?}");
 }
 
 #[test]
 fn a_subagent() {
     let shares = shares(CURRENT, &[], &FAMILIES.map(|model| (Mode::Print, model, Class::Subagent)));
-    assert!(shares.iter().all(|&share| share <= 57.0), "{shares:?}");
+    assert!(shares.iter().all(|&share| share <= 58.0), "{shares:?}");
 }
 
 #[test]
 fn the_full_prompt() {
     let shares = shares(CURRENT, &[], &MODES.map(|mode| (mode, "claude-sonnet-4-6", Class::Main)));
-    assert!(shares.iter().all(|&share| share <= 58.0), "{shares:?}");
+    assert!(shares.iter().all(|&share| share <= 60.0), "{shares:?}");
 }
 
 #[test]

@@ -1,0 +1,190 @@
+//! Our own texts: the shared sections, the model notes, the subagent block, the style and the roles.
+
+use serde_json::json;
+use trimtab::host::{Mode, PINNED};
+use trimtab::request::Request;
+use trimtab::request::parts::{self, Kind};
+use trimtab::trim::prompts::{self, Family};
+use trimtab::wire::Class;
+use trimtab::wire::fake::{FakeApi, Reply, Script};
+
+use crate::support::*;
+
+fn notes(request: &Request) -> Option<String> {
+    let text = reads(request);
+    assert!(text.matches("<model_notes>").count() <= 1);
+    Some(text[text.find("<model_notes>")?..].split_inclusive("</model_notes>").next()?.to_owned())
+}
+
+fn on_model(world: &World, model: &str) -> Request {
+    world.first(|launch| launch.args(["--model", model]))
+}
+
+#[test]
+fn each_family_gets_the_shared_sections_and_its_own_notes() {
+    let world = World::installed(CURRENT);
+    for (model, family) in [
+        ("opus[1m]", Family::Opus),
+        ("sonnet", Family::Sonnet),
+        ("us.anthropic.claude-haiku-5-5-v1:0", Family::Haiku),
+        ("claude-fable-5-2@20261101", Family::Fable),
+    ] {
+        let request = on_model(&world, model);
+        assert_eq!(reads(&request).matches(&prompts::shared()).count(), 1, "{model}");
+        assert_eq!(notes(&request), family.model_notes(), "{model}");
+    }
+    let unknown = on_model(&world, "acme-large-2");
+    assert!(notes(&unknown).is_none() && !reads(&unknown).contains("<scope>"));
+    assert!(description(&unknown, "Bash").starts_with("Run a bash command."));
+}
+
+#[test]
+fn the_first_prompts_notes_survive_a_resume_on_another_model() {
+    for version in PINNED {
+        let world = World::installed(version);
+        world.talk("start", Script::default(), &["--model", "haiku"]);
+        let resumed = world.talk("again", Script::default(), &["--continue", "--model", "fable"]);
+        assert!(resumed[0].request.model().contains("fable"));
+        assert_eq!(notes(&resumed[0].request), Family::Haiku.model_notes(), "{version}");
+    }
+}
+
+#[test]
+fn the_notes_survive_a_model_switch_and_a_plugin_reload() {
+    for version in [PINNED[0], CURRENT] {
+        let world = World::installed(version);
+        let api = FakeApi::playing(Script::default()).unwrap();
+        let launch = world.launch(Mode::Interactive, "start").args(["--model", "fable"]);
+        let mut running = launch.start_offline(&api.url()).unwrap();
+        await_main(&mut running, &api, 1);
+        // A new module makes the reload start the bridge afresh.
+        let file = "home/.claude/skills/trimtab/hooks/register.ts";
+        world.write(file, world.read(file) + "\nexport const reloaded = true;\n");
+        for line in ["/reload-plugins", "/model opus", "", "again"] {
+            enter(&mut running, line);
+        }
+        let later = await_main(&mut running, &api, 2);
+        assert!(later.model().contains("opus"), "{version}");
+        assert_eq!(notes(&later), Family::Fable.model_notes(), "{version}");
+        assert!(world.read("debug.log").matches("plugin.register: trimtab").count() > 1);
+    }
+}
+
+#[test]
+fn bare_is_left_alone() {
+    let world = World::installed(CURRENT);
+    let ours = world.sandbox().config().plugin();
+    let [stock, bare] = ["off", "on"].map(|state| {
+        world.first(|launch| {
+            launch.args(["--bare", "--plugin-dir"]).args([&ours]).env("TRIMTAB", state)
+        })
+    });
+    assert_eq!(cache_key(&bare), cache_key(&stock));
+    assert!(bare.bytes().total < 15_000);
+}
+
+#[test]
+fn parallel_subagents_with_one_task_get_the_block_of_their_own_model() {
+    for version in PINNED {
+        let spawn = |model| {
+            (
+                "Agent",
+                json!({"description": "d", "prompt": "Count.", "model": model, "run_in_background": false}),
+            )
+        };
+        let script = Script::main([Reply::calls(["haiku", "opus", "sonnet", "haiku"].map(spawn))]);
+        let received = World::installed(version).talk("go", script, &[]);
+        let subagents = of_class(&received, Class::Subagent);
+        assert_eq!(subagents.len(), 4);
+        for request in &subagents {
+            let block = Family::of(request.model()).unwrap().subagent_notes();
+            assert!(
+                reads(request).contains(&format!("Count.\n\n{block}\n")),
+                "{version} {}",
+                request.model()
+            );
+            assert_eq!(reads(request).matches("<subagent_notes>").count(), 1);
+        }
+        assert!(
+            !reads(of_class(&received, Class::Main).last().unwrap()).contains("<subagent_notes>")
+        );
+    }
+}
+
+#[test]
+fn a_fork_and_a_resumed_agent_get_no_second_block() {
+    let world = World::installed(CURRENT);
+    let fork = json!({"description": "d", "prompt": "Go on.", "subagent_type": "fork", "run_in_background": false});
+    let mut opening = Script::main([Reply::call("Agent", fork), Reply::delegate("Count.")]);
+    opening.main.push_back(Reply::call("ToolSearch", json!({"query": "select:SendMessage"})));
+    let mut agent = None;
+    let api = FakeApi::answering(move |received| match received.class() {
+        Class::Main if opening.main.is_empty() && agent.is_some() => Reply::call(
+            "SendMessage",
+            json!({"to": agent.take(), "message": "Count again.", "summary": "More"}),
+        ),
+        Class::Subagent
+            if reads(&received.request).contains("Count.\n")
+                && received.request.messages().len() < 3 =>
+        {
+            agent = received.agent_id().map(str::to_owned);
+            Reply::text("Three.")
+        }
+        _ => opening.reply(received),
+    });
+    let subagents =
+        of_class(&play(world.launch(Mode::Print, "go"), &api.unwrap()), Class::Subagent);
+    let blocks: Vec<_> =
+        subagents.iter().map(|r| reads(r).matches("<subagent_notes>").count()).collect();
+    assert_eq!(blocks, [0, 1, 1]);
+    assert!(reads(&subagents[2]).contains("Count again."));
+}
+
+#[test]
+fn the_concise_style_is_there_when_chosen() {
+    let world = World::installed(CURRENT);
+    assert!(!reads(&world.first(|launch| launch)).contains("busy colleague"));
+    world.write("home/.claude/settings.json", r#"{"outputStyle": "trimtab:Concise"}"#);
+    let full = reads(&on_model(&world, "claude-sonnet-4-6"));
+    assert!(full.contains("busy colleague") && full.contains("# Doing tasks"));
+}
+
+pub fn names(request: &Request, kind: Kind) -> Vec<String> {
+    parts::of(request).into_iter().filter(|part| part.kind == kind).map(|part| part.name).collect()
+}
+
+#[test]
+fn role_agents_take_the_place_of_the_built_in_ones_when_chosen() {
+    for version in PINNED {
+        let world = World::installed(version);
+        assert!(!reads(&world.first(|launch| launch)).contains("trimtab:"));
+
+        world.write("home/.claude/trimtab.toml", "role_agents = true");
+        world.write(
+            "home/.claude/agents/mine.md",
+            "---\nname: mine\ndescription: Mine.\n---\nDo it.",
+        );
+        let spawn = |kind| json!({"description": "d", "prompt": "Look.", "subagent_type": kind, "run_in_background": false});
+        let roles =
+            ["trimtab:search", "trimtab:review"].map(|kind| Reply::call("Agent", spawn(kind)));
+        let received =
+            world.talk("go", Script::main([&roles[..], &[Reply::delegate("Fix.")]].concat()), &[]);
+        let listed = names(&received[0].request, Kind::Agent);
+        assert_eq!(
+            listed,
+            ["mine", "trimtab:edit", "trimtab:review", "trimtab:search"],
+            "{version}"
+        );
+
+        let subagents = of_class(&received, Class::Subagent);
+        let families: Vec<_> =
+            subagents.iter().map(|request| Family::of(request.model()).unwrap()).collect();
+        assert_eq!(families, [Family::Haiku, Family::Opus, Family::Sonnet]);
+        for read_only in &subagents[..2] {
+            let mut tools = names(read_only, Kind::Tool);
+            tools.sort();
+            assert_eq!(tools, ["Glob", "Grep", "Read"], "{version}");
+        }
+        assert!(subagents[2].tool("Edit").is_some() && subagents[2].tool("Agent").is_none());
+    }
+}
