@@ -31,17 +31,17 @@ export async function writeHandoff(
     isCompacting,
     hostVersion: await host.version(),
   }));
+  if (isCompacting && handoff?.first === null) return "The first message cannot be kept";
   return handoff ?? none("no binary");
 }
 
 export function compacted(messages: readonly SessionMessage[], handoff: Answer<"handoff">): SessionMessage[] {
-  const first = messages.filter((_, at) => at === handoff.first);
-  const all: SessionMessage[] = [
-    ...first,
+  const tail = messages.slice(handoff.tail);
+  return [
+    ...messages.slice(0, (handoff.first ?? 0) + 1),
     { role: "user", text: handoff.text, toolUses: [] },
-    ...messages.slice(handoff.tail),
+    ...(handoff.keepsRows ? tail : tail.map(({ handle: _, ...built }) => built)),
   ];
-  return handoff.keepsRows ? all : all.map(({ handle: _, ...built }) => built);
 }
 
 /** A message without its tool output, which can be megabytes. */

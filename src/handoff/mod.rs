@@ -7,12 +7,14 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::message::Message;
+use crate::request::SUMMARY_OPENING;
 use crate::trim::prompts::{prompt, tagged};
 
 const PROMPTS_CARRIED: usize = 5;
 /// A longer prompt is cut in the context, and whole in the saved copy.
 const PROMPT_LIMIT: usize = 16_000;
-const FIRST_MESSAGE_LIMIT: usize = 64_000;
+/// Keeping a larger first message would defeat the compaction.
+const FIRST_MESSAGE_LIMIT: usize = 200_000;
 /// How much the kept rounds may weigh. The newest reply and all after it stay in any case.
 const TAIL_LIMIT: usize = 40_000;
 const TAGS: [&str; 3] = ["handoff", "model_written_notes", "user_prompt"];
@@ -35,7 +37,8 @@ pub struct Carried {
 }
 
 pub struct Handoff {
-    /// The index of the conversation's first prompt, which stays ahead of the handoff.
+    /// The index of the conversation's first message. It has to stay, because the host ties the
+    /// environment and the listings to it; with `None`, the host has to compact.
     pub first: Option<usize>,
     /// The index from which the newest messages stay.
     pub tail: usize,
@@ -49,8 +52,9 @@ pub struct Handoff {
 impl Handoff {
     pub fn new(notes: &str, messages: &[Message], earlier: &Carried) -> Self {
         let tail = tail_start(messages);
-        let mut opening = messages[..tail].iter().take_while(|m| !m.is_reply() && !m.is_digest());
-        let first = opening.position(|message| message.prompt().is_some());
+        let mut opening = messages[..tail].iter().take_while(|message| !message.is_reply());
+        let first =
+            opening.position(|m| m.prompt().is_some() || m.text.starts_with(SUMMARY_OPENING));
         let first = first.filter(|&at| messages[at].text.len() <= FIRST_MESSAGE_LIMIT);
 
         let mut carried = earlier.clone();
@@ -66,7 +70,7 @@ impl Handoff {
         // The copy is read without the messages around it, so it has their prompts too.
         let mut whole = carried.clone();
         whole.add_prompts(&messages[tail..]);
-        whole.prompts.splice(0..0, first.map(|at| messages[at].text.clone()));
+        whole.prompts.splice(0..0, first.and_then(|at| messages[at].prompt()).map(str::to_owned));
         let version = format!("<!-- trimtab handoff, format {} -->", crate::FORMAT);
         let copy = format!("{version}\n{}\n", whole.describe(notes, usize::MAX));
         Self { first, tail, text, copy, carried }

@@ -99,7 +99,7 @@ impl<'a> Engine<'a> {
     ) -> Answer {
         let Handoff { first, tail, text, copy, carried } =
             Handoff::new(notes, messages, &self.conversation.carried);
-        if is_compacting {
+        if is_compacting && first.is_some() {
             self.conversation.carried = carried;
         }
         let keeps_rows = version_numbers(host).is_none_or(|version| version >= KEEPS_ROWS_SINCE);

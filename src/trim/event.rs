@@ -89,7 +89,7 @@ pub enum Answer {
         first: Option<usize>,
         text: String,
         tail: usize,
-        /// Whether the kept messages can be the host's own rows, or have to be built anew.
+        /// Whether the tail can be the host's own rows, or have to be built anew.
         keeps_rows: bool,
         /// What the user is told. The caller saves `copy`, and fills this in.
         notice: String,

@@ -91,6 +91,11 @@ fn an_overflow_is_one_fork_that_reads_the_cache() {
         }
         assert!(!context.contains("oldest-2") && context.contains("replaced by your own handoff"));
         assert_eq!(times_named(&next.request, "Workflow"), 1);
+        assert!(
+            ["- kite: Fly.", "- Explore: ", "# Environment"]
+                .iter()
+                .all(|kept| context.contains(kept))
+        );
 
         let [copy] = &saved(&world)[..] else { panic!("{:?}", saved(&world)) };
         assert_eq!(fs_err::metadata(copy).unwrap().permissions().mode() & 0o777, 0o600);
