@@ -46,6 +46,18 @@ impl ConfigDir {
     pub fn state(&self) -> PathBuf {
         self.0.join("trimtab")
     }
+
+    pub fn journal(&self) -> PathBuf {
+        self.state().join("journal.json")
+    }
+
+    pub fn conversations(&self) -> PathBuf {
+        self.state().join("conversations")
+    }
+
+    pub fn handoffs(&self) -> PathBuf {
+        self.state().join("handoffs")
+    }
 }
 
 /// The host's own state file, which records the folders that the user trusts.

@@ -21,6 +21,7 @@ pub enum Form {
     FullPrompt,
     PlanMode,
     Sandboxed,
+    Styled,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +42,11 @@ pub fn scenarios() -> Vec<Scenario> {
         }));
     }
     all.push(Scenario { model: "opus", mode: Mode::Interactive, form: Form::Sandboxed });
+    all.extend(["opus", EARLIER_MODELS[0]].map(|model| Scenario {
+        model,
+        mode: Mode::Print,
+        form: Form::Styled,
+    }));
     all.extend(EARLIER_MODELS.map(|model| Scenario {
         model,
         mode: Mode::Print,
@@ -68,6 +74,10 @@ impl Scenario {
             Form::Default => launch,
             Form::FullPrompt => launch.env("CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT", "0"),
             Form::PlanMode => launch.args(["--permission-mode", "plan"]),
+            Form::Styled => {
+                launch.settings.insert("outputStyle".into(), "Explanatory".into());
+                launch
+            }
             Form::Sandboxed => {
                 launch.settings.insert("sandbox".into(), json!({"enabled": true}));
                 launch.env("PATH", &path)

@@ -17,12 +17,16 @@ type Queued = { key: string; event: object | Promise<object> };
 /** What all conversations of one process share. */
 export type Process = { isDown: boolean; debug: Set<string> };
 
+/** How an organisation's guard refuses to let a text that names a settings file reach a process. */
+const GUARD_REFUSAL = "not for plugins outside policy";
+
 const OPEN: Queued = { key: "open", event: { kind: "open" } };
 
 export class Conversation {
   private readonly answers = new Map<string, unknown>();
   private readonly queue: Queued[] = [OPEN];
   private running: Promise<void> | undefined;
+  private batchLimit = Number.POSITIVE_INFINITY;
   private session: Session | undefined;
   private watched: RegExp | undefined;
 
@@ -76,12 +80,18 @@ export class Conversation {
     }
   }
 
+  /** The guard's refusal stands: that text stays stock. Asking one by one finds which it is. */
+  private leaveRefusedText(): void {
+    if (this.batchLimit === 1) for (const { key } of this.queue.splice(0, 1)) this.answers.set(key, undefined);
+    this.batchLimit = 1;
+  }
+
   private async flush(host: Host): Promise<void> {
     try {
       // The wait lets the rest of a burst join the queue.
       await Promise.all([this.identify(host), host.pause()]);
       if (this.process.isDown) return;
-      const batch = [...this.queue];
+      const batch = this.queue.slice(0, this.batchLimit);
       const events = await Promise.all(batch.map(({ event }) => event));
       const reply = parse(
         await host.run(JSON.stringify({ version: VERSION, session: this.session, events }, wellFormed)),
@@ -89,10 +99,12 @@ export class Conversation {
       this.queue.splice(0, batch.length);
       for (const [at, { key }] of batch.entries()) this.answers.set(key, reply.answers[at]);
       for (const line of reply.debug) this.process.debug.add(line);
+      for (const line of reply.notices) host.tell(line);
       this.watched ??= anyOf((this.answers.get(OPEN.key) as Answer<"open"> | undefined)?.watch ?? []);
     } catch (error) {
       // An interrupted turn is no fault of the binary: the next hook sends the batch again.
       if (host.signal.aborted || this.process.isDown) return;
+      if (String(error).includes(GUARD_REFUSAL)) return this.leaveRefusedText();
       this.process.isDown = true;
       host.tell(`standing down, so requests go out as stock. ${explain(error)}`);
     }
@@ -100,7 +112,10 @@ export class Conversation {
 }
 
 export function anyOf(globs: string[]): RegExp {
-  return new RegExp(`^(?:${globs.map((glob) => glob.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")).join("|")})$`);
+  return new RegExp(
+    `^(?:${globs.map((glob) => glob.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")).join("|")})$`,
+    "i",
+  );
 }
 
 /** A text that was cut short can end in half a surrogate pair, which the binary would refuse. */
@@ -113,7 +128,7 @@ class BadReply extends Error {}
 function parse({ exitCode, stdout, stderr }: ProcessRunResult): Reply {
   if (exitCode !== 0) throw new BadReply(stderr.trim() || `The binary exited with ${exitCode}.`);
   const reply = JSON.parse(stdout) as Partial<Reply>;
-  if (reply.version !== VERSION || !reply.answers || !reply.debug) {
+  if (reply.version !== VERSION || !reply.answers || !reply.debug || !reply.notices) {
     throw new BadReply(`The binary is not version ${VERSION}; run \`trimtab setup\`.`);
   }
   return reply as Reply;

@@ -7,7 +7,7 @@ export type Session = { id: string; startedAt: number; hasHistory: boolean };
 
 /** Each kind of event, with what the bridge sends and what it gets back. */
 export type Exchanges = {
-  open: [object, { watch: string[]; hiddenAgents: string[]; defaultAgent: string | null }];
+  open: [object, { watch: string[]; hiddenAgents: string[]; shownAgents: string[]; defaultAgent: string | null }];
   compose: [
     { model: string; traits: readonly string[]; sections: readonly PromptComposeSection[] },
     { sections: PromptComposeSection[] },
@@ -20,6 +20,7 @@ export type Exchanges = {
     { name: string; text: string; isSubagent: boolean; pool: string[]; foreign: string[] },
     { text: string | null },
   ];
+  pool: [{ pool: string[] }, { hidden: string[] }];
   task: [{ model: string }, { notes: string | null }];
   fork: [{ instructions: string }, { prompt: string }];
   handoff: [
@@ -32,4 +33,4 @@ export type Kind = keyof Exchanges;
 export type Question<K extends Kind> = Exchanges[K][0];
 export type Answer<K extends Kind> = Exchanges[K][1];
 
-export type Reply = { version: string; answers: unknown[]; debug: string[] };
+export type Reply = { version: string; answers: unknown[]; debug: string[]; notices: string[] };

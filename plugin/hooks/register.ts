@@ -51,6 +51,12 @@ export function register(on: On): void {
   /** The model of each subagent that has started and not yet been given its task. */
   const starting = new Map<string, string>();
 
+  // A person at a terminal hears of drift or a missing binary before they type.
+  on("session.start", { isInteractive: true }, async ($, e, next) => {
+    await conversation.open(hostOf($, next.signal));
+    return next(e);
+  });
+
   // `/clear` and `/resume` end one conversation and begin another in the same process.
   on("session.end", (_, e, next) => {
     conversation = new Conversation(process);
@@ -73,6 +79,17 @@ export function register(on: On): void {
     return (await conversation.ask(host, "compose", question, () => question)) ?? stock;
   });
 
+  on("tool.list", async ($, e, next) => {
+    // The bridge's own reads pass, since a batch may be waiting for one.
+    const host = hostOf($, next.signal);
+    const isOurs = next.origin.plugin !== "trimtab" && (await conversation.open(host)) && conversation.watches("pool");
+    if (!isOurs) return next(e);
+    const listed = await next(e);
+    const question = { pool: listed.value?.map(({ name }) => name) ?? [] };
+    const hidden = (await conversation.ask(host, "pool", question, () => question))?.hidden;
+    return hidden && listed.value ? { value: listed.value.filter(({ name }) => !hidden.includes(name)) } : listed;
+  });
+
   on("tool.describe", async ($, e, next) => {
     if (!conversation.watches(`tool:${e.tool}`)) return next(e);
     const stock = await next(e);
@@ -92,7 +109,7 @@ export function register(on: On): void {
     const isToolList = e.type === "deferred_tools_delta";
     const attachment = { name: e.type, text: stock.text, isSubagent: isToolList && e.agentId !== undefined };
     const answer = await conversation.ask(hostOf($, next.signal), "attachment", attachment, async () => {
-      if (isToolList) pool ??= await toolNames($);
+      if (e.type === "mcp_instructions_delta" || (isToolList && !pool)) pool = await toolNames($);
       const foreign = e.type === "skill_listing" ? await foreignSkills($) : [...foreignAgents];
       return { ...attachment, pool: pool ?? [], foreign };
     });
@@ -101,9 +118,11 @@ export function register(on: On): void {
 
   on("agent.offer", async ($, e, next) => {
     if (e.source !== "built-in") foreignAgents.add(e.agent);
+    const opened = await conversation.open(hostOf($, next.signal));
+    const matches = (globs: string[]): boolean => anyOf(globs).test(`${e.source}:${e.agent}`);
     // Our role agents are no part of a stock request.
-    const hidden = (await conversation.open(hostOf($, next.signal)))?.hiddenAgents ?? ["plugin:trimtab:*"];
-    const isHidden = e.agentId === undefined && anyOf(hidden).test(`${e.source}:${e.agent}`);
+    const isListed = matches(opened?.hiddenAgents ?? ["plugin:trimtab:*"]) && !matches(opened?.shownAgents ?? []);
+    const isHidden = isListed && e.agentId === undefined;
     return isHidden ? { isOffered: false } : next(e);
   });
 

@@ -77,3 +77,32 @@ test("TRIMTAB=off starts no process and says nothing", async ($, on) => {
   expect((await compose($)).sections[0].text).toBe("calm");
   expect([...seen.calls, ...seen.told]).toEqual([]);
 });
+
+test("session.start shows a person the binary's notices", async ($, on) => {
+  const seen = world(on, { reply: { notices: ["drifted"] } });
+  await $.session.start({ cwd: "/", surface: null, isInteractive: false });
+  expect(seen.calls).toEqual([]);
+  await $.session.start({ cwd: "/", surface: "terminal", isInteractive: true });
+  expect(seen.told).toEqual(["drifted"]);
+});
+
+const reader = {
+  name: "reader",
+  register(on) {
+    on("command.run", async ($) => ({ text: `${(await $.tool.list()).length} tools` }));
+  },
+};
+
+test("tool.list leaves out the tools that the binary hides", { plugins: [reader] }, async ($, on) => {
+  world(on);
+  expect((await $.command.run({ command: "count", args: "" })).text).toBe("0 tools");
+});
+
+test("a text that the organisation's guard refuses stays stock, and the others do not", async ($, on) => {
+  const isRefused = () => JSON.stringify(seen.calls.at(-1)).includes("policy text");
+  const seen = world(on, { fail: () => (isRefused() ? { deny: "not for plugins outside policy" } : undefined) });
+  await compose($);
+  const answers = await Promise.all([describeTool($, "Kite", "policy text"), describeTool($, "mcp__sky__a")]);
+  expect(answers.map(({ description }) => description)).toEqual(["policy text", "FLIES"]);
+  expect(seen.told).toEqual([]);
+});

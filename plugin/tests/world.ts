@@ -2,10 +2,11 @@
 // A host with a stand-in for the binary, which answers in capitals.
 import { VERSION } from "../hooks/protocol";
 
-const WATCHED = ["compose", "task", "compact", "tool:Kite", "tool:mcp__sky__*", "attachment:*_listing*"];
+const WATCHED = ["compose", "task", "pool", "compact", "tool:Kite", "tool:mcp__sky__*", "attachment:*_listing*"];
 
 const ANSWERS = {
-  open: () => ({ watch: WATCHED, hiddenAgents: ["built-in:Plan"], defaultAgent: "trimtab:edit" }),
+  open: () => ({ watch: WATCHED, shownAgents: [], hiddenAgents: ["built-in:Plan"], defaultAgent: "trimtab:edit" }),
+  pool: () => ({ hidden: ["Kite"] }),
   task: ({ model }) => ({ notes: `<notes for ${model}>` }),
   fork: ({ instructions }) => ({ prompt: `write ${instructions}` }),
   handoff: ({ notes }) => ({ first: 0, text: notes, tail: 2, keepsRows: true, notice: "saved" }),
@@ -52,7 +53,6 @@ export function world(on, { env = {}, answers = {}, fail = () => undefined, repl
   return seen;
 }
 
-export const start = ($) => $.session.start({ cwd: "/", surface: null, isInteractive: false });
 export const endTurn = ($) =>
   $.turn.complete({ answer: "", durationMs: 1, isAborted: false, turnId: "t", reason: "answer" });
 export const describeTool = ($, tool, description = "flies") =>

@@ -1,8 +1,14 @@
-//! `trimtab.toml`: the user's choices.
+//! `trimtab.toml`: the user's choices. It is read from Claude Code's config folder only, so a cloned
+//! repository cannot rewrite the prompt.
+
+mod own_rules;
+mod parse;
+pub mod source;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Failure, Result, require_format};
+pub use self::own_rules::{Action, OwnRules};
+use crate::error::Result;
 use crate::files;
 use crate::paths::ConfigDir;
 
@@ -12,6 +18,14 @@ pub enum Profile {
     /// Shorten the host's text and defer rarely used tools; switch nothing off
     #[default]
     Lean,
+    /// Also switch off what many never use
+    Minimal,
+}
+
+impl Profile {
+    pub fn name(self) -> &'static str {
+        if self == Self::Lean { "lean" } else { "minimal" }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,25 +36,16 @@ pub enum Compaction {
     BuiltIn,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// Serialises to valid `trimtab.toml`. Conversation records hold it as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Config {
-    pub format: u32,
     pub profile: Profile,
     pub compaction: Compaction,
-    /// Offer our role agents in place of the built-in ones.
-    pub role_agents: bool,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            format: crate::FORMAT,
-            profile: Profile::default(),
-            compaction: Compaction::default(),
-            role_agents: false,
-        }
-    }
+    /// Offer our role agents in place of the built-in ones. The default depends on the profile.
+    pub role_agents: Option<bool>,
+    #[serde(flatten)]
+    pub rules: OwnRules,
 }
 
 impl Config {
@@ -51,8 +56,20 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let config: Self = toml::from_str(text).map_err(Failure::from)?;
-        require_format(config.format)?;
-        Ok(config)
+        parse::config(files::without_bom(text))
+    }
+
+    pub fn has_role_agents(&self) -> bool {
+        self.role_agents.unwrap_or(self.profile == Profile::Minimal)
+    }
+
+    /// The user's rules, and after them those of the profile.
+    pub fn rules_in_effect(&self) -> OwnRules {
+        let mut rules = self.rules.clone();
+        if self.profile == Profile::Minimal {
+            let profile = Self::parse(include_str!("../../rules/minimal.toml"));
+            rules.fall_back_on(profile.expect("the wire tests of minimal parse this").rules);
+        }
+        rules
     }
 }

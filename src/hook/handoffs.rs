@@ -10,7 +10,7 @@ use crate::paths::ConfigDir;
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
 pub fn save(config: &ConfigDir, session: &str, copy: &str) -> Result<PathBuf> {
-    let folder = config.state().join("handoffs");
+    let folder = config.handoffs();
     files::prune(&folder, KEPT_FOR);
     let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H%M%S%.3fZ");
     let path = folder.join(format!("{now}-{session}.md"));

@@ -9,14 +9,17 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use self::store::Store;
-use crate::config::Config;
+use crate::config::{Config, Profile};
 use crate::error::{Failure, Result};
-use crate::host::settings::is_on;
+use crate::host::settings::{self, is_on};
+use crate::install::drift;
+use crate::install::journal::Journal;
 use crate::paths::ConfigDir;
 use crate::trim::conversation::Conversation;
 use crate::trim::engine::Engine;
 use crate::trim::event::{Answer, Event};
 use crate::trim::review::Seen;
+use crate::trim::texts::Texts;
 
 #[derive(Deserialize)]
 struct Call {
@@ -39,6 +42,8 @@ pub struct Reply {
     /// Empty for a conversation that stays stock.
     answers: Vec<Answer>,
     debug: Vec<String>,
+    /// Lines for the user, which the model never sees.
+    notices: Vec<String>,
 }
 
 pub fn answer(input: &[u8], folder: &ConfigDir, trace: Option<&Path>) -> Result<Reply> {
@@ -58,7 +63,7 @@ pub fn answer(input: &[u8], folder: &ConfigDir, trace: Option<&Path>) -> Result<
     let is_opening = matches!(events.first(), Some(Event::Open));
     let mut engine = Engine::new(&mut conversation);
     let mut answers: Vec<Answer> = events.into_iter().map(|event| engine.answer(event)).collect();
-    let Engine { seen, log, .. } = engine;
+    let Texts { seen, log, .. } = engine.texts;
 
     for answer in &mut answers {
         if let Answer::Handoff { text, notice, copy, .. } = answer {
@@ -72,7 +77,7 @@ pub fn answer(input: &[u8], folder: &ConfigDir, trace: Option<&Path>) -> Result<
         }
     }
     if is_opening || stored.as_ref() != Some(&conversation) {
-        store.save(conversation)?;
+        store.save(&conversation)?;
     }
     if stored.is_none() {
         store.prune();
@@ -80,7 +85,19 @@ pub fn answer(input: &[u8], folder: &ConfigDir, trace: Option<&Path>) -> Result<
     if let Some(trace) = trace {
         append_trace(trace, &seen)?;
     }
-    Ok(Reply { answers, debug: log, ..reply })
+    // A traced run is the lab's, whose folder has no settings.
+    let is_new = stored.is_none() && trace.is_none();
+    let notices = is_new.then(|| drift_note(folder, conversation.config.profile)).flatten();
+    Ok(Reply { answers, debug: log, notices: notices.into_iter().collect(), ..reply })
+}
+
+fn drift_note(folder: &ConfigDir, profile: Profile) -> Option<String> {
+    let journal = Journal::load(folder).ok()?.unwrap_or_default();
+    let drifted = drift::drifted(profile, &journal, &settings::read(&folder.settings()));
+    let (profile, names) = (profile.name(), drifted.join(", "));
+    (!drifted.is_empty()).then(|| {
+        format!("your settings have left the {profile} profile ({names}); run `trimtab setup`.")
+    })
 }
 
 /// The host passes its own environment on, with what its settings add to it.

@@ -3,22 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::Session;
-use crate::error::{Failure, Result, require_format};
+use crate::error::{Failure, Result};
 use crate::files;
 use crate::paths::ConfigDir;
 use crate::trim::conversation::Conversation;
 
 /// Three times as long as the host keeps a transcript by default.
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
-
-#[derive(Serialize, Deserialize)]
-struct Record {
-    format: u32,
-    conversation: Conversation,
-}
 
 pub struct Store<'a> {
     folder: PathBuf,
@@ -30,7 +22,7 @@ impl<'a> Store<'a> {
         if !session.id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
             return Err(Failure::new(format!("{:?} is no session id", session.id)));
         }
-        Ok(Self { folder: config.state().join("conversations"), session })
+        Ok(Self { folder: config.conversations(), session })
     }
 
     pub fn load(&self) -> Result<Option<Conversation>> {
@@ -42,9 +34,8 @@ impl<'a> Store<'a> {
         }
     }
 
-    pub fn save(&self, conversation: Conversation) -> Result<()> {
-        let record = Record { format: crate::FORMAT, conversation };
-        files::write_private(&self.own_file(), &serde_json::to_vec(&record)?)
+    pub fn save(&self, conversation: &Conversation) -> Result<()> {
+        files::write_private(&self.own_file(), files::to_versioned_json(conversation)?.as_bytes())
     }
 
     /// Ids are random, so one conversation in sixteen pays for the scan.
@@ -73,9 +64,8 @@ impl<'a> Store<'a> {
 }
 
 fn read(path: &Path) -> Result<Option<Conversation>> {
-    let Some(text) = files::read_optional(path)? else { return Ok(None) };
-    let record: Record = serde_json::from_str(&text)
-        .map_err(|error| Failure::from(error).within(path.display()).hint("delete this file"))?;
-    require_format(record.format).map_err(|failure| failure.within(path.display()))?;
-    Ok(Some(record.conversation))
+    let conversation = files::read_optional(path)?.map(|text| files::from_versioned_json(&text));
+    conversation
+        .transpose()
+        .map_err(|failure| failure.within(path.display()).hint("delete this file"))
 }

@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use super::catalog;
 use super::parts::Kind;
 use super::split::{Split, escaped_length, paragraphs};
+use crate::trim::listing::MCP_INSTRUCTIONS;
 use crate::trim::rules::Kind as RuleKind;
 use crate::trim::{deferral, listing};
 
 const INSTRUCTIONS: &str = "instructions";
-const MCP_INSTRUCTIONS: &str = "mcp_instructions_delta";
+
 const FILE_HEADING: &str = "Contents of ";
 
 /// Attachments that no rules file describes, by their opening words.
@@ -88,43 +89,34 @@ fn opening_words(text: &str) -> Cow<'_, str> {
     format!("\"{}…\"", &words[..words.floor_char_boundary(40)]).into()
 }
 
-/// Cuts `text` before each line that `heading` names. The text ahead of the first is the reminder's own.
-fn by_heading<'a>(
+/// The text ahead of the first heading is the reminder's own.
+fn headed<'a>(
     split: &mut Split<'a>,
-    (id, kind): (&'static str, Kind),
-    text: &'a str,
-    mut heading: impl FnMut(&'a str) -> Option<&'a str>,
+    id: &'static str,
+    kind: Kind,
+    pieces: Vec<listing::Piece<'a>>,
 ) {
-    let (mut start, mut end, mut current) = (0, 0, (Kind::Reminder, id));
-    for line in text.split_inclusive('\n') {
-        if let Some(name) = heading(line.trim_end()) {
-            split.text(current.0, current.1, &text[start..end]);
-            (start, current) = (end, (kind, name));
-        }
-        end += line.len();
+    for piece in pieces {
+        split.text(
+            piece.name.map_or(Kind::Reminder, |_| kind),
+            piece.name.unwrap_or(id),
+            piece.text,
+        );
     }
-    split.text(current.0, current.1, &text[start..]);
 }
 
 fn instruction_files<'a>(split: &mut Split<'a>, text: &'a str) {
-    by_heading(split, (INSTRUCTIONS, Kind::Instructions), text, |line| {
+    let files = listing::by_heading(text, |line| {
         let named = line.strip_prefix(FILE_HEADING)?.strip_suffix(':')?;
         let described = named.rsplit_once(" (").filter(|_| named.ends_with(')'));
         Some(described.map_or(named, |(path, _)| path)).filter(|path| path.contains(['/', '\\']))
     });
+    headed(split, INSTRUCTIONS, Kind::Instructions, files);
 }
 
 fn server_instructions<'a>(split: &mut Split<'a>, text: &'a str) {
-    let servers = split.servers.clone();
-    let mut is_first = true;
-    by_heading(split, (MCP_INSTRUCTIONS, Kind::McpInstructions), text, |line| {
-        // A server's own text has headings too, but those read as prose and name no server.
-        let name = line.strip_prefix("## ")?;
-        let in_tool_names = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        let reads_as_id = !name.contains(|c: char| c.is_uppercase() || c == ' ');
-        let is_server = reads_as_id || servers.contains(in_tool_names.as_str());
-        (std::mem::take(&mut is_first) || is_server).then_some(name)
-    });
+    let servers = listing::servers(text, |server| split.servers.contains(server));
+    headed(split, MCP_INSTRUCTIONS, Kind::McpInstructions, servers);
 }
 
 fn tool_names<'a>(split: &mut Split<'a>, text: &'a str) {

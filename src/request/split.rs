@@ -13,14 +13,13 @@ use super::{
 pub const BILLING: &str = "billing";
 
 /// System texts that no rules file describes, by their opening words, and whether they fill their block.
-const SYSTEM_OPENINGS: [(&str, &str, bool); 10] = [
+const SYSTEM_OPENINGS: [(&str, &str, bool); 9] = [
     (BILLING_PREFIX, BILLING, true),
     ("You are Claude Code,", "identity", false),
     ("You are a Claude agent,", "identity", false),
     ("You are an agent for Claude", "subagent prompt", true),
     ("You are a file search specialist", "subagent prompt", true),
     ("You are a software architect", "subagent prompt", true),
-    ("You are an interactive agent", "intro", false),
     ("<total_tokens>", "total_tokens", false),
     ("<scope>", "trimtab:shared", false),
     ("<model_notes>", "trimtab:model_notes", false),

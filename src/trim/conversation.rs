@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::deferral::{self, Deferral};
 use super::event::Answer;
+use super::listing::MCP_INSTRUCTIONS;
 use super::rules::{Kind, Target};
-use crate::config::{Compaction, Config};
+use crate::config::{Action, Compaction, Config};
 use crate::handoff::Carried;
 
 const ROLE_AGENTS: &str = "plugin:trimtab:*";
@@ -17,7 +18,7 @@ const DEFAULT_ROLE: &str = "trimtab:edit";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
-    pub(super) config: Config,
+    pub config: Config,
     can_compact: bool,
     watch: Vec<String>,
     /// The model of the first prompt, which chooses the model notes.
@@ -35,6 +36,13 @@ impl Conversation {
             deferral::shipped().lean.into_keys().map(|name| Target::new(Kind::Tool, name));
         let mut watch: Vec<String> = ruled.chain(deferred).map(|t| t.to_string()).collect();
         watch.extend(["compose", "task", "handoff"].map(String::from));
+        let own = config.rules_in_effect();
+        watch.extend(own.tools.keys().map(|pattern| format!("tool:{pattern}")));
+        watch.extend(own.attachments.keys().map(|pattern| format!("attachment:{pattern}")));
+        watch.extend((!own.mcp.is_empty()).then(|| format!("attachment:{MCP_INSTRUCTIONS}")));
+        watch.extend(
+            own.tools.values().any(|action| *action == Action::Hide).then(|| "pool".into()),
+        );
         if config.compaction == Compaction::Handoff {
             watch.push("compact".into());
         }
@@ -48,10 +56,19 @@ impl Conversation {
     }
 
     pub(super) fn opening(&self) -> Answer {
-        let has_roles = self.config.role_agents;
+        let has_roles = self.config.has_role_agents();
+        let own = |wanted: Action| -> Vec<String> {
+            let rules = self.config.rules.agents.iter().filter(|(_, action)| **action == wanted);
+            rules.map(|(pattern, _)| format!("*:{pattern}")).collect()
+        };
+        let mut hidden_agents = own(Action::Hide);
+        hidden_agents.push(if has_roles { BUILT_IN_AGENTS } else { ROLE_AGENTS }.into());
+        let mut shown_agents = own(Action::Stock);
+        shown_agents.retain(|pattern| pattern.matches('*').count() == 1);
         Answer::Open {
             watch: self.watch.clone(),
-            hidden_agents: vec![if has_roles { BUILT_IN_AGENTS } else { ROLE_AGENTS }.into()],
+            hidden_agents,
+            shown_agents,
             default_agent: has_roles.then_some(DEFAULT_ROLE),
         }
     }

@@ -17,6 +17,7 @@ pub type Hints = BTreeMap<String, String>;
 #[derive(Deserialize)]
 pub struct Shipped {
     pub lean: Hints,
+    pub other: Hints,
 }
 
 pub fn shipped() -> Shipped {

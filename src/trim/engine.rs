@@ -5,11 +5,10 @@ use super::deferral::{self, Deferral, Hints, Place};
 use super::event::{Answer, Event, Section};
 use super::listing;
 use super::prompts::Family;
-use super::review::Seen;
-use super::rewrite::rewrite;
-use super::rules::{Kind, Rule, Target};
+use super::rules::{Kind, Target};
 use super::sentence::fingerprint;
-use crate::config::Compaction;
+use super::texts::Texts;
+use crate::config::Action;
 use crate::handoff::{self, Handoff, Message};
 use crate::host::version_numbers;
 
@@ -18,15 +17,13 @@ const KEEPS_ROWS_SINCE: [u32; 3] = [2, 1, 358];
 
 pub struct Engine<'a> {
     conversation: &'a mut Conversation,
-    /// Each text that the rules were tried on.
-    pub seen: Vec<Seen>,
-    /// Lines for the host's debug log.
-    pub log: Vec<String>,
+    pub texts: Texts,
 }
 
 impl<'a> Engine<'a> {
     pub fn new(conversation: &'a mut Conversation) -> Self {
-        Self { conversation, seen: Vec::new(), log: Vec::new() }
+        let texts = Texts::new(conversation.config.rules_in_effect(), conversation.compaction());
+        Self { conversation, texts }
     }
 
     pub fn answer(&mut self, event: Event) -> Answer {
@@ -35,6 +32,9 @@ impl<'a> Engine<'a> {
             Event::Compose { model, traits, sections } => {
                 Answer::Compose { sections: self.compose(model, &traits, sections) }
             }
+            Event::Pool { pool } => Answer::Pool {
+                hidden: pool.into_iter().filter(|tool| self.texts.own.hides_tool(tool)).collect(),
+            },
             Event::Task { model } => {
                 Answer::Task { notes: Family::of(&model).map(Family::subagent_notes) }
             }
@@ -52,11 +52,19 @@ impl<'a> Engine<'a> {
                 if !is_subagent && self.conversation.passed.contains(&key) {
                     return Answer::Attachment { text: Some(text) };
                 }
+                let target = Target::new(Kind::Attachment, &name);
                 let answer = match listing::entry_kind(&name) {
-                    Some(kind) => Some(self.listing(&name, kind, &text, &foreign)),
-                    None if name == deferral::LIST => self.deferred_list(&text, is_subagent, &pool),
-                    None => Some(self.trim(Target::new(Kind::Attachment, name), &text)),
+                    Some(kind) => self.texts.listing(target, kind, &text, &foreign),
+                    None if name == deferral::LIST => {
+                        self.deferred_list(&text, is_subagent, &pool).unwrap_or_default()
+                    }
+                    None if name == listing::MCP_INSTRUCTIONS => {
+                        let capped = self.texts.server_instructions(&text, &pool);
+                        self.texts.trim(target, &capped)
+                    }
+                    None => self.texts.trim(target, &text),
                 };
+                let answer = Some(answer).filter(|answer| !answer.is_empty());
                 if !is_subagent && answer.as_ref() == Some(&text) {
                     self.conversation.passed.insert(key);
                 }
@@ -77,13 +85,23 @@ impl<'a> Engine<'a> {
         }
         let mut sections: Vec<Section> = Vec::new();
         for section in stock {
-            let text = self.trim(Target::new(Kind::Section, &section.id), &section.text);
+            let text = self.texts.trim(Target::new(Kind::Section, &section.id), &section.text);
             if !text.is_empty() {
                 sections.push(Section { text, ..section });
             }
         }
-        for ours in family.map(Family::sections).unwrap_or_default() {
-            if !sections.iter().any(|section| section.id == ours.id) {
+        let appended = self
+            .texts
+            .own
+            .append
+            .iter()
+            .map(|(name, text)| Section::ours(&format!("append:{name}"), text.clone()));
+        for mut ours in family.map(Family::sections).unwrap_or_default().into_iter().chain(appended)
+        {
+            if let Some(action) = self.texts.own.for_text(&Target::new(Kind::Section, &ours.id)) {
+                ours.text = super::texts::apply(action, &ours.text);
+            }
+            if !ours.text.is_empty() && !sections.iter().any(|section| section.id == ours.id) {
                 sections.push(ours);
             }
         }
@@ -107,74 +125,60 @@ impl<'a> Engine<'a> {
     }
 
     fn tool(&mut self, name: &str, description: &str, by_host: bool, pool: &[String]) -> Answer {
-        let mut description = self.trim(Target::new(Kind::Tool, name), description);
-        let deferral = self.deferral(pool, || Place::ToolSearch);
+        let mut description = self.texts.trim(Target::new(Kind::Tool, name), description);
+        // An old host cannot take a tool out of the session. There a hidden one is deferred, and never named.
+        let by_rule = match self.texts.own.tool_placement(name) {
+            Some(Action::Hide) => true,
+            Some(Action::Defer) => name.starts_with("mcp__"),
+            _ => false,
+        };
+        let deferral = self.deferral(pool, &[], Place::ToolSearch);
         if name == deferral::SEARCH_TOOL {
             description = deferral.search_description(description);
         }
-        Answer::Tool { description, is_deferred: by_host || deferral.tools.contains_key(name) }
+        Answer::Tool {
+            description,
+            is_deferred: by_host || by_rule || deferral.tools.contains_key(name),
+        }
     }
 
     fn deferred_list(&mut self, list: &str, is_subagent: bool, pool: &[String]) -> Option<String> {
-        let list = self.trim(Target::new(Kind::Attachment, deferral::LIST), list);
-        let deferral = self.deferral(pool, || match deferral::names(&list).first() {
+        let list = self.texts.trim(Target::new(Kind::Attachment, deferral::LIST), list);
+        let list = deferral::without(&list, |tool| self.texts.own.hides_tool(tool))?;
+        let listed = deferral::names(&list);
+        let place = match listed.first() {
             Some(&first) if !is_subagent => Place::List { first_tool: first.to_owned() },
             _ => Place::ToolSearch,
-        });
+        };
+        let deferral = self.deferral(pool, &listed, place);
         if is_subagent { deferral.subagent_list(&list) } else { deferral.main_list(&list) }
     }
 
-    fn deferral(&mut self, pool: &[String], place: impl FnOnce() -> Place) -> &Deferral {
+    /// What this conversation defers. The first call settles it.
+    fn deferral(&mut self, pool: &[String], listed: &[&str], named_in: Place) -> &Deferral {
         self.conversation.deferral.get_or_insert_with(|| {
-            let mut tools: Hints = deferral::shipped().lean;
-            tools.retain(|name, _| pool.contains(name));
-            Deferral { tools, named_in: place() }
+            let shipped = deferral::shipped();
+            let hint = |tool: &String| match self.texts.own.tool_placement(tool) {
+                None => shipped.lean.get(tool).cloned(),
+                // The host names its own, and all MCP tools.
+                Some(Action::Defer)
+                    if !listed.contains(&tool.as_str())
+                        && (!listed.is_empty() || !tool.starts_with("mcp__")) =>
+                {
+                    Some(
+                        shipped
+                            .lean
+                            .get(tool)
+                            .or(shipped.other.get(tool))
+                            .cloned()
+                            .unwrap_or_default(),
+                    )
+                }
+                Some(_) => None,
+            };
+            let tools: Hints =
+                pool.iter().filter_map(|tool| Some((tool.clone(), hint(tool)?))).collect();
+            Deferral { tools, named_in }
         })
-    }
-
-    fn listing(&mut self, name: &str, kind: Kind, text: &str, foreign: &[String]) -> String {
-        let pieces = listing::pieces(text);
-        let mut frame = self.frame(name, &pieces).into_iter();
-        let trimmed = pieces.iter().map(|piece| match piece.name {
-            None => frame.next().unwrap_or_default(),
-            Some(entry) if foreign.iter().any(|name| name == entry) => piece.text.to_owned(),
-            Some(entry) => {
-                let stock = piece.description();
-                piece.text.replacen(stock, &self.trim(Target::new(kind, entry), stock), 1)
-            }
-        });
-        trimmed.collect()
-    }
-
-    /// The texts around a listing's entries, trimmed as one so that each rule counts once.
-    fn frame(&mut self, name: &str, pieces: &[listing::Piece<'_>]) -> Vec<String> {
-        let target = Target::new(Kind::Attachment, name);
-        let around = || pieces.iter().filter(|piece| piece.name.is_none()).map(|piece| piece.text);
-        let rules = target.rules().unwrap_or_default().rules;
-        self.trim(target, &around().collect::<String>());
-        around().map(|text| rewrite(text, &rules).text).collect()
-    }
-
-    /// The shipped rules, with the text on compaction made to agree with the conversation's mode.
-    fn rules(&self, target: &Target) -> Vec<Rule> {
-        let mut rules = target.rules().unwrap_or_default().rules;
-        if target.kind == Kind::Section && target.id == "context_management" {
-            match self.conversation.compaction() {
-                Some(Compaction::Handoff) => {}
-                Some(Compaction::BuiltIn) => rules.clear(),
-                None => rules.iter_mut().for_each(|rule| rule.with.clear()),
-            }
-        }
-        rules
-    }
-
-    fn trim(&mut self, target: Target, stock: &str) -> String {
-        let rules = self.rules(&target);
-        let result = rewrite(stock, &rules);
-        for (rule, _) in rules.iter().zip(&result.fired).filter(|(_, fired)| !**fired) {
-            self.log.push(format!("rule {target}/{} found nothing at {:?}", rule.id, rule.anchor));
-        }
-        self.seen.push(Seen { target, stock: stock.to_owned(), sent: result.text.clone() });
-        result.text
     }
 }

@@ -28,6 +28,10 @@ pub enum Event {
         /// The entries of a listing that the user or another plugin wrote.
         foreign: Vec<String>,
     },
+    /// The session has these tools.
+    Pool {
+        pool: Vec<String>,
+    },
     /// A subagent has started on this model.
     Task {
         model: String,
@@ -66,6 +70,8 @@ pub enum Answer {
         watch: Vec<String>,
         /// Patterns for the agents not to offer, as `<source>:<name>`.
         hidden_agents: Vec<String>,
+        /// Exceptions to those.
+        shown_agents: Vec<String>,
         /// The agent for a call that names none, when the host's default is hidden.
         default_agent: Option<&'static str>,
     },
@@ -78,6 +84,9 @@ pub enum Answer {
     },
     Attachment {
         text: Option<String>,
+    },
+    Pool {
+        hidden: Vec<String>,
     },
     Task {
         notes: Option<String>,

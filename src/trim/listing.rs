@@ -1,6 +1,8 @@
-//! Reads the host's skill and agent listings, where each entry is `- name: description`.
+//! Reads the host's listings: skills and agents as `- name: description`, MCP instructions under `## name`.
 
 use super::rules::Kind;
+
+pub const MCP_INSTRUCTIONS: &str = "mcp_instructions_delta";
 
 /// A run of whole lines, with their line ends, so that the pieces join up to the listing again.
 #[derive(Debug, PartialEq)]
@@ -42,6 +44,35 @@ pub fn pieces(listing: &str) -> Vec<Piece<'_>> {
         }
     }
     pieces
+}
+
+/// Cuts a text before each line that `heading` names.
+pub fn by_heading<'a>(
+    text: &'a str,
+    mut heading: impl FnMut(&'a str) -> Option<&'a str>,
+) -> Vec<Piece<'a>> {
+    let (mut pieces, mut start, mut end, mut name) = (Vec::new(), 0, 0, None);
+    for line in text.split_inclusive('\n') {
+        if let Some(next) = heading(line.trim_end()) {
+            pieces.push(Piece { name, text: &text[start..end] });
+            (start, name) = (end, Some(next));
+        }
+        end += line.len();
+    }
+    pieces.push(Piece { name, text: &text[start..] });
+    pieces
+}
+
+/// Each server's instructions. `has_tools` gets a server's name as its tools spell it.
+pub fn servers(text: &str, has_tools: impl Fn(&str) -> bool) -> Vec<Piece<'_>> {
+    let mut is_first = true;
+    by_heading(text, |line| {
+        // A server's own text has headings too, but those read as prose and name no server.
+        let name = line.strip_prefix("## ")?;
+        let in_tool_names = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        let reads_as_id = !name.contains(|c: char| c.is_uppercase() || c == ' ');
+        (std::mem::take(&mut is_first) || reads_as_id || has_tools(&in_tool_names)).then_some(name)
+    })
 }
 
 /// A bullet inside a description has a phrase, not one word, ahead of any colon.

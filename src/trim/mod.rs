@@ -10,3 +10,4 @@ pub mod review;
 pub mod rewrite;
 pub mod rules;
 pub mod sentence;
+pub mod texts;

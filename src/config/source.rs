@@ -1,0 +1,91 @@
+//! Reads a TOML file that a person typed: every complaint has its line, and a wrong word the nearest right one.
+
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+use crate::error::{Failure, Result, require_format};
+
+pub type Key<'a> = Spanned<DeString<'a>>;
+pub type Item<'a> = Spanned<DeValue<'a>>;
+
+#[derive(Clone, Copy)]
+pub struct Source<'a>(pub &'a str);
+
+impl<'a> Source<'a> {
+    pub fn parse(self) -> Result<DeTable<'a>> {
+        DeTable::parse(self.0).map(Spanned::into_inner).map_err(|error| {
+            let at = error.span().map_or(0, |span| span.start);
+            self.failure(at, error.message().trim())
+                .hint("this is TOML: text goes in quotes, one key to a line")
+        })
+    }
+
+    pub fn failure(self, at: usize, message: &str) -> Failure {
+        let before = &self.0[..self.0.floor_char_boundary(at)];
+        let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+        Failure::new(format!(
+            "line {}, column {column}: {message}",
+            before.matches('\n').count() + 1
+        ))
+    }
+
+    pub fn expected(self, item: &Item<'_>, what: &str) -> Failure {
+        let message = format!("expected {what}, found {}", item.get_ref().type_str());
+        self.failure(item.span().start, &message).hint(format!("write {what} here"))
+    }
+
+    pub fn key<'v>(self, key: &Key<'_>, valid: &[&'v str]) -> Result<&'v str> {
+        self.choose(key.span().start, key.get_ref(), "key", valid)
+    }
+
+    pub fn word(self, item: &Item<'_>, valid: &[&'static str]) -> Result<&'static str> {
+        let word = item
+            .get_ref()
+            .as_str()
+            .ok_or_else(|| self.expected(item, &format!("one of {valid:?}")))?;
+        self.choose(item.span().start, word, "value", valid)
+    }
+
+    fn choose<'v>(self, at: usize, word: &str, what: &str, valid: &[&'v str]) -> Result<&'v str> {
+        let plain = |word: &str| word.trim().to_lowercase().replace('-', "_");
+        let nearest = valid
+            .iter()
+            .min_by_key(|valid| strsim::damerau_levenshtein(&plain(valid), &plain(word)));
+        match nearest {
+            Some(nearest) if plain(nearest) == plain(word) => Ok(nearest),
+            _ => Err(self.failure(at, &format!("unknown {what} `{word}`")).hint(format!(
+                "did you mean `{}`? Valid here: {}",
+                nearest.copied().unwrap_or_default(),
+                valid.join(", ")
+            ))),
+        }
+    }
+
+    pub fn table<'i>(self, item: &'i Item<'a>) -> Result<&'i DeTable<'a>> {
+        item.get_ref().as_table().ok_or_else(|| self.expected(item, "a table"))
+    }
+
+    pub fn text(self, item: &Item<'_>) -> Result<String> {
+        let text = item.get_ref().as_str().ok_or_else(|| self.expected(item, "text in quotes"))?;
+        Ok(text.replace("\r\n", "\n").trim().to_owned())
+    }
+
+    pub fn count(self, item: &Item<'_>) -> Result<usize> {
+        let integer = item.get_ref().as_integer();
+        let count = integer
+            .and_then(|integer| usize::from_str_radix(integer.as_str(), integer.radix()).ok());
+        count.ok_or_else(|| self.expected(item, "a whole number, 0 or more"))
+    }
+
+    pub fn amount(self, item: &Item<'_>) -> Result<f64> {
+        let float = item.get_ref().as_float().and_then(|float| float.as_str().parse::<f64>().ok());
+        let amount = float.or_else(|| self.count(item).ok().map(|count| count as f64));
+        amount
+            .filter(|amount| amount.is_finite() && *amount >= 0.0)
+            .ok_or_else(|| self.expected(item, "a number, 0 or more"))
+    }
+
+    pub fn format(self, item: &Item<'_>) -> Result<()> {
+        require_format(self.count(item)?.try_into().unwrap_or(u32::MAX))
+    }
+}
