@@ -18,6 +18,7 @@ static FOLDERS: [(&str, Dir<'_>); 4] = [
 ];
 const MANIFEST: &str = include_str!("../../plugin/.claude-plugin/plugin.json");
 
+pub const MANIFEST_FILE: &str = ".claude-plugin/plugin.json";
 pub const COMMAND_FILE: &str = "hooks/command.ts";
 
 /// How the plugin calls the binary. The paths are fixed here, so that nothing in a project's
@@ -38,7 +39,7 @@ impl HookCommand<'_> {
             folder.files().filter_map(entry)
         });
         let mut files: BTreeMap<PathBuf, String> = embedded.collect();
-        files.insert(".claude-plugin/plugin.json".into(), MANIFEST.into());
+        files.insert(MANIFEST_FILE.into(), MANIFEST.into());
         files.insert(COMMAND_FILE.into(), self.source()?);
         Ok(files)
     }

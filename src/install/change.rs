@@ -1,0 +1,98 @@
+//! One file going from one text to another, safely.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Failure, Result};
+use crate::files;
+use crate::report::terminal::unified_diff;
+
+/// `None` stands for no file.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl Change {
+    /// Starts from the file as it is now, with nothing changed yet.
+    pub fn of(path: PathBuf) -> Result<Self> {
+        let before = files::read_optional(&path)?;
+        Ok(Self { path, after: before.clone(), before })
+    }
+
+    pub fn is_needed(&self) -> bool {
+        self.before != self.after
+    }
+
+    /// The diff goes to terminals and CI logs, so it hides values that look like credentials.
+    pub fn diff(&self) -> String {
+        let secret = crate::trim::rules::pattern(
+            r#"(?i)("[^"]*(?:key|token|secret|passw|header|auth|url|proxy)[^"]*"\s*:\s*)"(?:[^"\\]|\\.)*""#,
+        );
+        let [before, after] = [&self.before, &self.after].map(|text| {
+            let text =
+                files::without_bom(text.as_deref().unwrap_or_default()).replace("\r\n", "\n");
+            secret.replace_all(&text, "$1\"(hidden)\"").into_owned()
+        });
+        let name = self.path.display().to_string();
+        unified_diff(&before, &after, (&name, &name))
+    }
+
+    /// Replaces the file in one step, through any symbolic link, keeping its mode and owner.
+    pub fn apply(&self) -> Result<()> {
+        let target = resolve(&self.path);
+        let staged =
+            self.after.as_ref().map(|text| files::stage(&target, text.as_bytes())).transpose()?;
+        if let Some(staged) = &staged {
+            if let Ok(metadata) = fs_err::metadata(&target) {
+                #[cfg(unix)]
+                {
+                    use std::os::unix::fs::{MetadataExt, fchown};
+                    let _ = fchown(staged.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+                }
+                staged.as_file().set_permissions(metadata.permissions())?;
+            }
+            staged.as_file().sync_all()?;
+        }
+        // Claude Code writes its settings too, and takes no lock.
+        if files::read_optional(&target)? != self.before {
+            return Err(Failure::new("changed since the preview, so it was left alone")
+                .within(self.path.display())
+                .hint("run the command again"));
+        }
+        match staged {
+            Some(staged) => drop(
+                staged.persist(&target).map_err(|e| Failure::from(e).within(target.display()))?,
+            ),
+            None => fs_err::remove_file(&target)?,
+        }
+        // Windows cannot open a folder, and needs no such sync.
+        if let Some(Ok(folder)) = target.parent().map(std::fs::File::open) {
+            let _ = folder.sync_all();
+        }
+        Ok(())
+    }
+
+    /// Deletes what a killed run had staged beside this file.
+    pub fn sweep(&self) {
+        let target = resolve(&self.path);
+        for entry in target
+            .parent()
+            .and_then(|folder| fs_err::read_dir(folder).ok())
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            if entry.file_name().to_string_lossy().starts_with(files::STAGED_PREFIX) {
+                let _ = fs_err::remove_file(entry.path());
+            }
+        }
+    }
+}
+
+/// The file that a chain of links ends at, whether or not it exists.
+fn resolve(path: &Path) -> PathBuf {
+    let next = |path: &PathBuf| Some(path.parent()?.join(std::fs::read_link(path).ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default()
+}

@@ -1,0 +1,60 @@
+//! Sets a top-level key of `trimtab.toml` and takes it back, leaving every other byte as it was.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::source::Source;
+use crate::error::Result;
+use crate::files::without_bom;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfigEdit {
+    pub key: String,
+    written: String,
+    /// The value as the user had spelled it, or `None` if we added the line.
+    previous: Option<String>,
+}
+
+impl ConfigEdit {
+    pub fn apply(text: &mut String, key: &str, value: &str) -> Result<Self> {
+        let found = locate(text, key)?;
+        let previous = found.clone().map(|range| text[range].to_owned());
+        match found {
+            Some(range) => text.replace_range(range, value),
+            None => {
+                // At the top, because any later line may be inside a table.
+                let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+                text.insert_str(bom_length(text), &format!("{key} = {value}{line_end}"));
+            }
+        }
+        Ok(Self { key: key.into(), written: value.into(), previous })
+    }
+
+    /// Does nothing if the user has changed the value since.
+    pub fn undo(&self, text: &mut String) -> Result<()> {
+        let Some(range) =
+            locate(text, &self.key)?.filter(|range| text[range.clone()] == self.written)
+        else {
+            return Ok(());
+        };
+        let start = text[..range.start].rfind('\n').map_or(bom_length(text), |at| at + 1);
+        let end = text[range.end..].find('\n').map_or(text.len(), |length| range.end + length + 1);
+        match &self.previous {
+            Some(previous) => text.replace_range(range, previous),
+            None => text.replace_range(start..end, ""),
+        }
+        Ok(())
+    }
+}
+
+fn bom_length(text: &str) -> usize {
+    text.len() - without_bom(text).len()
+}
+
+fn locate(text: &str, key: &str) -> Result<Option<Range<usize>>> {
+    let (source, offset) = (Source(without_bom(text)), bom_length(text));
+    let table = source.parse()?;
+    let found = table.iter().find(|(name, _)| source.key(name, &[key]).is_ok());
+    Ok(found.map(|(_, value)| value.span().start + offset..value.span().end + offset))
+}

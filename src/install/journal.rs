@@ -1,0 +1,69 @@
+//! What `setup` wrote, so that `uninstall` takes back exactly that. It holds none of the user's values.
+
+use std::collections::BTreeSet;
+use std::path::{Component, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::config_edit::ConfigEdit;
+use super::json_edit::{Entry, Filled};
+use super::switches::Group;
+use crate::error::{Failure, Result};
+use crate::files;
+use crate::paths::ConfigDir;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Journal {
+    pub groups: BTreeSet<Group>,
+    pub settings: Vec<Entry>,
+    pub(super) filled: Vec<Filled>,
+    /// Set when `settings.json` held no object before ours.
+    pub(super) blank_settings: Option<Blank>,
+    pub(super) config: Vec<ConfigEdit>,
+    pub(super) created_config: bool,
+    /// Relative to the plugin's folder.
+    pub plugin_files: BTreeSet<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Blank {
+    Absent,
+    WhiteSpace(String),
+}
+
+impl Journal {
+    pub fn load(folder: &ConfigDir) -> Result<Option<Self>> {
+        let path = folder.journal();
+        let Some(text) = files::read_optional(&path)? else { return Ok(None) };
+        let damaged = |failure: Failure| Failure {
+            hint: failure.hint.clone().or(Some(
+                "delete this file; settings that trimtab wrote then count as yours".into(),
+            )),
+            ..failure.within(path.display())
+        };
+        let journal: Self = files::from_versioned_json(&text).map_err(damaged)?;
+        let mut parts = journal.plugin_files.iter().flat_map(|file| file.components());
+        if !parts.all(|part| matches!(part, Component::Normal(_))) {
+            return Err(damaged(Failure::new("names a file outside the plugin's folder")));
+        }
+        Ok(Some(journal))
+    }
+
+    /// Covers what either journal lists. It is stored while files are being changed, so that whatever
+    /// a kill leaves behind is known to be ours.
+    pub(super) fn union(&self, newer: &Self) -> Self {
+        fn join<T: Clone + PartialEq>(old: &[T], new: &[T]) -> Vec<T> {
+            old.iter().chain(new.iter().filter(|item| !old.contains(item))).cloned().collect()
+        }
+        Self {
+            groups: newer.groups.clone(),
+            settings: join(&self.settings, &newer.settings),
+            filled: join(&self.filled, &newer.filled),
+            blank_settings: self.blank_settings.clone().or_else(|| newer.blank_settings.clone()),
+            config: join(&self.config, &newer.config),
+            created_config: self.created_config || newer.created_config,
+            plugin_files: &self.plugin_files | &newer.plugin_files,
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Adds entries to a settings file and removes them again, leaving every other byte as it was.
+//!
+//! The undo is exact without a copy of the file, which may hold credentials: an entry is one run of
+//! text at the end of its container, and all that has to be remembered is the inside of a container
+//! that was empty.
+
+use std::ops::Range;
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{Failure, Result};
+use crate::files::without_bom;
+use crate::host::settings::Settings;
+
+/// A key with its value, or one item of a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub path: Vec<String>,
+    pub value: Value,
+    pub is_item: bool,
+}
+
+impl Entry {
+    pub fn key(path: &[&str], value: Value) -> Self {
+        Self { path: path.iter().map(|&key| key.into()).collect(), value, is_item: false }
+    }
+
+    pub fn item(path: &[&str], value: Value) -> Self {
+        Self { is_item: true, ..Self::key(path, value) }
+    }
+
+    pub fn name(&self) -> String {
+        let path = self.path.join(".");
+        if self.is_item { format!("{path} {}", self.value) } else { path }
+    }
+
+    /// What these settings have in this entry's place.
+    pub fn found_in<'a>(&self, settings: &'a Settings) -> Option<&'a Value> {
+        let (first, rest) = self.path.split_first()?;
+        let found = rest.iter().try_fold(settings.get(first)?, |value, key| value.get(key))?;
+        if self.is_item {
+            found.as_array()?.iter().find(|item| **item == self.value)
+        } else {
+            Some(found)
+        }
+    }
+
+    pub fn is_in(&self, settings: &Settings) -> bool {
+        self.found_in(settings) == Some(&self.value)
+    }
+
+    fn container(&self) -> &[String] {
+        &self.path[..self.path.len().saturating_sub(usize::from(!self.is_item))]
+    }
+}
+
+/// A container that was empty or absent when we first put something into it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Filled {
+    path: Vec<String>,
+    /// The white space inside it, or `None` if we made it.
+    inside: Option<String>,
+}
+
+/// Parses a settings file as strictly as the host does.
+pub fn parse(text: &str) -> Result<Settings> {
+    let text = without_bom(text);
+    if text.trim().is_empty() {
+        return Ok(Settings::new());
+    }
+    let hint =
+        "Claude Code ignores such a file too; mend it (JSON has no comments or trailing commas)";
+    serde_json::from_str(text).map_err(|error| Failure::from(error).hint(hint))
+}
+
+/// An object or a list in the text.
+struct Container {
+    range: Range<usize>,
+    is_list: bool,
+    /// Each member, with its key or, for a string in a list, its value.
+    members: Vec<(Option<String>, Range<usize>)>,
+}
+
+pub struct Document<'a> {
+    pub text: String,
+    pub filled: &'a mut Vec<Filled>,
+}
+
+impl Document<'_> {
+    pub fn add(&mut self, entry: &Entry) -> Result<()> {
+        let path = entry.container();
+        for depth in 0..path.len() {
+            let is_list = entry.is_item && depth + 1 == path.len();
+            match self.container(&path[..=depth])? {
+                Some(found) if found.is_list == is_list => {}
+                Some(found) => return Err(self.wrong_shape(&path[..=depth], found.range.start)),
+                None => {
+                    self.insert(
+                        &path[..depth],
+                        Some(&path[depth]),
+                        if is_list { "[]" } else { "{}" },
+                    )?;
+                    self.filled.retain(|filled| filled.path != path[..=depth]);
+                    self.filled.push(Filled { path: path[..=depth].into(), inside: None });
+                }
+            }
+        }
+        self.insert(path, entry.path.get(path.len()), &entry.value.to_string())
+    }
+
+    pub fn remove(&mut self, entry: &Entry) -> Result<()> {
+        let name = if entry.is_item {
+            entry.value.as_str()
+        } else {
+            entry.path.last().map(String::as_str)
+        };
+        self.delete(entry.container(), name.unwrap_or_default())
+    }
+
+    fn insert(&mut self, path: &[String], key: Option<&String>, value: &str) -> Result<()> {
+        let Some(container) = self.container(path)? else { return Ok(()) };
+        let root = self
+            .container(&[])?
+            .and_then(|root| Some(self.space_before(root.members.first()?.1.start)));
+        let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        // A file on one line stays on one line.
+        let indent =
+            root.map_or(Some("  "), |space| space.rsplit_once('\n').map(|(_, indent)| indent));
+        let line = |depth: usize| {
+            indent.map_or(String::new(), |indent| format!("{line_end}{}", indent.repeat(depth)))
+        };
+        let colon = if indent.is_some() || self.text.contains("\": ") { ": " } else { ":" };
+        let member = key
+            .map_or(String::new(), |key| format!("{}{colon}", Value::from(key.as_str())))
+            + value;
+
+        if let Some((_, last)) = container.members.last() {
+            let addition = format!(",{}{member}", self.space_before(last.start));
+            self.text.insert_str(last.end, &addition);
+            return Ok(());
+        }
+        let inside = container.range.start + 1..container.range.end - 1;
+        let content = format!("{}{member}{}", line(path.len() + 1), line(path.len()));
+        if !self.filled.iter().any(|filled| filled.path == path) {
+            self.filled.push(Filled {
+                path: path.into(),
+                inside: Some(self.text[inside.clone()].to_owned()),
+            });
+        }
+        self.text.replace_range(inside, &content);
+        Ok(())
+    }
+
+    fn delete(&mut self, path: &[String], name: &str) -> Result<()> {
+        let Some(Container { range, members, .. }) = self.container(path)? else { return Ok(()) };
+        let Some(at) = members.iter().rposition(|(key, _)| key.as_deref() == Some(name)) else {
+            return Ok(());
+        };
+        let own = &members[at].1;
+        if at > 0 {
+            self.text.replace_range(members[at - 1].1.end..own.end, "");
+        } else if let Some((_, next)) = members.get(1) {
+            self.text.replace_range(own.start..next.start, "");
+        } else {
+            let filled = self
+                .filled
+                .iter()
+                .position(|filled| filled.path == path)
+                .map(|at| self.filled.remove(at));
+            match (filled, path.split_last()) {
+                (Some(Filled { inside: None, .. }), Some((key, parent))) => {
+                    return self.delete(parent, key);
+                }
+                (filled, _) => {
+                    let inside = filled.and_then(|filled| filled.inside).unwrap_or_default();
+                    self.text.replace_range(range.start + 1..range.end - 1, &inside);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn space_before(&self, at: usize) -> &str {
+        &self.text[self.text[..at].trim_end().len()..at]
+    }
+
+    fn container(&self, path: &[String]) -> Result<Option<Container>> {
+        let json = without_bom(&self.text);
+        let offset = self.text.len() - json.len();
+        let span = |node: &dyn Ranged| node.start() + offset..node.end() + offset;
+        let root =
+            jsonc_parser::parse_to_ast(json, &Default::default(), &Default::default())?.value;
+        let Some(mut node) = root.as_ref() else { return Ok(None) };
+        for key in path {
+            // Of two keys with one name, the host takes the last.
+            let mut properties = node.as_object().into_iter().flat_map(|object| &object.properties);
+            let Some(property) = properties.rfind(|property| property.name.as_str() == key) else {
+                return Ok(None);
+            };
+            node = &property.value;
+        }
+        let members = match node {
+            ast::Value::Object(object) => {
+                object.properties.iter().map(|p| (Some(p.name.as_str().into()), span(p))).collect()
+            }
+            ast::Value::Array(list) => list
+                .elements
+                .iter()
+                .map(|item| (item.as_string_lit().map(|s| s.value.to_string()), span(item)))
+                .collect(),
+            _ => return Err(self.wrong_shape(path, span(node).start)),
+        };
+        Ok(Some(Container { range: span(node), is_list: node.as_array().is_some(), members }))
+    }
+
+    fn wrong_shape(&self, path: &[String], at: usize) -> Failure {
+        let failure = crate::config::source::Source(&self.text)
+            .failure(at, &format!("`{}` has the wrong type", path.join(".")));
+        failure.hint("`env` and `permissions` are objects, and `permissions.ask` is a list")
+    }
+}
