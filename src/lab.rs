@@ -3,10 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde_json::json;
+
 use crate::config::Config;
 use crate::error::{Failure, Result};
 use crate::files;
+use crate::host::settings::{self, Settings};
 use crate::host::{Host, Launch, Mode, Place};
+use crate::install::drift;
+use crate::install::journal::Journal;
 use crate::install::plugin::HookCommand;
 use crate::paths::ConfigDir;
 use crate::trim::review::Seen;
@@ -17,8 +22,10 @@ pub const PROMPT: &str = "hi";
 
 #[derive(Clone, Copy)]
 pub enum Variant<'a> {
-    /// Without our plugin.
+    /// Without our plugin and without the settings that we wrote.
     Stock,
+    /// With our hooks off, but with the settings that we wrote.
+    SettingsOnly,
     /// With this binary's plugin and this config, whatever is installed.
     Trimmed(&'a Config),
     /// As a plain `claude` would start.
@@ -59,10 +66,24 @@ impl Lab<'_> {
         let mut launch = Launch::new(&self.host, self.place, self.mode).prompt(PROMPT).unrecorded();
         launch = launch.args(["--debug-file".as_ref(), debug_log.as_os_str()]);
         launch = launch.args(self.model.iter().flat_map(|model| ["--model", model]));
+        let overlay = |profile| -> Result<Settings> {
+            Ok(drift::overlay(
+                self.place,
+                &Journal::load(&self.place.config())?.unwrap_or_default(),
+                profile,
+            ))
+        };
         launch = match variant {
             Variant::AsInstalled => launch,
-            Variant::Stock => launch.env("TRIMTAB", "off"),
+            Variant::SettingsOnly => launch.env("TRIMTAB", "off"),
+            Variant::Stock => {
+                settings::merge(&mut launch.settings, overlay(None)?);
+                let installed = json!({"trimtab@skills-dir": false, "trimtab@trimtab": false});
+                launch.settings.insert("enabledPlugins".into(), installed);
+                launch.env("TRIMTAB", "off")
+            }
             Variant::Trimmed(config) => {
+                settings::merge(&mut launch.settings, overlay(Some(config.profile))?);
                 let (folder, plugin) =
                     (ConfigDir::at(scratch.path()), scratch.path().join("trimtab"));
                 fs_err::write(folder.config(), toml::to_string(config)?)?;

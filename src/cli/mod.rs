@@ -1,15 +1,19 @@
 //! The command line: one file for each command.
 
 mod compare;
+mod consent;
+mod doctor;
 mod hook;
 mod host_args;
 mod rules;
 mod setup;
+mod uninstall;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::error::Result;
 use crate::report::terminal;
 
 #[derive(Parser)]
@@ -23,10 +27,16 @@ struct Cli {
 enum Command {
     /// Show the first request stock beside trimmed, or one host beside another (no key, no cost)
     Compare(compare::Args),
-    /// Install the plugin
+    /// Install the plugin and the chosen settings
     Setup(setup::Args),
+    /// Take back exactly what setup wrote
+    Uninstall(consent::Consent),
+    /// Check on the wire that each cut lands, and say why one does not
+    Doctor(doctor::Args),
     /// Show each rule as hit or missed on a host, and the sentences that nobody has reviewed
     Rules(rules::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Hook(hook::Args),
 }
@@ -35,6 +45,9 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Compare(args) => compare::run(&args),
         Command::Setup(args) => setup::run(&args),
+        Command::Uninstall(consent) => uninstall::run(&consent),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Completions { shell } => completions(shell),
         Command::Rules(args) => rules::run(&args),
         Command::Hook(args) => hook::run(args),
     };
@@ -42,4 +55,11 @@ pub fn main() -> ExitCode {
         terminal::fail(&failure);
         ExitCode::from(2)
     })
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "trimtab", &mut script);
+    terminal::print(&String::from_utf8(script)?)?;
+    Ok(ExitCode::SUCCESS)
 }

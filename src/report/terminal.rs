@@ -35,19 +35,18 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn print_json(document: &impl Serialize) -> Result<()> {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        format: u32,
-        #[serde(flatten)]
-        document: &'a T,
-    }
-    let json = serde_json::to_string_pretty(&Versioned { format: crate::FORMAT, document })?;
+    let json = crate::files::to_versioned_json(document)?;
     // JSON escapes the C0 controls but not DEL and the C1 ones, which terminals obey too.
     let is_active = |c: char| ('\u{7f}'..='\u{9f}').contains(&c);
     let escape = |c: char| if is_active(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
-    write_stdout(
-        &(if json.contains(is_active) { json.chars().map(escape).collect() } else { json } + "\n"),
-    )
+    write_stdout(&if json.contains(is_active) { json.chars().map(escape).collect() } else { json })
+}
+
+pub fn ask(question: &str) -> Result<bool> {
+    write!(anstream::stderr(), "{question}")?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 pub fn unified_diff(before: &str, after: &str, names: (&str, &str)) -> String {

@@ -5,11 +5,15 @@
 mod compaction;
 mod compare;
 mod deferral;
+mod doctor;
 mod fail_open;
+mod guard;
 mod own_prompt;
 mod plugin;
 mod prefix;
+mod profiles;
 mod rules;
+mod setup;
 mod size;
 mod support;
 mod untouched;

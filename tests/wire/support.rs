@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use trimtab::host::{Host, Launch, Mode, PINNED, Place, Running, Sandbox};
 use trimtab::lab::{Lab, Variant};
 use trimtab::request::{BILLING_PREFIX, Request, blocks, text, text_of};
-use trimtab::wire::fake::{FakeApi, Script};
+use trimtab::wire::fake::{FakeApi, Reply, Script};
 use trimtab::wire::{Class, Received};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_trimtab");
@@ -44,7 +44,7 @@ impl World {
     }
 
     pub fn setup(&self, args: &[&str]) -> Ran {
-        self.trimtab(&[&["setup", "--yes"], args].concat()).ok()
+        self.trimtab(&[&["setup", "--yes", "--no-measure"], args].concat()).ok()
     }
 
     pub fn sandbox(&self) -> &Sandbox {
@@ -89,6 +89,38 @@ impl World {
         self.write(&format!("{name}/hooks/hooks.json"), r#"{"modules": ["./register.ts"]}"#);
         self.write(&format!("{name}/hooks/register.ts"), module);
         self.path(name)
+    }
+
+    /// Gives the user two MCP servers, three skills, an agent and a CLAUDE.md.
+    pub fn furnish(&self) {
+        let server = self.script("server", r#"while read -r line; do
+            id=$(echo "$line" | sed -nE 's/.*"id":([0-9]+).*/\1/p')
+            case $line in
+              *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"},"instructions":"Ask the '$1' first.\n\n## Good Habits\nThen wait."}' ;;
+              *'"tools/list"'*) tool='","description":"Looks it up.","inputSchema":{"type":"object"}}'
+                result='{"tools":[{"name":"t0'$tool',{"name":"t1'$tool']}' ;;
+              *'"tools/call"'*) result='{"content":[{"type":"text","text":"found"}]}' ;;
+              *) result='{}' ;;
+            esac
+            [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
+        done"#);
+        let mut state: Value = serde_json::from_str(&self.read("home/.claude.json")).unwrap();
+        for name in ["tracker", "warehouse"] {
+            state["mcpServers"][name] = json!({"command": server, "args": [name]});
+        }
+        self.write("home/.claude.json", state.to_string());
+        for n in 0..3 {
+            let skill = format!(
+                "---\nname: kite-{n}\ndescription: Fly kite {n} {}.\n---\nHold on.",
+                "high ".repeat(80)
+            );
+            self.write(&format!("home/.claude/skills/kite-{n}/SKILL.md"), skill);
+        }
+        self.write(
+            "home/.claude/agents/judge.md",
+            "---\nname: judge\ndescription: Judges kites.\n---\nJudge.",
+        );
+        self.write("project/CLAUDE.md", "# Kites\n\nKeep the line taut.\n");
     }
 
     /// A sealed command. Its PATH leads to the pinned host, and to no other `claude` first.
@@ -185,6 +217,11 @@ impl Ran {
         assert_eq!(document["format"], 1);
         document
     }
+}
+
+/// An old host sends its first request before the MCP servers have connected.
+pub fn await_servers() -> Reply {
+    Reply::call("Bash", json!({"command": "sleep 1.5"}))
 }
 
 pub fn of_class(received: &[Received], class: Class) -> Vec<Request> {

@@ -1,0 +1,63 @@
+//! Under an organisation's guard. The managed settings file exists only inside a private mount
+//! namespace, on an overlay; the machine's own folder is never touched.
+
+use std::io::Write;
+
+use trimtab::host::{Host, Mode};
+use trimtab::lab::Variant;
+use trimtab::wire::Class;
+
+use crate::deferral::assert_all_reachable;
+use crate::doctor::{assert_causes, landed};
+use crate::support::{CURRENT, Ran, World, share};
+
+#[test]
+fn tools_still_shrink_and_doctor_says_what_is_skipped() {
+    let mut world = World::installed(CURRENT);
+    let layer = world.path("layer");
+    fs_err::create_dir(&layer).unwrap();
+    let inside = world.script(
+        "inside",
+        &format!(
+            "set -e; cd {0}; mount -t tmpfs none {0}; mkdir {0}/upper {0}/work; cd - >/dev/null
+         mount -t overlay none -o lowerdir=/etc,upperdir={0}/upper,workdir={0}/work /etc
+         mkdir -p /etc/claude-code; mount -t tmpfs none /etc/claude-code
+         echo '{{\"cleanupPeriodDays\": 30}}' > /etc/claude-code/managed-settings.json
+         exec {1} \"$@\"",
+            layer.display(),
+            world.host.path().display()
+        ),
+    );
+    let guarded =
+        world.script("guarded", &format!("exec unshare -m --propagation private {inside} \"$@\""));
+    let trial = Ran::of(world.command(&guarded).arg("--version"));
+    if trial.code != 0 {
+        // Straight to stderr, which the test harness does not swallow.
+        return writeln!(
+            std::io::stderr(),
+            "THE GUARD TEST DID NOT RUN: no mount namespace: {}",
+            trial.stderr
+        )
+        .unwrap();
+    }
+
+    let doctor = world.trimtab(&["doctor", "--json", "--host", &guarded]);
+    let doctor = doctor
+        .says("prompt.attachment, prompt.compose")
+        .says("still work")
+        .says("--profile minimal");
+    let report = assert_causes(doctor, 1, &["organisation_guard"]);
+    assert!(
+        landed(&report, "tool:Agent")
+            && !landed(&report, "tool:Bash")
+            && landed(&report, "defer tool:Workflow")
+            && !landed(&report, "section:memory")
+    );
+
+    world.host = Host::resolve(&guarded).unwrap();
+    let lab = world.lab(Mode::Interactive, "opus");
+    let [stock, trimmed] = [Variant::Stock, Variant::AsInstalled]
+        .map(|v| lab.observe(v, Class::Main).unwrap().received.request);
+    assert_all_reachable(&stock, &trimmed);
+    assert!(share(&trimmed, &stock) < 62.0, "{}", share(&trimmed, &stock));
+}
