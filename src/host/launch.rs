@@ -144,7 +144,8 @@ impl<'a> Launch<'a> {
 
     /// Old hosts turn tool search off behind any base URL, which would more than double the request.
     /// Foundry refuses tool search, so there it is never forced.
-    fn with_tool_search_default(self) -> Self {
+    #[must_use]
+    pub fn with_tool_search_default(self) -> Self {
         let is_foundry =
             self.variable("CLAUDE_CODE_USE_FOUNDRY").is_some_and(|v| settings::is_on(&v));
         if is_foundry || self.variable("ENABLE_TOOL_SEARCH").is_some() {
@@ -153,7 +154,7 @@ impl<'a> Launch<'a> {
         self.env("ENABLE_TOOL_SEARCH", "true")
     }
 
-    fn invocation(self, url: &str) -> Result<Invocation> {
+    pub(super) fn invocation(self, url: &str) -> Result<Invocation> {
         let bypass = self.variable("no_proxy").or_else(|| self.variable("NO_PROXY"));
         let bypass = match bypass.as_deref() {
             None | Some("") => "127.0.0.1".to_owned(),

@@ -6,6 +6,7 @@ pub mod offline;
 mod process;
 mod sandbox;
 pub mod settings;
+mod users_run;
 
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,12 @@ pub enum Mode {
     #[default]
     Print,
     Interactive,
+}
+
+impl Mode {
+    pub fn of_entry_point(entry: &str) -> Self {
+        if entry == "cli" { Self::Interactive } else { Self::Print }
+    }
 }
 
 impl std::fmt::Display for Mode {

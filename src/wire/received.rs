@@ -35,8 +35,20 @@ pub enum Class {
     Side,
 }
 
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Main => "main",
+            Self::Subagent => "subagent",
+            Self::Side => "side",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Received {
+    /// `login` for a claude.ai account, and `key` for any other credential.
+    pub login: &'static str,
     pub at: SystemTime,
     pub headers: BTreeMap<String, String>,
     /// The body as the host wrote it, before any compression.
@@ -53,10 +65,27 @@ impl Received {
         if headers.get(CONTENT_ENCODING).is_some_and(|value| value == "gzip") {
             body = read_bounded(flate2::read::GzDecoder::new(&body[..]), BODY_LIMIT)?.into();
         }
+        // A conversation can quote its own credential, after `env` or `cat .env`.
+        let credentials = ["x-api-key", "authorization"]
+            .into_iter()
+            .filter_map(|name| headers.get(name)?.to_str().ok());
+        for secret in credentials
+            .filter_map(|value| value.rsplit(' ').next())
+            .filter(|secret| secret.len() >= 16)
+        {
+            if memchr::memmem::find(&body, secret.as_bytes()).is_some() {
+                body = String::from_utf8_lossy(&body)
+                    .replace(secret, &"*".repeat(secret.len()))
+                    .into();
+            }
+        }
+        let betas = headers.get("anthropic-beta").and_then(|value| value.to_str().ok());
+        let login =
+            if betas.is_some_and(|betas| betas.contains("oauth")) { "login" } else { "key" };
         let kept = KEPT_HEADERS.into_iter().filter_map(|name| {
             Some((name.to_owned(), headers.get(name)?.to_str().ok()?.to_owned()))
         });
-        Ok(Self { at, headers: kept.collect(), request: Request::parse(&body)?, body })
+        Ok(Self { login, at, headers: kept.collect(), request: Request::parse(&body)?, body })
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
