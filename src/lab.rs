@@ -14,6 +14,8 @@ use crate::install::drift;
 use crate::install::journal::Journal;
 use crate::install::plugin::HookCommand;
 use crate::paths::ConfigDir;
+use crate::request::{Request, text};
+use crate::trim::deferral;
 use crate::trim::review::Seen;
 use crate::wire::fake::{FakeApi, Reply, Script};
 use crate::wire::{Class, Received};
@@ -100,7 +102,17 @@ impl Lab<'_> {
             launch = launch.args(["--permission-mode", "default"]);
         }
 
-        let api = FakeApi::playing(script)?;
+        let mut may_be_deferred = class == Class::Subagent;
+        let api = FakeApi::answering(move |received| {
+            let is_main = received.class() == Class::Main;
+            match is_main
+                && std::mem::take(&mut may_be_deferred)
+                && received.request.tool("Agent").is_none()
+            {
+                true => Reply::call("ToolSearch", json!({"query": "select:Agent"})),
+                false => script.reply(received),
+            }
+        })?;
         let mut running = adjust(launch).start_offline(&api.url())?;
         let received = running.wait_for(self.timeout, |_| api.first(class)).map_err(|failure| {
             let what = if class == Class::Main { "no request" } else { "no subagent request" };
@@ -115,4 +127,9 @@ impl Lab<'_> {
             String::from_utf8_lossy(&fs_err::read(debug_log).unwrap_or_default()).into_owned();
         Ok(Observation { received, seen, debug_log })
     }
+}
+
+/// Whether the Agent tool is loaded or deferred, as opposed to denied or hidden.
+pub fn offers_agent(request: &Request) -> bool {
+    request.tool("Agent").is_some() || deferral::names(&text::of(request)).contains(&"Agent")
 }

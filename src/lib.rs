@@ -1,6 +1,7 @@
 //! The code behind the `trimtab` binary, its tests and its benchmarks. This is no public API.
 //! `docs/architecture.md` maps the modules.
 
+pub mod capture;
 pub mod cli;
 pub mod config;
 pub mod doctor;
@@ -14,8 +15,11 @@ pub mod lab;
 pub mod paths;
 pub mod report;
 pub mod request;
+pub mod specimen;
 pub mod survey;
+pub mod transcript;
 pub mod trim;
+pub mod usage;
 pub mod wire;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

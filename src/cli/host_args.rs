@@ -7,6 +7,9 @@ use crate::host::{Host, Mode, Place, Sandbox, offline};
 use crate::lab::Lab;
 use crate::report::terminal;
 
+pub const OFFLINE: &str =
+    "A local fake API answers, so it costs nothing, and tools that need a login do not show.";
+
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Claude Code")]
 pub struct HostArgs {
@@ -37,9 +40,14 @@ impl HostArgs {
     }
 
     pub fn lab<'a>(&self, place: &'a Place) -> Result<Lab<'a>> {
+        self.lab_saying(place, OFFLINE)
+    }
+
+    /// `route` tells the user where the requests go.
+    pub fn lab_saying<'a>(&self, place: &'a Place, route: &str) -> Result<Lab<'a>> {
         let host = Host::resolve(&self.host)?;
         offline::require_no_managed_route()?;
-        announce(place);
+        announce(place, route);
         Ok(Lab {
             host,
             place,
@@ -51,12 +59,11 @@ impl HostArgs {
     }
 }
 
-fn announce(place: &Place) {
+fn announce(place: &Place, route: &str) {
     let Place::Own { is_trusted, .. } = place else { return };
-    terminal::note(
-        "this runs Claude Code on your own configuration, which starts your hooks and MCP servers. \
-         A local fake API answers, so it costs nothing, and tools that need a login do not show.",
-    );
+    terminal::note(&format!(
+        "this runs Claude Code on your own configuration, which starts your hooks and MCP servers. {route}"
+    ));
     if !is_trusted {
         terminal::note(
             "Claude Code does not trust this folder, so the project's settings stay unloaded",

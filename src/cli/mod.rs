@@ -1,10 +1,14 @@
 //! The command line: one file for each command.
 
+mod capture;
+mod check;
 mod compare;
 mod consent;
 mod doctor;
 mod hook;
 mod host_args;
+mod inspect;
+mod measure;
 mod rules;
 mod setup;
 mod uninstall;
@@ -35,6 +39,14 @@ enum Command {
     Doctor(doctor::Args),
     /// Show each rule as hit or missed on a host, and the sentences that nobody has reviewed
     Rules(rules::Args),
+    /// Run Claude Code through a loopback server and save each request
+    Capture(capture::Args),
+    /// Split one request, past or captured, by source
+    Inspect(inspect::Args),
+    /// Show the billed size of a transcript's first request
+    Measure(measure::Args),
+    /// Hold the first request to trimtab-budget.toml (for CI; no key)
+    Check(check::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -48,6 +60,10 @@ pub fn main() -> ExitCode {
         Command::Uninstall(consent) => uninstall::run(&consent),
         Command::Doctor(args) => doctor::run(&args),
         Command::Completions { shell } => completions(shell),
+        Command::Capture(args) => capture::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Measure(args) => measure::run(&args),
+        Command::Check(args) => check::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Hook(args) => hook::run(args),
     };

@@ -23,6 +23,14 @@ pub enum Profile {
 }
 
 impl Profile {
+    pub fn parse(source: source::Source<'_>, item: &source::Item<'_>) -> Result<Self> {
+        Ok(if source.word(item, &["lean", "minimal"])? == "lean" {
+            Self::Lean
+        } else {
+            Self::Minimal
+        })
+    }
+
     pub fn name(self) -> &'static str {
         if self == Self::Lean { "lean" } else { "minimal" }
     }

@@ -26,10 +26,7 @@ pub fn config(text: &str) -> Result<Config> {
         let rules = &mut config.rules;
         match source.key(key, &KEYS)? {
             "format" => source.format(item)?,
-            "profile" => {
-                let is_lean = source.word(item, &["lean", "minimal"])? == "lean";
-                config.profile = if is_lean { Profile::Lean } else { Profile::Minimal };
-            }
+            "profile" => config.profile = Profile::parse(source, item)?,
             "compaction" => {
                 let is_ours = source.word(item, &["handoff", "built-in"])? == "handoff";
                 config.compaction = if is_ours { Compaction::Handoff } else { Compaction::BuiltIn };

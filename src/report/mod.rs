@@ -1,5 +1,6 @@
 //! Turns results into tables and JSON.
 
 pub mod compare;
+pub mod inspect;
 pub mod table;
 pub mod terminal;

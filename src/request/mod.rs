@@ -1,7 +1,10 @@
 //! A Messages request: its size, its parts and its text. Nothing here does I/O.
 
+pub mod budget;
 mod catalog;
 pub mod parts;
+pub mod prefix;
+pub mod remedy;
 mod reminders;
 mod split;
 pub mod text;
@@ -23,6 +26,9 @@ pub const BILLING_PREFIX: &str = "x-anthropic-billing-header:";
 
 /// How the message that holds the host's compaction summary starts.
 pub const SUMMARY_OPENING: &str = "This session is being continued";
+
+/// The type of the block that stands for a message which a transcript could not give back.
+pub const UNRESOLVED: &str = "trimtab_unresolved";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request(Map<String, Value>);
@@ -87,8 +93,7 @@ impl Request {
     }
 
     pub fn mode(&self) -> Option<Mode> {
-        let entry = self.billing_field("cc_entrypoint")?;
-        Some(if entry == "cli" { Mode::Interactive } else { Mode::Print })
+        self.billing_field("cc_entrypoint").map(Mode::of_entry_point)
     }
 
     pub fn is_subagent(&self) -> bool {

@@ -81,6 +81,9 @@ pub struct Part {
     pub repeats: usize,
     #[serde(skip_serializing_if = "is_zero")]
     pub repeat_bytes: usize,
+    /// The rule or setting that would cut it, for a large part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
     #[serde(skip)]
     pub text: String,
 }
@@ -110,6 +113,7 @@ impl Part {
             schema_bytes: None,
             repeats: 0,
             repeat_bytes: 0,
+            remedy: None,
             text: String::new(),
         }
     }

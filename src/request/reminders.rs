@@ -25,7 +25,7 @@ const OPENINGS: [(&str, &str); 12] = [
     ("Today's date is", "date"),
     ("<total_tokens>", "total_tokens_reminder"),
     ("New agent types are now", "agent_listing_delta"),
-    ("The task tools haven't been", "todo_reminder"),
+    ("The task tools haven't been", "task_reminder"),
     ("The TodoWrite tool hasn't been", "todo_reminder"),
 ];
 

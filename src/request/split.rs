@@ -188,6 +188,9 @@ impl<'a> Split<'a> {
             kind @ ("image" | "document") => {
                 self.json(Kind::Image, kind, block, format!("[{kind}]"))
             }
+            super::UNRESOLVED => {
+                self.json(Kind::Unknown, "messages not rebuilt", block, block["hash"].to_string())
+            }
             kind if kind.ends_with("tool_result") => self.result(block),
             _ => self.unknown(block),
         }
