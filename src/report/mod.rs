@@ -1,5 +1,6 @@
 //! Turns results into tables and JSON.
 
 pub mod compare;
+pub mod html;
 pub mod table;
 pub mod terminal;
