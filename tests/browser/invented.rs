@@ -1,0 +1,71 @@
+//! A made-up session in a kite shop, with sizes like those of a real one.
+
+use trimtab::report::html::{Step, StepMiss};
+use trimtab::request::parts::{Kind, Part};
+
+const SOURCES: &[(Kind, &[(&str, usize)])] = &[
+    (Kind::Tool, &[("Bash", 10_840), ("Agent", 7_215), ("Grep", 3_190), ("Read", 2_630)]),
+    (Kind::Tool, &[("Edit", 1_870), ("WebFetch", 1_760), ("Write", 1_120), ("Glob", 1_045)]),
+    (Kind::Tool, &[("mcp__tracker__search", 5_420), ("mcp__tracker__create", 4_310)]),
+    (Kind::Tool, &[("mcp__warehouse__query", 3_980), ("mcp__warehouse__tables", 1_560)]),
+    (Kind::System, &[("memory", 5_260), ("tasks", 3_470), ("tone", 1_910), ("environment", 1_240)]),
+    (Kind::Instructions, &[("CLAUDE.md", 8_350), ("web/CLAUDE.md", 3_120)]),
+    (Kind::Skill, &[("release", 2_480), ("migrate", 2_110), ("triage", 1_650), ("lint", 12)]),
+    (Kind::Agent, &[("reviewer", 1_390), ("explorer", 960)]),
+    (Kind::McpInstructions, &[("tracker", 1_820), ("warehouse", 740)]),
+    (Kind::Reminder, &[("open tasks", 3_360)]),
+    (Kind::History, &[("assistant", 7_930), ("tool calls", 5_470), ("user", 2_280)]),
+    (Kind::ToolResult, &[("Read", 18_620), ("Bash", 9_140), ("Grep", 4_050)]),
+    (Kind::Framing, &[("framing", 2_905)]),
+];
+
+/// The trimmed request has shorter tools and system sections, and no agents.
+pub fn parts(trimmed: bool) -> Vec<Part> {
+    let part = |kind: Kind, name: &str, bytes: usize| {
+        let cut = trimmed && matches!(kind, Kind::Tool | Kind::System);
+        let bytes = if cut { bytes / 4 } else { bytes };
+        let repeats = if kind == Kind::Reminder { 3 } else { 0 };
+        Part {
+            kind,
+            name: name.into(),
+            bytes,
+            estimated_tokens: (bytes as f64 / kind.bytes_per_token()) as u64,
+            server: name.split("__").nth(1).map(str::to_owned),
+            description_bytes: None,
+            schema_bytes: None,
+            repeats,
+            repeat_bytes: repeats * bytes / 4,
+            text: format!("About {name}.\n{}", if cut { "In short." } else { "At great length." }),
+        }
+    };
+    let kept = SOURCES.iter().filter(|(kind, _)| !(trimmed && *kind == Kind::Agent));
+    kept.flat_map(|&(kind, sizes)| sizes.iter().map(move |&(name, bytes)| part(kind, name, bytes)))
+        .collect()
+}
+
+/// Every 23rd request misses.
+pub fn steps(count: u64) -> Vec<Step> {
+    let mut cached = 0;
+    let step = |number: u64| {
+        let miss = number.is_multiple_of(23).then(|| StepMiss {
+            cause: "expired".into(),
+            detail: format!("Idle for 12 minutes before request {number}."),
+            tokens: cached,
+            cost_usd: Some(0.21),
+            remedy: "Use the one-hour cache.".into(),
+        });
+        let read = if miss.is_some() { 0 } else { cached };
+        cached += if number == 1 { 18_000 } else { (200 + number * 7919 % 2300) * 60 / count };
+        Step {
+            time: format!("2026-03-02T{:02}:{:02}:00Z", number / 60 % 24, number % 60),
+            model: "claude-opus".into(),
+            read,
+            written: cached - read,
+            input: number * 613 % 900,
+            output: 420,
+            cost_usd: (number != 2).then_some(0.034),
+            miss,
+        }
+    };
+    (1..=count).map(step).collect()
+}
