@@ -1,6 +1,7 @@
 //! Turns results into tables and JSON.
 
 pub mod compare;
+pub mod html;
 pub mod inspect;
 pub mod table;
 pub mod terminal;
