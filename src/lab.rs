@@ -67,6 +67,8 @@ impl Lab<'_> {
         let [trace, debug_log] = ["trace.jsonl", "debug.log"].map(|name| scratch.path().join(name));
         let mut launch = Launch::new(&self.host, self.place, self.mode).prompt(PROMPT).unrecorded();
         launch = launch.args(["--debug-file".as_ref(), debug_log.as_os_str()]);
+        // Otherwise the first request races the MCP servers, and their text is in it only by luck.
+        launch = launch.env("MCP_CONNECTION_NONBLOCKING", "false");
         launch = launch.args(self.model.iter().flat_map(|model| ["--model", model]));
         let overlay = |profile| -> Result<Settings> {
             Ok(drift::overlay(

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::lab::{Lab, Variant};
 use crate::report::compare::{Comparison, Side};
+use crate::report::html::{self, Panel};
 use crate::report::terminal;
 use crate::wire::Class;
 
@@ -20,6 +21,9 @@ pub struct Args {
     /// Show exactly what the model reads before and after
     #[arg(long)]
     diff: bool,
+    /// Also write a page with before beside after
+    #[arg(long, value_name = "FILE")]
+    html: Option<std::path::PathBuf>,
     /// Measure a general-purpose subagent's first request
     #[arg(long)]
     subagent: bool,
@@ -58,6 +62,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
 
     let comparison = Comparison::new(before, after, args.diff);
+    if let Some(file) = &args.html {
+        let sides = [&comparison.before, &comparison.after].map(|side| (side, side.describe()));
+        let panels = sides.each_ref().map(|(side, subtitle)| Panel {
+            title: &side.label,
+            subtitle,
+            parts: &side.parts,
+        });
+        html::save(file, &html::parts_page("First request", &panels)?)?;
+    }
     if args.json {
         terminal::print_json(&comparison)?;
     } else {

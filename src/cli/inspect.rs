@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::error::{Failure, Result};
+use crate::report::html::{self, Panel};
 use crate::report::inspect::Inspection;
 use crate::report::terminal;
 use crate::specimen::{Pick, Specimen};
@@ -33,7 +34,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let specimen =
         specimen.ok_or_else(|| Failure::new("holds no request").within(path.display()))?;
     let inspection = Inspection::new(path.display().to_string(), specimen);
-    // HTML
+    if let Some(file) = &args.html {
+        let panel =
+            Panel { title: "request", subtitle: &inspection.heading(), parts: &inspection.parts };
+        html::save(file, &html::parts_page(&inspection.source, &[panel])?)?;
+    }
     if args.json {
         terminal::print_json(&inspection)?
     } else {

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::lines;
 use crate::error::Result;
-use crate::request::blocks;
+use crate::request::{blocks, text_of};
 
 /// Past this many rows between two requests, only runs that reach the last row are tried.
 const ROWS_TRIED_IN_FULL: usize = 12;
@@ -73,7 +73,17 @@ impl<'a> Search<'a> {
 
     fn take(&mut self, mut row: Value) {
         match row["type"].as_str().unwrap_or_default() {
-            "api-request-blob" => self.offer(row["message"].take()),
+            "api-request-blob" => {
+                let mut message = row["message"].take();
+                // A blob is stored in the hashed form; a system message of plain text is sent as a string.
+                if let (true, [only]) =
+                    (message["role"] == "system", blocks(message.get("content")))
+                    && let Some(text) = text_of(only).map(Value::from)
+                {
+                    message["content"] = text;
+                }
+                self.offer(message);
+            }
             "api-request" => self.try_pending(),
             "user" => self.user.push(row["message"]["content"].clone()),
             "assistant" => {

@@ -65,7 +65,10 @@ impl Proxy {
         upstream: &Url,
         mut record: impl FnMut(&Received, Outcome) + Send + 'static,
     ) -> Result<Self> {
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
+        #[expect(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds in seconds"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
         if matches!(upstream.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {

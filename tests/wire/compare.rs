@@ -13,7 +13,10 @@ fn total(side: &Value) -> u64 {
 #[test]
 fn prints_a_table_a_diff_and_json() {
     let world = World::new(CURRENT);
-    let ran = world.trimtab(&["compare", "--clean", "--host", CURRENT, "--diff"]).ok();
+    let ran = world
+        .trimtab(&["compare", "--clean", "--host", CURRENT, "--diff", "--html", "c.html"])
+        .ok();
+    assert!(world.read("project/c.html").contains("Run a bash command."));
     ran.says("tool Bash").says("of stock").says("estimates").says("+Run a bash command.");
 
     let report = world.trimtab(&["compare", "--clean", "--json"]).ok().json();

@@ -21,7 +21,12 @@ fn assert_finds(world: &World, code: i32, expected: &[&str]) -> Value {
 }
 
 pub fn landed(report: &Value, name: &str) -> bool {
-    report["cuts"].as_array().unwrap().iter().find(|cut| cut["name"] == name).expect(name)["landed"]
+    report["cuts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|cut| cut["name"] == name)
+        .unwrap_or_else(|| panic!("no {name} in {}", report["cuts"]))["landed"]
         == true
 }
 

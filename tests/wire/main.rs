@@ -2,16 +2,19 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
+mod capture;
 mod compaction;
 mod compare;
 mod deferral;
 mod doctor;
 mod fail_open;
 mod guard;
+mod inspect;
 mod own_prompt;
 mod plugin;
 mod prefix;
 mod profiles;
+mod rebuild;
 mod rules;
 mod setup;
 mod size;

@@ -92,3 +92,10 @@ fn inert_json(data: &Value) -> Result<String> {
         .into_iter()
         .fold(serde_json::to_string(data)?, escape))
 }
+
+/// A page holds the conversation's text, so only the user can read it.
+pub fn save(path: &std::path::Path, page: &str) -> Result<()> {
+    crate::files::write_private(path, page.as_bytes())?;
+    super::terminal::note(&format!("wrote {}", path.display()));
+    Ok(())
+}
