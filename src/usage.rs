@@ -42,6 +42,32 @@ pub struct Usage {
     cache_read_input_tokens: Option<u32>,
     cache_creation_input_tokens: Option<u32>,
     cache_creation: Option<Writes>,
+    speed: Option<String>,
+    inference_geo: Option<String>,
+    service_tier: Option<String>,
+    server_tool_use: Option<ServerTools>,
+    iterations: Option<Vec<Iteration>>,
+}
+
+/// What changes the price of every token of a request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Terms {
+    pub is_fast: bool,
+    pub is_us_only: bool,
+    pub is_batch: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+struct ServerTools {
+    web_search_requests: Option<u32>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Iteration {
+    r#type: Option<String>,
+    model: Option<String>,
+    #[serde(flatten)]
+    usage: Usage,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -51,6 +77,27 @@ struct Writes {
 }
 
 impl Usage {
+    pub fn terms(&self) -> Terms {
+        let is = |field: &Option<String>, value| field.as_deref() == Some(value);
+        Terms {
+            is_fast: is(&self.speed, "fast"),
+            is_us_only: is(&self.inference_geo, "us"),
+            is_batch: is(&self.service_tier, "batch"),
+        }
+    }
+
+    pub fn web_searches(&self) -> u32 {
+        self.server_tool_use.and_then(|tools| tools.web_search_requests).unwrap_or(0)
+    }
+
+    /// The calls that the API bills on top of the totals.
+    pub fn inner_calls(&self) -> Box<[(Option<String>, Tokens)]> {
+        let extra = self.iterations.iter().flatten().filter(|call| {
+            matches!(call.r#type.as_deref(), Some("compaction" | "advisor_message"))
+        });
+        extra.map(|call| (call.model.clone(), call.usage.tokens())).collect()
+    }
+
     pub fn tokens(&self) -> Tokens {
         let count = |count: Option<u32>| u64::from(count.unwrap_or(0));
         let writes = self.cache_creation.unwrap_or_default();

@@ -52,6 +52,9 @@ pub struct Config {
     pub compaction: Compaction,
     /// Offer our role agents in place of the built-in ones. The default depends on the profile.
     pub role_agents: Option<bool>,
+    /// No part of a conversation, so never stored with one.
+    #[serde(skip)]
+    pub prices: crate::cache::prices::Table,
     #[serde(flatten)]
     pub rules: OwnRules,
 }

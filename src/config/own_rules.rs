@@ -59,7 +59,8 @@ impl OwnRules {
     }
 
     pub fn for_server(&self, server: &str) -> Option<&Action> {
-        closest(&self.mcp, server, Action::is_about_text)
+        let named = |name: &str| closest(&self.mcp, name, Action::is_about_text);
+        named(server).or_else(|| named(&crate::trim::listing::in_tool_names(server)))
     }
 
     pub fn tool_placement(&self, tool: &str) -> Option<&Action> {

@@ -5,7 +5,7 @@ use super::source::{Item, Source};
 use super::{Compaction, Config, Profile};
 use crate::error::Result;
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "format",
     "profile",
     "compaction",
@@ -17,6 +17,7 @@ const KEYS: [&str; 11] = [
     "agents",
     "skills",
     "mcp",
+    "prices",
 ];
 
 pub fn config(text: &str) -> Result<Config> {
@@ -38,6 +39,7 @@ pub fn config(text: &str) -> Result<Config> {
                     .ok_or_else(|| source.expected(item, "true or false"))?;
                 config.role_agents = Some(is_on);
             }
+            "prices" => config.prices = crate::cache::prices::parse(source, item)?,
             "sections" => rules.sections = actions(source, item, &["stock", "drop"], "replace")?,
             "attachments" => {
                 rules.attachments = actions(source, item, &["stock", "drop"], "replace")?

@@ -1,0 +1,197 @@
+//! List prices: `data/prices.toml`, and the user's own on top.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use crate::config::source::{Item, Source};
+use crate::error::Result;
+use crate::request::prefix::Lifetime;
+use crate::usage::{Terms, Tokens};
+
+const KEYS: [&str; 10] = [
+    "input",
+    "output",
+    "cache_read",
+    "cache_write_5m",
+    "cache_write_1h",
+    "fast_multiplier",
+    "long_from",
+    "long_multiplier",
+    "earlier_cache_read",
+    "earlier_until",
+];
+pub const WEB_SEARCH_USD: f64 = 0.01;
+
+/// One model's entry. A key that the user leaves out keeps its shipped value.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Price {
+    amounts: BTreeMap<&'static str, f64>,
+    earlier_until: Option<Timestamp>,
+}
+
+pub type Table = BTreeMap<String, Price>;
+
+/// USD for one token of each kind.
+#[derive(Clone, Copy, Debug)]
+pub struct Rates {
+    pub input: f64,
+    pub output: f64,
+    pub read: f64,
+    write_5m: f64,
+    write_1h: f64,
+}
+
+impl Rates {
+    pub fn write(self, lifetime: Lifetime) -> f64 {
+        if lifetime == Lifetime::OneHour { self.write_1h } else { self.write_5m }
+    }
+
+    pub fn cost(self, tokens: Tokens) -> f64 {
+        let Tokens { input, output, cache_read, cache_write_5m, cache_write_1h } = tokens;
+        let priced = [
+            (input, self.input),
+            (output, self.output),
+            (cache_read, self.read),
+            (cache_write_5m, self.write_5m),
+            (cache_write_1h, self.write_1h),
+        ];
+        priced.into_iter().map(|(count, rate)| count as f64 * rate).sum()
+    }
+}
+
+pub struct Prices {
+    pub date: String,
+    table: Table,
+}
+
+impl Prices {
+    pub fn new(own: &Table) -> Result<Self> {
+        let source = Source(include_str!("../../data/prices.toml"));
+        let mut prices = Self { date: String::new(), table: Table::new() };
+        for (key, item) in &source.parse()? {
+            match source.key(key, &["format", "date", "prices"])? {
+                "format" => source.format(item)?,
+                "date" => prices.date = source.text(item)?,
+                _ => prices.table = parse(source, item)?,
+            }
+        }
+        for (model, own) in own {
+            let price = prices.table.entry(model.clone()).or_default();
+            if own.amounts.contains_key("input") {
+                price.amounts.retain(|key, _| !key.starts_with("cache_write"));
+            }
+            price.amounts.extend(&own.amounts);
+            price.earlier_until = own.earlier_until.or(price.earlier_until);
+        }
+        Ok(prices)
+    }
+
+    /// `None` for a model without a price.
+    pub fn rates(
+        &self,
+        model: &str,
+        at: Option<Timestamp>,
+        prompt: u64,
+        terms: Terms,
+    ) -> Option<Rates> {
+        let price = self.table.get(model).or_else(|| self.table.get(&canonical(model)))?;
+        let amount = |key: &str| price.amounts.get(key).copied();
+        let is_long = amount("long_from").is_some_and(|from| prompt as f64 > from);
+        let factors = [
+            amount("fast_multiplier").filter(|_| terms.is_fast),
+            amount("long_multiplier").filter(|_| is_long),
+            terms.is_us_only.then_some(1.1),
+            terms.is_batch.then_some(0.5),
+        ];
+        let per_token = factors.into_iter().flatten().product::<f64>() / 1e6;
+        let is_earlier = at.zip(price.earlier_until).is_some_and(|(at, until)| at < until);
+        let input = amount("input")?;
+        Some(Rates {
+            input: input * per_token,
+            output: amount("output")? * per_token,
+            read: amount("earlier_cache_read")
+                .filter(|_| is_earlier)
+                .or(amount("cache_read"))
+                .unwrap_or(input / 10.0)
+                * per_token,
+            write_5m: amount("cache_write_5m").unwrap_or(1.25 * input) * per_token,
+            write_1h: amount("cache_write_1h").unwrap_or(2.0 * input) * per_token,
+        })
+    }
+}
+
+/// The API's own name for a model: no provider prefix, date, revision or `[1m]`.
+pub fn canonical(model: &str) -> String {
+    let model = model.trim().to_lowercase();
+    let name = &model[model.rfind("claude-").unwrap_or(0)..];
+    let name = name.split(['[', '@']).next().unwrap_or_default();
+    let name = name
+        .split_once("-v1")
+        .or_else(|| name.split_once("-v2:"))
+        .filter(|_| name.starts_with("claude-"))
+        .map_or(name, |(name, _)| name);
+    let is_date = |last: &str| last.len() == 8 && last.bytes().all(|byte| byte.is_ascii_digit());
+    name.rsplit_once('-')
+        .filter(|(_, last)| is_date(last))
+        .map_or(name, |(name, _)| name)
+        .to_owned()
+}
+
+pub fn parse<'a>(source: Source<'a>, models: &Item<'a>) -> Result<Table> {
+    let price = |fields: &Item<'a>| {
+        let mut price = Price::default();
+        for (key, item) in source.table(fields)? {
+            match source.key(key, &KEYS)? {
+                "earlier_until" => {
+                    let day = format!("{}T00:00Z", source.text(item)?).parse();
+                    price.earlier_until = Some(
+                        day.map_err(|_| source.expected(item, "a date such as \"2026-10-07\""))?,
+                    );
+                }
+                key => _ = price.amounts.insert(key, source.amount(item)?),
+            }
+        }
+        Ok::<_, crate::error::Failure>(price)
+    };
+    source
+        .table(models)?
+        .iter()
+        .map(|(model, fields)| Ok((canonical(model.get_ref()), price(fields)?)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+
+    #[test]
+    fn tiers_dates_fast_mode_and_own_prices_apply() {
+        let own = Config::parse(
+            "[prices]\nacme = { input = 1, output = 2 }\nclaude-opus-5.cache_read = 0.01",
+        )
+        .unwrap();
+        let prices = Prices::new(&own.prices).unwrap();
+        let read = |model, day: &str, prompt, is_fast| {
+            let rates = prices.rates(
+                model,
+                format!("{day}T00:00Z").parse().ok(),
+                prompt,
+                Terms { is_fast, ..Terms::default() },
+            );
+            rates.map(|rates| (rates.read * 1e9).round() / 1e3)
+        };
+        assert_eq!(read("claude-haiku-5-5", "", 100_000, false), Some(0.01));
+        assert_eq!(read("claude-haiku-5-5", "", 100_001, false), Some(0.05));
+        assert_eq!(read("claude-sonnet-5-5", "2026-10-06", 1, false), Some(0.2));
+        assert_eq!(read("claude-sonnet-5-5[1m]", "2026-10-07", 1, false), Some(0.1));
+        assert_eq!(read("claude-opus-5-5", "", 1, true), Some(0.4));
+        assert_eq!(read("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "", 1, false), Some(0.3));
+        assert_eq!(
+            [read("acme", "", 1, false), read("claude-opus-5", "", 1, false)],
+            [Some(0.1), Some(0.01)]
+        );
+        assert_eq!(read("claude-opus-5-9", "", 1, false), None);
+    }
+}
