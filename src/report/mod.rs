@@ -1,5 +1,6 @@
 //! Turns results into tables and JSON.
 
+pub mod cache;
 pub mod compare;
 pub mod html;
 pub mod inspect;

@@ -97,6 +97,20 @@ impl Progress {
         progress
     }
 
+    /// A bar on a terminal, and nothing elsewhere.
+    pub fn counter(message: &'static str, count: usize) -> Self {
+        let style = indicatif::ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}");
+        Self(
+            ProgressBar::new(count as u64)
+                .with_message(message)
+                .with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar())),
+        )
+    }
+
+    pub fn advance(&self) {
+        self.0.inc(1);
+    }
+
     pub fn step(&self, message: &str) {
         if !std::io::stderr().is_terminal() {
             note(message);

@@ -48,8 +48,36 @@ pub fn is_subagent(path: &Path) -> bool {
 
 /// The transcript of the conversation that a subagent's file belongs to.
 pub fn parent_of(path: &Path) -> Option<PathBuf> {
-    let session = path.ancestors().find(|folder| folder.ends_with("subagents"))?.parent()?;
-    Some(session.with_extension("jsonl")).filter(|parent| parent.is_file())
+    Some(session_path(path).with_extension("jsonl"))
+        .filter(|parent| parent != path && parent.is_file())
+}
+
+/// The conversation's own file or folder, which a subagent's file lies under.
+fn session_path(path: &Path) -> &Path {
+    path.ancestors()
+        .find(|folder| folder.ends_with("subagents"))
+        .and_then(Path::parent)
+        .unwrap_or(path)
+}
+
+pub fn session_of(path: &Path) -> String {
+    session_path(path)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .to_owned()
+}
+
+pub fn project_of(path: &Path) -> String {
+    session_path(path)
+        .parent()
+        .and_then(Path::file_name)
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn all(config: &ConfigDir) -> Result<Vec<PathBuf>> {

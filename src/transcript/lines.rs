@@ -41,8 +41,9 @@ pub fn each(
         let mut start = 0;
         for end in ends.chain((read == 0).then_some(filled)) {
             let line = &buffer[start..end];
-            let bytes = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-            let line = Line { offset: offset + start as u64, bytes };
+            let rest = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start();
+            let line =
+                Line { offset: offset + (end - rest.len()) as u64, bytes: rest.trim_ascii_end() };
             let line = (!std::mem::take(&mut is_skipping)).then_some(line);
             if line.is_none_or(|line| !line.bytes.is_empty()) && visit(line).is_break() {
                 return Ok(());

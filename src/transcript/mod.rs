@@ -1,10 +1,12 @@
 //! Claude Code's transcripts. Their format is internal to the host, so unknown rows and keys are ignored.
 
+mod explain;
 pub mod find;
 mod legacy;
 pub mod lines;
 mod messages;
 pub mod rebuild;
+pub mod scan;
 pub mod start;
 
 use std::io::Read;

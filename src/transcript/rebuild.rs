@@ -90,6 +90,12 @@ impl Recording {
         Ok(recording)
     }
 
+    pub fn of_rows(path: &Path, rows: impl Iterator<Item = RequestRow>) -> Self {
+        let mut recording = Self { path: path.into(), ..Self::default() };
+        rows.for_each(|row| recording.push(row));
+        recording
+    }
+
     fn push(&mut self, request: RequestRow) {
         self.by_id.insert(request.id.clone(), self.rows.len());
         self.rows.push(request);
@@ -145,11 +151,8 @@ impl Recording {
         self.files().try_for_each(|path| search.look_in(&path))?;
         let unresolved: Vec<usize> =
             (0..hashes.len()).filter(|&at| !search.found.contains_key(&hashes[at])).collect();
-        let message = |hash: &String| {
-            let stand_in =
-                || json!({"role": "user", "content": [{"type": UNRESOLVED, "hash": hash}]});
-            search.found.get(hash).cloned().unwrap_or_else(stand_in)
-        };
+        let message =
+            |hash: &String| search.found.get(hash).cloned().unwrap_or_else(|| stand_in(hash));
 
         let shape = self.shape(&row.shape_hash)?;
         let mut body = row.params.clone();
@@ -190,6 +193,10 @@ impl Recording {
         let is_whole = unresolved.is_empty() && !shape.is_null();
         Ok(Specimen { position: Some((at + 1, self.rows.len())), unresolved, is_whole, ..specimen })
     }
+}
+
+pub fn stand_in(hash: &str) -> Value {
+    json!({"role": "user", "content": [{"type": UNRESOLVED, "hash": hash}]})
 }
 
 /// Puts a cache marker back. On the wire, a string that carries one becomes a text block.
