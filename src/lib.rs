@@ -1,6 +1,8 @@
 //! The code behind the `trimtab` binary, its tests and its benchmarks. This is no public API.
 //! `docs/architecture.md` maps the modules.
 
+pub mod advise;
+pub mod cache;
 pub mod capture;
 pub mod cli;
 pub mod config;
@@ -8,6 +10,7 @@ pub mod doctor;
 pub mod error;
 pub mod files;
 pub mod handoff;
+pub mod history;
 pub mod hook;
 pub mod host;
 pub mod install;

@@ -1,10 +1,13 @@
 //! The command line: one file for each command.
 
+mod advise;
+mod cache;
 mod capture;
 mod check;
 mod compare;
 mod consent;
 mod doctor;
+mod history_args;
 mod hook;
 mod host_args;
 mod inspect;
@@ -47,6 +50,10 @@ enum Command {
     Measure(measure::Args),
     /// Hold the first request to trimtab-budget.toml (for CI; no key)
     Check(check::Args),
+    /// Show usage totals, and each cache miss with its cause and price
+    Cache(cache::Args),
+    /// Rank changes by what they would have saved on your own history
+    Advise(history_args::HistoryArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -64,6 +71,8 @@ pub fn main() -> ExitCode {
         Command::Inspect(args) => inspect::run(&args),
         Command::Measure(args) => measure::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Cache(args) => cache::run(&args),
+        Command::Advise(args) => advise::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Hook(args) => hook::run(args),
     };

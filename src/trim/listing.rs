@@ -69,10 +69,15 @@ pub fn servers(text: &str, has_tools: impl Fn(&str) -> bool) -> Vec<Piece<'_>> {
     by_heading(text, |line| {
         // A server's own text has headings too, but those read as prose and name no server.
         let name = line.strip_prefix("## ")?;
-        let in_tool_names = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
         let reads_as_id = !name.contains(|c: char| c.is_uppercase() || c == ' ');
-        (std::mem::take(&mut is_first) || reads_as_id || has_tools(&in_tool_names)).then_some(name)
+        (std::mem::take(&mut is_first) || reads_as_id || has_tools(&in_tool_names(name)))
+            .then_some(name)
     })
+}
+
+/// A server's name as its tools spell it.
+pub fn in_tool_names(server: &str) -> String {
+    server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
 /// A bullet inside a description has a phrase, not one word, ahead of any colon.

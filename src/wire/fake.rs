@@ -12,8 +12,10 @@ use serde_json::{Value, json};
 
 use super::server::{ANY_PORT, Response, Server, refuse, respond};
 use super::{Class, Received};
+use crate::cache::model::Cache;
 use crate::error::Result;
 use crate::request::BODY_LIMIT;
+use crate::usage::Tokens;
 
 #[derive(Clone, Debug)]
 pub enum Reply {
@@ -51,6 +53,30 @@ impl Reply {
             Self::Message { blocks, .. } => Self::Message { blocks, usage },
             error @ Self::Error { .. } => error,
         }
+    }
+}
+
+/// Bills replies as the cache model says, on a clock that moves on by `step` seconds with each request.
+pub struct Billing {
+    cache: Cache,
+    now: i64,
+    step: i64,
+}
+
+impl Billing {
+    pub fn new(step: i64) -> Self {
+        Self { cache: Cache::default(), now: 0, step }
+    }
+
+    pub fn bill(&mut self, received: &Received, reply: Reply) -> (Tokens, Reply) {
+        self.now += self.step;
+        let tokens = self.cache.send(&received.request, self.now, None);
+        let writes = json!({"ephemeral_5m_input_tokens": tokens.cache_write_5m, "ephemeral_1h_input_tokens": tokens.cache_write_1h});
+        let usage = json!({
+            "input_tokens": tokens.input, "output_tokens": 5, "cache_read_input_tokens": tokens.cache_read,
+            "cache_creation_input_tokens": tokens.written(), "cache_creation": writes,
+        });
+        (tokens, reply.billed(usage))
     }
 }
 

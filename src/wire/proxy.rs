@@ -187,7 +187,9 @@ struct Tap {
 
 impl Drop for Tap {
     fn drop(&mut self) {
-        let _ = self.exchange.take().map(|exchange| self.sender.send(exchange));
+        if let Some(exchange) = self.exchange.take() {
+            let _ = self.sender.send(exchange);
+        }
     }
 }
 

@@ -2,6 +2,8 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
+mod advise;
+mod cache;
 mod capture;
 mod compaction;
 mod compare;
@@ -10,6 +12,7 @@ mod doctor;
 mod fail_open;
 mod guard;
 mod inspect;
+mod misses;
 mod own_prompt;
 mod plugin;
 mod prefix;
