@@ -42,7 +42,7 @@ fn main() -> Result<()> {
         .rates(MODEL, None, 0, Default::default())
         .ok_or_else(|| Failure::new("no price"))?;
     let mut table =
-        Table::new(&["Workload", "Profile", ">Requests", ">Compactions", ">Input cost", ">Saving"]);
+        Table::new(&["Workload", "Profile", ">Requests", ">Side calls", ">Input cost", ">Saving"]);
     for workload in [
         Workload { name: "20 one-shot prompts", prompts: 20, steps: 0, subagents: 0 },
         Workload { name: "40 steps, 4 subagents", prompts: 1, steps: 40, subagents: 4 },

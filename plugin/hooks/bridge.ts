@@ -82,8 +82,9 @@ export class Conversation {
 
   /** The guard's refusal stands: that text stays stock. Asking one by one finds which it is. */
   private leaveRefusedText(): void {
-    if (this.batchLimit === 1) for (const { key } of this.queue.splice(0, 1)) this.answers.set(key, undefined);
-    this.batchLimit = 1;
+    const isFound = this.batchLimit === 1;
+    if (isFound) for (const { key } of this.queue.splice(0, 1)) this.answers.set(key, undefined);
+    this.batchLimit = isFound ? Number.POSITIVE_INFINITY : 1;
   }
 
   private async flush(host: Host): Promise<void> {

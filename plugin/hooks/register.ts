@@ -128,7 +128,8 @@ export function register(on: On): void {
 
   on("tool.call", { tool: "Agent" }, async ($, e, next) => {
     const agent = (await conversation.open(hostOf($, next.signal)))?.defaultAgent;
-    const isDefault = !e.subagent_type || e.subagent_type === "general-purpose";
+    const isDefault =
+      (e.subagent_type || "general-purpose") === "general-purpose" && !foreignAgents.has("general-purpose");
     return next(agent && isDefault ? { ...e, subagent_type: agent } : e);
   });
 

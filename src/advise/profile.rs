@@ -41,6 +41,8 @@ pub struct Profile {
     pub used: BTreeSet<Item>,
     /// The tokens of each deferred tool that was loaded.
     pub loaded: BTreeMap<String, f64>,
+    /// The MCP tools and servers already counted. The host lists them again after a compaction.
+    announced: BTreeSet<String>,
 }
 
 /// Remembers how each text trims, since thousands of chains share a few texts.
@@ -162,23 +164,27 @@ impl Profiler {
                 .iter()
                 .filter_map(|piece| Some((piece, piece.name?)))
             {
-                profile.carry(
-                    Item::Server(listing::in_tool_names(name)),
-                    prose,
-                    piece.text.len(),
-                    0,
-                );
+                if profile.announced.insert(name.into()) {
+                    profile.carry(
+                        Item::Server(listing::in_tool_names(name)),
+                        prose,
+                        piece.text.len(),
+                        0,
+                    );
+                }
             }
         } else if id == deferral::LIST {
             for (tool, server) in
                 deferral::names(text).into_iter().filter_map(|tool| Some((tool, mcp_server(tool)?)))
             {
-                profile.carry(
-                    Item::Server(server.into()),
-                    PartKind::McpToolNames,
-                    tool.len() + 1,
-                    0,
-                );
+                if profile.announced.insert(tool.into()) {
+                    profile.carry(
+                        Item::Server(server.into()),
+                        PartKind::McpToolNames,
+                        tool.len() + 1,
+                        0,
+                    );
+                }
             }
         } else {
             profile.carry(

@@ -43,9 +43,11 @@ impl Filter {
                 .to_lowercase()
                 .contains(&find::slug(project.as_ref()).to_lowercase()),
         };
-        let is_session =
-            |id: &String| find::session_of(path).starts_with(&id.trim().to_lowercase());
-        self.project.as_ref().is_none_or(is_project) && self.session.as_ref().is_none_or(is_session)
+        self.project.as_ref().is_none_or(is_project) && self.admits_session(&find::session_of(path))
+    }
+
+    fn admits_session(&self, session: &str) -> bool {
+        self.session.as_ref().is_none_or(|id| session.starts_with(&id.trim().to_lowercase()))
     }
 }
 
@@ -62,6 +64,11 @@ impl History {
         {
             let path = path?;
             if path.is_dir() && !crate::capture::list(&path)?.is_empty() {
+                if filter.project.is_some() {
+                    return Err(Failure::new("captures record no project")
+                        .within(path.display())
+                        .hint("leave out --project"));
+                }
                 captures::load(&path, with_diffs, &mut history)?;
             } else if path.is_dir() {
                 files.extend(find::under(&path)?);
@@ -74,6 +81,7 @@ impl History {
                     .hint("name a .jsonl file, or a folder of them or of captures"));
             }
         }
+        history.chains.retain(|chain| filter.admits_session(&chain.session));
         files.retain(|path| filter.admits(path));
         // A set-aside copy comes last, so that the live file owns the replies which both hold.
         files.sort_by_cached_key(|path| {

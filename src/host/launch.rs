@@ -166,7 +166,7 @@ impl<'a> Launch<'a> {
             .env("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")
             .env("NO_PROXY", &bypass)
             .env("no_proxy", &bypass);
-        let Self { host, place, mode, args: given, settings } = launch;
+        let Self { host, place, args: given, settings, .. } = launch;
 
         let mut env: BTreeMap<OsString, OsString> = match place {
             Place::Clean(sandbox) => sandbox.environment(),
@@ -181,7 +181,7 @@ impl<'a> Launch<'a> {
         let mut overlay = tempfile::Builder::new().prefix("trimtab").suffix(".json").tempfile()?;
         serde_json::to_writer(&mut overlay, &settings)?;
         let mut args: Vec<OsString> = vec!["--settings".into(), overlay.path().into()];
-        if mode == Mode::Print && !place.is_trusted() {
+        if !place.is_trusted() {
             // Print mode would run this project's hooks and MCP servers without asking.
             args.extend(["--setting-sources".into(), "user".into()]);
         }

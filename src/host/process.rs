@@ -20,9 +20,14 @@ const OUTPUT_KEPT: usize = 256 * 1024;
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// Turns Ctrl-C and termination into a flag, so that trimtab lives to end the host and tidy up.
+/// Turns Ctrl-C, termination and a closed terminal into a flag, so that trimtab lives to end the host and tidy up.
 pub fn watch_for_interrupt() -> Result<()> {
-    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    #[cfg(unix)]
+    let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP, signal_hook::consts::SIGQUIT];
+    #[cfg(windows)]
+    let signals = [SIGINT, SIGTERM];
+    for signal in signals {
         signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED))?;
     }
     Ok(())

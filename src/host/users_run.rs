@@ -81,6 +81,11 @@ impl Launch<'_> {
         let mut polls_left = 100;
         while child.try_wait()?.is_none() {
             polls_left -= i32::from(super::interrupted());
+            #[cfg(unix)]
+            if polls_left == 50 {
+                use rustix::process::{Pid, Signal, kill_process};
+                let _ = kill_process(Pid::from_child(&child), Signal::TERM);
+            }
             if polls_left == 0 {
                 child.kill()?;
             }

@@ -1,5 +1,6 @@
 //! One file going from one text to another, safely.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Failure, Result};
@@ -25,16 +26,24 @@ impl Change {
         self.before != self.after
     }
 
-    /// The diff goes to terminals and CI logs, so it hides values that look like credentials.
+    /// The diff goes to terminals and CI logs, and any of the user's own values may be a credential.
+    /// So a text value shows only where it is what changes.
     pub fn diff(&self) -> String {
-        let secret = crate::trim::rules::pattern(
-            r#"(?i)("[^"]*(?:key|token|secret|passw|header|auth|url|proxy)[^"]*"\s*:\s*)"(?:[^"\\]|\\.)*""#,
-        );
-        let [before, after] = [&self.before, &self.after].map(|text| {
-            let text =
-                files::without_bom(text.as_deref().unwrap_or_default()).replace("\r\n", "\n");
-            secret.replace_all(&text, "$1\"(hidden)\"").into_owned()
+        let texts = [&self.before, &self.after].map(|text| {
+            files::without_bom(text.as_deref().unwrap_or_default()).replace("\r\n", "\n")
         });
+        let strings = crate::trim::rules::pattern(r#"("(?:[^"\\]|\\.)*")(\s*[:=])?"#);
+        let [old, new] = texts.each_ref().map(|text| {
+            strings.find_iter(text).map(|found| found.as_str()).collect::<HashSet<_>>()
+        });
+        let hide = |found: &regex_lite::Captures<'_>| {
+            let is_theirs = found.get(2).is_none()
+                && found[0].len() > 3
+                && old.contains(&found[0])
+                && new.contains(&found[0]);
+            if is_theirs { "\"…\"".to_owned() } else { found[0].to_owned() }
+        };
+        let [before, after] = texts.each_ref().map(|text| strings.replace_all(text, hide));
         let name = self.path.display().to_string();
         unified_diff(&before, &after, (&name, &name))
     }

@@ -72,9 +72,8 @@ pub(super) fn escaped_length(text: &str) -> usize {
 
 /// Paragraphs with the blank lines after them, so that they join up to the text again.
 pub(super) fn paragraphs(text: &str) -> Vec<&str> {
-    let starts = text
-        .match_indices("\n\n")
-        .map(|(at, _)| text.len() - text[at..].trim_start_matches('\n').len());
+    let gaps = text.match_indices("\n\n").filter(|(at, _)| !text[..*at].ends_with('\n'));
+    let starts = gaps.map(|(at, _)| text.len() - text[at..].trim_start_matches('\n').len());
     let mut bounds: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();
     bounds.dedup();
     bounds.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()

@@ -17,6 +17,9 @@ use crate::request::Request;
 /// How many differing messages are read, to tell a block that moved from one that changed.
 const MESSAGES_READ: usize = 16;
 
+/// A message without a blob takes a pass over the file, so only this many diffs of one file get theirs.
+const SEARCHES: usize = 20;
+
 #[derive(Clone, Copy)]
 pub struct Span {
     pub offset: u64,
@@ -30,6 +33,7 @@ pub struct Index {
     pub shapes: HashMap<u64, Span>,
     pub blobs: HashMap<u64, Span>,
     recording: Option<Recording>,
+    searches: usize,
 }
 
 fn read<T: DeserializeOwned>(file: &mut fs_err::File, span: Span) -> Option<T> {
@@ -97,8 +101,10 @@ impl Index {
                 .flat_map(|hashes| hashes.iter().skip(shared).take(MESSAGES_READ))
                 .filter(|_| shared < before.len())
         };
-        let mut search = Search::new(differing());
-        if with_diffs {
+        let mut search =
+            Search::new(differing().filter(|hash| !self.blobs.contains_key(&key(hash))));
+        if with_diffs && shared < before.len() && self.searches < SEARCHES {
+            self.searches += 1;
             search.look_in(path).ok()?;
         }
         for hash in differing() {

@@ -65,11 +65,13 @@ impl Conversation {
         hidden_agents.push(if has_roles { BUILT_IN_AGENTS } else { ROLE_AGENTS }.into());
         let mut shown_agents = own(Action::Stock);
         shown_agents.retain(|pattern| pattern.matches('*').count() == 1);
+        let keeps_default =
+            shown_agents.iter().any(|pattern| pattern.eq_ignore_ascii_case("*:general-purpose"));
         Answer::Open {
             watch: self.watch.clone(),
             hidden_agents,
             shown_agents,
-            default_agent: has_roles.then_some(DEFAULT_ROLE),
+            default_agent: (has_roles && !keeps_default).then_some(DEFAULT_ROLE),
         }
     }
 }

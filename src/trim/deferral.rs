@@ -35,9 +35,9 @@ pub struct Deferral {
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     /// The host's first list. It sends that again on a resume and after a compaction, and we know
-    /// it by its first tool.
+    /// it by most of these tools, since a few may have gone.
     List {
-        first_tool: String,
+        tools: Vec<String>,
     },
     ToolSearch,
 }
@@ -47,7 +47,10 @@ impl Deferral {
     pub fn main_list(&self, list: &str) -> Option<String> {
         let listed = names(list);
         match &self.named_in {
-            Place::List { first_tool } if listed.contains(&first_tool.as_str()) => {
+            Place::List { tools }
+                if 2 * tools.iter().filter(|tool| listed.contains(&tool.as_str())).count()
+                    > tools.len() =>
+            {
                 let rest = without(list, |name| self.tools.contains_key(name))?;
                 let last = names(&rest).pop()?;
                 let lines = rest.split('\n').map(|line| match name_of(line) {
@@ -122,10 +125,12 @@ mod tests {
 
     #[test]
     fn ours_join_the_first_list_and_leave_the_next() {
-        let deferral = deferral(Place::List { first_tool: "Boat".into() });
+        let deferral =
+            deferral(Place::List { tools: ["Bike", "Boat", "Car"].map(String::from).into() });
         let first = deferral.main_list("Load these:\nBoat\nCar").unwrap();
         assert_eq!(first, "Load these:\nBoat\nCar\nKite: on windy days");
         assert_eq!(deferral.main_list(&first).unwrap(), first);
+        assert_eq!(deferral.main_list("These have gone:\nBike").unwrap(), "These have gone:\nBike");
         assert_eq!(deferral.main_list("Load these:\nKite"), None);
         assert_eq!(
             deferral.main_list("Load these:\nKite\nmcp__a__b").unwrap(),

@@ -146,10 +146,12 @@ impl<'a> Engine<'a> {
         let list = self.texts.trim(Target::new(Kind::Attachment, deferral::LIST), list);
         let list = deferral::without(&list, |tool| self.texts.own.hides_tool(tool))?;
         let listed = deferral::names(&list);
-        let place = match listed.first() {
-            Some(&first) if !is_subagent => Place::List { first_tool: first.to_owned() },
-            _ => Place::ToolSearch,
-        };
+        // MCP servers come and go, so the host's own tools are the better mark of its first list.
+        let (servers, own): (Vec<_>, Vec<_>) =
+            listed.iter().map(|&tool| tool.to_owned()).partition(|tool| tool.starts_with("mcp__"));
+        let tools = if own.is_empty() { servers } else { own };
+        let place =
+            if is_subagent || tools.is_empty() { Place::ToolSearch } else { Place::List { tools } };
         let deferral = self.deferral(pool, &listed, place);
         if is_subagent { deferral.subagent_list(&list) } else { deferral.main_list(&list) }
     }

@@ -26,6 +26,7 @@ pub fn parts(trimmed: bool) -> Vec<Part> {
         let bytes = if cut { bytes / 4 } else { bytes };
         let repeats = if kind == Kind::Reminder { 3 } else { 0 };
         Part {
+            remedy: None,
             kind,
             name: name.into(),
             bytes,

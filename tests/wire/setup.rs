@@ -84,7 +84,7 @@ fn a_malformed_file_is_refused_with_its_position() {
 #[test]
 fn a_link_a_mode_a_bom_and_the_users_values_survive() {
     let world = World::new(CURRENT);
-    let text = "\u{feff}{\r\n\t\"env\": {\r\n\t\t\"CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT\": \"0\",\r\n\t\t\"MY_TOKEN\": \"hunter2\"\r\n\t}\r\n}\r\n";
+    let text = "\u{feff}{\r\n\t\"env\": {\r\n\t\t\"CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT\": \"0\",\r\n\t\t\"MYSQL_PWD\": \"hunter2\"\r\n\t}\r\n}\r\n";
     let target = world.write("dotfiles/claude.json", text);
     fs_err::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
     std::os::unix::fs::symlink("../../dotfiles/claude.json", world.path(SETTINGS)).unwrap();
