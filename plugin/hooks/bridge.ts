@@ -7,6 +7,7 @@ export type Host = {
   signal: AbortSignal;
   /** Undefined when the user has turned trimtab off. */
   session: () => Promise<Session | undefined>;
+  hasConfig: () => Promise<boolean>;
   pause: () => Promise<unknown>;
   run: (stdin: string) => Promise<ProcessRunResult>;
   tell: (line: string) => void;
@@ -27,6 +28,7 @@ export class Conversation {
   private readonly queue: Queued[] = [OPEN];
   private running: Promise<void> | undefined;
   private batchLimit = Number.POSITIVE_INFINITY;
+  private hasConfig: Promise<boolean> | undefined;
   private session: Session | undefined;
   private watched: RegExp | undefined;
 
@@ -41,6 +43,12 @@ export class Conversation {
   async open(host: Host): Promise<Answer<"open"> | undefined> {
     await this.settle(host, OPEN.key);
     return this.answers.get(OPEN.key) as Answer<"open"> | undefined;
+  }
+
+  /** As `open`, for start-up hooks that only a config can change. Without one they start no process. */
+  async openIfConfigured(host: Host): Promise<Answer<"open"> | undefined> {
+    this.hasConfig ??= host.hasConfig().catch(() => true);
+    return this.watched || (await this.hasConfig) ? this.open(host) : undefined;
   }
 
   async identify(host: Host): Promise<void> {

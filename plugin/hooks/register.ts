@@ -7,6 +7,9 @@ import { compacted, type HandoffHost, writeHandoff } from "./handoff";
 /** A hanging binary delays the first request by this much, once. */
 const TIMEOUT_MS = 3000;
 
+/** Known only to a copy that `trimtab setup` wrote. */
+const CONFIG_DIR = command.find((_, at) => command[at - 1] === "--config-dir");
+
 function hostOf($: EngineInterface, signal: AbortSignal): Host {
   return {
     signal,
@@ -20,6 +23,7 @@ function hostOf($: EngineInterface, signal: AbortSignal): Host {
       if (state?.toLowerCase() === "off") return undefined;
       return { id, startedAt, hasHistory: messages.some(({ role }) => role === "assistant") };
     },
+    hasConfig: async () => !CONFIG_DIR || $.fs.exists(`${CONFIG_DIR}/trimtab.toml`),
     pause: () => $.session.id(),
     run: (stdin) => $.process.run(command, { stdin, timeoutMs: TIMEOUT_MS }),
     tell: (line) => $.ui.log(line),
@@ -51,9 +55,9 @@ export function register(on: On): void {
   /** The model of each subagent that has started and not yet been given its task. */
   const starting = new Map<string, string>();
 
-  // A person at a terminal hears of drift or a missing binary before they type.
+  // A person at a terminal hears of drift before they type.
   on("session.start", { isInteractive: true }, async ($, e, next) => {
-    await conversation.open(hostOf($, next.signal));
+    await conversation.openIfConfigured(hostOf($, next.signal));
     return next(e);
   });
 
@@ -82,7 +86,8 @@ export function register(on: On): void {
   on("tool.list", async ($, e, next) => {
     // The bridge's own reads pass, since a batch may be waiting for one.
     const host = hostOf($, next.signal);
-    const isOurs = next.origin.plugin !== "trimtab" && (await conversation.open(host)) && conversation.watches("pool");
+    const isOurs =
+      next.origin.plugin !== "trimtab" && (await conversation.openIfConfigured(host)) && conversation.watches("pool");
     if (!isOurs) return next(e);
     const listed = await next(e);
     const question = { pool: listed.value?.map(({ name }) => name) ?? [] };
@@ -118,7 +123,7 @@ export function register(on: On): void {
 
   on("agent.offer", async ($, e, next) => {
     if (e.source !== "built-in") foreignAgents.add(e.agent);
-    const opened = await conversation.open(hostOf($, next.signal));
+    const opened = await conversation.openIfConfigured(hostOf($, next.signal));
     const matches = (globs: string[]): boolean => anyOf(globs).test(`${e.source}:${e.agent}`);
     // Our role agents are no part of a stock request.
     const isListed = matches(opened?.hiddenAgents ?? ["plugin:trimtab:*"]) && !matches(opened?.shownAgents ?? []);
