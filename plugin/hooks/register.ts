@@ -55,9 +55,26 @@ export function register(on: On): void {
   /** The model of each subagent that has started and not yet been given its task. */
   const starting = new Map<string, string>();
 
-  // A person at a terminal hears of drift before they type.
-  on("session.start", { isInteractive: true }, async ($, e, next) => {
-    await conversation.openIfConfigured(hostOf($, next.signal));
+  // A hook on this event slows the host's start, so it exists only where a tool is to be hidden.
+  const hideTools = (): void => {
+    on("tool.list", async ($, e, next) => {
+      const listed = await next(e);
+      // The bridge's own reads pass, since a batch may be waiting for one.
+      if (next.origin.plugin === "trimtab" || !listed.value) return listed;
+      const question = { pool: listed.value.map(({ name }) => name) };
+      const answer = await conversation.ask(hostOf($, next.signal), "pool", question, () => question);
+      return { value: listed.value.filter(({ name }) => !answer?.hidden.includes(name)) };
+    });
+  };
+
+  // Opening now also tells a person of drift before they type.
+  on("session.start", async ($, e, next) => {
+    const opened = await conversation.openIfConfigured(hostOf($, next.signal));
+    try {
+      if (opened && conversation.watches("pool")) hideTools();
+    } catch {
+      // An old host takes no late hook. There a hidden tool is deferred and never named.
+    }
     return next(e);
   });
 
@@ -81,18 +98,6 @@ export function register(on: On): void {
     const question = { model: e.model, traits: e.traits, sections: stock.sections };
     pool = [...e.tools];
     return (await conversation.ask(host, "compose", question, () => question)) ?? stock;
-  });
-
-  on("tool.list", async ($, e, next) => {
-    // The bridge's own reads pass, since a batch may be waiting for one.
-    const host = hostOf($, next.signal);
-    const isOurs =
-      next.origin.plugin !== "trimtab" && (await conversation.openIfConfigured(host)) && conversation.watches("pool");
-    if (!isOurs) return next(e);
-    const listed = await next(e);
-    const question = { pool: listed.value?.map(({ name }) => name) ?? [] };
-    const hidden = (await conversation.ask(host, "pool", question, () => question))?.hidden;
-    return hidden && listed.value ? { value: listed.value.filter(({ name }) => !hidden.includes(name)) } : listed;
   });
 
   on("tool.describe", async ($, e, next) => {

@@ -80,8 +80,7 @@ test("TRIMTAB=off starts no process and says nothing", async ($, on) => {
 
 test("session.start shows a person the binary's notices", async ($, on) => {
   const seen = world(on, { reply: { notices: ["drifted"] } });
-  await $.session.start({ cwd: "/", surface: null, isInteractive: false });
-  expect(seen.calls).toEqual([]);
+
   await $.session.start({ cwd: "/", surface: "terminal", isInteractive: true });
   expect(seen.told).toEqual(["drifted"]);
 });
@@ -95,6 +94,7 @@ const reader = {
 
 test("tool.list leaves out the tools that the binary hides", { plugins: [reader] }, async ($, on) => {
   world(on);
+  await $.session.start({ cwd: "/", surface: null, isInteractive: false });
   expect((await $.command.run({ command: "count", args: "" })).text).toBe("0 tools");
 });
 

@@ -174,6 +174,15 @@ fn own_rules_reach_the_wire() {
 }
 
 #[test]
+fn a_hidden_tool_cannot_be_loaded() {
+    let world = World::installed(CURRENT);
+    world.write(CONFIG, "[tools]\nWebFetch = 'hide'");
+    let search = Reply::call("ToolSearch", json!({"query": "select:WebFetch,WebSearch"}));
+    let request = &world.talk("go", Script::main([search]), &[])[1].request;
+    assert!(request.tool("WebFetch").is_none() && request.tool("WebSearch").is_some());
+}
+
+#[test]
 fn drift_is_shown_to_the_user_once_and_never_to_the_model() {
     let world = World::new(CURRENT);
     world.setup(&MINIMAL);
