@@ -21,9 +21,13 @@ const AT_CACHE_RATES: &str =
 type Profiles<'a> = [(&'a Chain, Profile)];
 
 /// What one token of an item cost over a whole chain.
-fn token_cost(chain: &Chain, item: &Item, prices: &Prices) -> f64 {
-    // Tools and system come first, so any read covers them. The messages are new in each chain.
-    let is_ahead = matches!(item, Item::Tool(_) | Item::Section(_));
+fn token_costs(chain: &Chain, prices: &Prices) -> impl Fn(&Item) -> f64 {
+    let [ahead, behind] = [true, false].map(|is_ahead| token_cost(chain, is_ahead, prices));
+    move |item| if matches!(item, Item::Tool(_) | Item::Section(_)) { ahead } else { behind }
+}
+
+/// Tools and system are ahead of the messages, so any read covers them. The messages are new in each chain.
+fn token_cost(chain: &Chain, is_ahead: bool, prices: &Prices) -> f64 {
     let each =
         chain.replies.iter().enumerate().filter(|(_, reply)| !reply.is_uncounted).filter_map(
             |(at, reply)| {
@@ -61,8 +65,7 @@ pub fn profiles(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
         );
         let mut saving = 0.0;
         for (chain, Profile { carried, used, .. }) in profiles {
-            let [ahead, behind] = [Item::Tool(String::new()), Item::Skill(String::new())]
-                .map(|item| token_cost(chain, &item, prices));
+            let rate = token_costs(chain, prices);
             for (item, &Size { sent, trimmed }) in carried {
                 let (is_deferred, is_off) = match item {
                     Item::Tool(name) => (
@@ -75,19 +78,17 @@ pub fn profiles(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
                     _ => (false, false),
                 };
                 let is_gone = (is_deferred && !used.contains(item)) || (is_off && is_minimal);
-                let rate =
-                    if matches!(item, Item::Tool(_) | Item::Section(_)) { ahead } else { behind };
-                saving += rate * if is_gone { sent } else { sent - trimmed };
+                saving += rate(item) * if is_gone { sent } else { sent - trimmed };
                 saving -= if is_deferred && used.contains(item) {
                     round_trip(chain, prices)
                 } else {
                     0.0
                 };
             }
-            let is_stock = carried
+            let stock_section = carried
                 .iter()
-                .any(|(item, size)| matches!(item, Item::Section(_)) && size.trimmed < size.sent);
-            saving -= if is_stock { own_texts * ahead } else { 0.0 };
+                .find(|(item, size)| matches!(item, Item::Section(_)) && size.trimmed < size.sent);
+            saving -= stock_section.map_or(0.0, |(section, _)| own_texts * rate(section));
         }
         let paste = ("shell", format!("trimtab setup --profile {}", profile.name()));
         let assumes = "sizes are estimated from bytes and priced at cache rates, less one more request for each deferred tool that a chain used";
@@ -106,12 +107,11 @@ pub fn unused(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
     let used: BTreeSet<&Item> = profiles.iter().flat_map(|(_, profile)| &profile.used).collect();
     let mut idle: BTreeMap<&Item, (usize, f64)> = BTreeMap::new();
     for (chain, profile) in profiles {
-        let [ahead, behind] = [Item::Tool(String::new()), Item::Skill(String::new())]
-            .map(|item| token_cost(chain, &item, prices));
+        let rate = token_costs(chain, prices);
         for (item, size) in profile.carried.iter().filter(|(item, _)| !used.contains(item)) {
             let (conversations, cost) = idle.entry(item).or_default();
             *conversations += usize::from(!chain.is_subagent);
-            *cost += size.sent * if matches!(item, Item::Tool(_)) { ahead } else { behind };
+            *cost += size.sent * rate(item);
         }
     }
     let deferred = deferral::shipped().lean;
@@ -165,7 +165,7 @@ pub fn often_loaded(profiles: &Profiles<'_>, prices: &Prices) -> Option<Suggesti
         let deferring = profiles.iter().filter(|(_, profile)| !profile.carried.contains_key(&item));
         let each = deferring.map(|(chain, profile)| match profile.loaded.contains_key(tool) {
             true => round_trip(chain, prices),
-            false => -tokens * token_cost(chain, &item, prices),
+            false => -tokens * token_cost(chain, true, prices),
         });
         Some((tool.clone(), each.sum::<f64>())).filter(|(_, gain)| *gain > 0.0)
     };

@@ -70,6 +70,11 @@ impl Reply {
         Self { model, start, tokens, terms, web_searches, inner, ..Self::default() }
     }
 
+    /// Two copies of a message come from one request, unless both name theirs and the names differ.
+    pub fn shares_request_with(&self, other: &Self) -> bool {
+        self.request_id.zip(other.request_id).is_none_or(|(a, b)| a == b)
+    }
+
     /// Rows of one reply repeat its usage, and the early ones may hold only part of the output.
     pub fn absorb(&mut self, other: &Self) {
         self.tokens = self.tokens.combine(other.tokens, u64::max);

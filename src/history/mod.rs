@@ -136,9 +136,7 @@ impl History {
                 else {
                     continue;
                 };
-                if *is_subagent
-                    || owner.request_id.zip(reply.request_id).is_none_or(|(a, b)| a == b)
-                {
+                if *is_subagent || owner.shares_request_with(reply) {
                     owner.absorb(reply);
                     reply.is_uncounted = true;
                 }

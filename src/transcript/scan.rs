@@ -205,9 +205,7 @@ impl Scanner {
             text(&row.request_ref).map(key).filter(|id| self.index.requests.contains_key(id));
         let version = self.name(text(&row.version).unwrap_or_default());
         let chain = self.chain(row);
-        let is_same = |at: &&usize| {
-            chain.replies[**at].request_id.zip(reply.request_id).is_none_or(|(a, b)| a == b)
-        };
+        let is_same = |at: &&usize| chain.replies[**at].shares_request_with(&reply);
         if let Some(&at) = chain.by_message.get(&reply.message_id).filter(is_same) {
             return chain.replies[at].absorb(&reply);
         }
