@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use support::{BINARY, median};
 use trimtab::error::Result;
-use trimtab::host::{Host, Launch, Mode, PINNED, Place, Sandbox};
+use trimtab::host::{Host, Launch, Mode, NEWEST, Place, Sandbox};
 use trimtab::install::plugin::{COMMAND_FILE, HookCommand};
 use trimtab::report::terminal::print;
 use trimtab::wire::Class;
@@ -15,7 +15,7 @@ use trimtab::wire::fake::{FakeApi, Script};
 const ROUNDS: usize = 61;
 
 fn main() -> Result<()> {
-    let host = Host::resolve(PINNED[2])?;
+    let host = Host::resolve(NEWEST)?;
     let empty = home(Some(("hooks/register.ts", "export function register() {}")))?;
     let trimtab = home(None)?;
     let hanging = home(Some((COMMAND_FILE, r#"export const command = ["sleep", "600"];"#)))?;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use trimtab::config::Config;
 use trimtab::error::Result;
-use trimtab::host::{Host, Mode, PINNED, Place, Sandbox, settings};
+use trimtab::host::{Host, Mode, NEWEST, Place, Sandbox, settings};
 use trimtab::lab::{Lab, Variant};
 use trimtab::report::table::{Table, count};
 use trimtab::report::terminal::print;
@@ -17,7 +17,7 @@ use trimtab::wire::Class;
 fn main() -> Result<()> {
     let place = Place::Clean(Sandbox::new()?);
     let (host, timeout, binary) =
-        (Host::resolve(PINNED[2])?, Duration::from_secs(30), support::BINARY.into());
+        (Host::resolve(NEWEST)?, Duration::from_secs(30), support::BINARY.into());
     let lab = Lab { host, place: &place, mode: Mode::Print, model: None, timeout, binary };
     let size = |layers: &[&Value], rules: &str| -> Result<i64> {
         let run = lab.observe_with(

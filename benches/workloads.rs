@@ -11,7 +11,7 @@ use std::time::Duration;
 use serde_json::json;
 use trimtab::cache::prices::Prices;
 use trimtab::error::{Failure, Result};
-use trimtab::host::{Host, Launch, Mode, PINNED, Place, Sandbox};
+use trimtab::host::{Host, Launch, Mode, NEWEST, Place, Sandbox};
 use trimtab::report::table::{Table, percent};
 use trimtab::report::terminal::print;
 use trimtab::usage::Tokens;
@@ -37,7 +37,7 @@ struct Bill {
 }
 
 fn main() -> Result<()> {
-    let host = Host::resolve(PINNED[2])?;
+    let host = Host::resolve(NEWEST)?;
     let rates = Prices::new(&Default::default())?
         .rates(MODEL, None, 0, Default::default())
         .ok_or_else(|| Failure::new("no price"))?;

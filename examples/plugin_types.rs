@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use trimtab::error::Result;
-use trimtab::host::{Host, Launch, Mode, PINNED, Place, Sandbox};
+use trimtab::host::{Host, Launch, Mode, NEWEST, Place, Sandbox};
 use trimtab::install::plugin::HookCommand;
 use trimtab::wire::Class;
 use trimtab::wire::fake::{FakeApi, Script};
@@ -16,7 +16,7 @@ fn main() -> Result<()> {
     HookCommand { binary: "trimtab".as_ref(), config: &sandbox.config(), trace: None }
         .write_plugin(&plugin)?;
 
-    let (host, place) = (Host::resolve(PINNED[2])?, Place::Clean(sandbox));
+    let (host, place) = (Host::resolve(NEWEST)?, Place::Clean(sandbox));
     let api = FakeApi::playing(Script::default())?;
     let launch = Launch::new(&host, &place, Mode::Interactive).prompt("hi").env("TRIMTAB", "off");
     let mut running =

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Cut;
 use crate::config::Config;
 use crate::files;
-use crate::host::{PINNED, Place, settings, version_numbers};
+use crate::host::{NEWEST, OLDEST, PINNED, Place, settings, version_numbers};
 use crate::install::journal::Journal;
 use crate::install::{drift, json_edit, switches};
 use crate::lab::Observation;
@@ -253,12 +253,11 @@ pub fn of_host(run: &Observation, unreviewed_bytes: usize) -> Vec<Finding> {
         ));
     }
     let version = run.received.host_version().unwrap_or("of an unknown version");
-    let [oldest, .., newest] = PINNED;
-    if version_numbers(version).is_some_and(|numbers| Some(numbers) < version_numbers(oldest)) {
-        let detail = format!("Claude Code {version} is too old: trimtab needs {oldest} or later");
+    if version_numbers(version).is_some_and(|numbers| Some(numbers) < version_numbers(OLDEST)) {
+        let detail = format!("Claude Code {version} is too old: trimtab needs {OLDEST} or later");
         findings.push(Finding::new(Cause::HostTooOld, detail, "run `claude update`"));
     } else if !PINNED.contains(&version) {
-        let is_newer = version_numbers(version) > version_numbers(newest);
+        let is_newer = version_numbers(version) > version_numbers(NEWEST);
         let how = if is_newer {
             "newer than the rules"
         } else {

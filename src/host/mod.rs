@@ -7,6 +7,7 @@ mod process;
 mod sandbox;
 pub mod settings;
 mod users_run;
+mod versions;
 
 use std::path::{Path, PathBuf};
 
@@ -15,10 +16,8 @@ use serde::{Deserialize, Serialize};
 pub use self::launch::{Launch, Place};
 pub use self::process::{Running, interrupted, watch_for_interrupt};
 pub use self::sandbox::Sandbox;
+pub use self::versions::{FIRST_RECORDING, NEWEST, OLDEST, PINNED, UNREVIEWED, version_numbers};
 use crate::error::{Failure, Result};
-
-/// The hosts that the rules are written for and the tests run on, oldest first.
-pub const PINNED: [&str; 3] = ["2.1.296", "2.1.302", "2.1.358"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -57,8 +56,7 @@ impl Host {
         let path = which::which(spec).map_err(|_| {
             Failure::new(format!("found no Claude Code executable at or named {spec:?}")).hint(
                 format!(
-                    "pass --host with a path, or with a version to fetch, such as --host {}",
-                    PINNED[2]
+                    "pass --host with a path, or with a version to fetch, such as --host {NEWEST}"
                 ),
             )
         })?;
@@ -68,10 +66,4 @@ impl Host {
     pub fn path(&self) -> &Path {
         &self.0
     }
-}
-
-/// A version such as `2.1.358`, in a form that orders.
-pub fn version_numbers(version: &str) -> Option<[u32; 3]> {
-    let numbers: Vec<u32> = version.split('.').map(|n| n.parse().ok()).collect::<Option<_>>()?;
-    numbers.try_into().ok()
 }

@@ -5,7 +5,7 @@ use trimtab::config::Config;
 
 use crate::cache::{assert_near, reply, transcript, usage};
 use crate::inspect::tool;
-use crate::support::{CURRENT, World};
+use crate::support::{NEWEST, World};
 
 fn advise(world: &World) -> Value {
     world.trimtab(&["advise", "--json"]).ok().json()
@@ -18,7 +18,7 @@ fn suggestion<'a>(advice: &'a Value, id: &str) -> Option<&'a Value> {
 #[test]
 fn an_hour_pays_only_when_enough_is_written_again() {
     for (again, advised) in [(300_000, "5m"), (500_000, "1h")] {
-        let world = World::new(CURRENT);
+        let world = World::new(NEWEST);
         transcript(
             &world,
             "one",
@@ -37,7 +37,7 @@ fn an_hour_pays_only_when_enough_is_written_again() {
 
 #[test]
 fn subagents_with_gaps_of_seconds_are_not_advised_an_hour() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let step = |n: u64| reply(&n.to_string(), 5 * n as i64, usage(5000 * n, 5000, "1h"));
     transcript(&world, "one/subagents/agent-1", &[0, 1, 2, 3].map(step));
     assert_eq!(
@@ -61,7 +61,7 @@ fn history(world: &World, opening: &[Value], call: &Value) {
 
 #[test]
 fn a_cut_is_priced_as_one_write_and_nine_reads() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let listing = format!("- idle: {}\n- flown: {}", "x".repeat(6180), "y".repeat(6180));
     let skills =
         json!({"type": "attachment", "attachment": {"type": "skill_listing", "content": listing}});
@@ -89,7 +89,7 @@ fn a_cut_is_priced_as_one_write_and_nine_reads() {
 
 #[test]
 fn a_tool_that_is_always_loaded_should_stay_loaded() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let shape = json!({"type": "api-request-shape", "shape": {"tools": [{"name": "Workflow", "defer_loading": true}]}});
     history(&world, &[shape], &json!({"type": "tool_use", "name": "Workflow"}));
     assert_eq!(
@@ -100,7 +100,7 @@ fn a_tool_that_is_always_loaded_should_stay_loaded() {
 
 #[test]
 fn a_long_conversation_should_compact_earlier() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let steps: Vec<_> =
         (0..300).map(|n| reply(&n.to_string(), n, usage(3000 * n as u64, 3000, "5m"))).collect();
     transcript(&world, "long", &steps);

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{CURRENT, World};
+use crate::support::{NEWEST, World};
 
 pub const PROJECT: &str = "home/.claude/projects/-kites";
 
@@ -43,7 +43,7 @@ pub fn assert_near(value: &Value, expected: f64) {
 
 #[test]
 fn the_rows_of_one_reply_count_once_with_their_largest_counts() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     for has_request_id in [true, false] {
         let mut rows = [9, 9, 159]
             .map(|output| reply("a", 0, json!({"input_tokens": 10, "output_tokens": output})));
@@ -57,7 +57,7 @@ fn the_rows_of_one_reply_count_once_with_their_largest_counts() {
 
 #[test]
 fn a_subagent_is_its_own_chain_in_every_layout_and_a_replay_is_not_counted() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let sidechain = |id, seconds| {
         let mut row = reply(id, seconds, usage(0, 9000, "5m"));
         row["isSidechain"] = json!(true);
@@ -83,7 +83,7 @@ fn a_subagent_is_its_own_chain_in_every_layout_and_a_replay_is_not_counted() {
 
 #[test]
 fn each_lifetime_has_its_own_price_and_an_unknown_model_has_none() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     transcript(&world, "long", &[reply("a", 0, usage(0, 1_000_000, "1h"))]);
     transcript(&world, "short", &[reply("b", 86_400, usage(0, 1_000_000, "5m"))]);
     assert_near(&cache(&world, &["--session", "long"])["totals"]["cost_usd"], 2.0 * 3.0);
@@ -107,7 +107,7 @@ fn each_lifetime_has_its_own_price_and_an_unknown_model_has_none() {
 
 #[test]
 fn an_advisors_call_is_billed_at_its_own_model() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let calls = json!([{"type": "message", "input_tokens": 1}, {"type": "advisor_message", "model": "claude-opus-5", "input_tokens": 1_000_000}]);
     transcript(&world, "one", &[reply("a", 0, json!({"input_tokens": 1, "iterations": calls}))]);
     assert_near(&cache(&world, &[])["totals"]["cost_usd"], 5.0);
@@ -116,7 +116,7 @@ fn an_advisors_call_is_billed_at_its_own_model() {
 /// `benches/scan.rs` measures the memory on 600 MB.
 #[test]
 fn damaged_lines_are_counted_and_unknown_rows_ignored() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let mut synthetic = reply("s", 0, json!({"input_tokens": 5}));
     synthetic["message"]["model"] = json!("<synthetic>");
     let nested = json!({"type": "progress", "message": reply("n", 0, json!({"input_tokens": 5}))["message"]});
@@ -143,7 +143,7 @@ fn damaged_lines_are_counted_and_unknown_rows_ignored() {
 
 #[test]
 fn a_lifetime_that_fell_is_reported_with_the_expiry() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let steps = [
         ("a", 0, usage(0, 50_000, "1h")),
         ("b", 900, usage(50_000, 2000, "5m")),
@@ -185,7 +185,7 @@ const SKILLS: &str = "<system-reminder>\nSkills for the Skill tool:\n</system-re
 #[test]
 fn a_block_that_moved_on_a_resume_is_named() {
     let report = captures(
-        &World::new(CURRENT),
+        &World::new(NEWEST),
         &[
             json!({"usage": usage(0, 324_000, "5m"), "request": request(1, &[&[SKILLS, "first"]])}),
             json!({"usage": usage(19_282, 304_994, "5m"), "request": request(1, &[&["first"], &[SKILLS, "second"]])}),
@@ -203,7 +203,7 @@ fn a_block_that_moved_on_a_resume_is_named() {
 fn a_changing_billing_block_breaks_nothing_on_anthropic_and_warns_elsewhere() {
     for (upstream, is_warned) in [("anthropic", false), ("other", true)] {
         let report = captures(
-            &World::new(CURRENT),
+            &World::new(NEWEST),
             &[1, 2].map(|cch| json!({"upstream": upstream, "request": request(cch, &[&["hi"]])})),
         );
         assert!(
@@ -221,7 +221,7 @@ fn effort_and_model_are_causes_only_when_the_usage_shows_a_miss() {
         json!({"usage": usage, "request": request})
     };
     let report = captures(
-        &World::new(CURRENT),
+        &World::new(NEWEST),
         &[
             step("claude-opus-5", "low", usage(0, 9000, "5m")),
             step("claude-opus-5", "high", usage(3000, 6000, "5m")),
@@ -251,7 +251,7 @@ fn a_dirty_file_between_two_starts_is_named_with_the_size_of_what_follows() {
             format!("<system-reminder>\nContext you may use:\n{status}\n</system-reminder>");
         json!({"headers": {"x-claude-code-session-id": session}, "request": request(1, &[&[&context, &"x".repeat(7000)]])})
     };
-    let report = captures(&World::new(CURRENT), &[start("a", "(clean)"), start("b", "M kite.rs")]);
+    let report = captures(&World::new(NEWEST), &[start("a", "(clean)"), start("b", "M kite.rs")]);
     assert_eq!(report["misses"], json!([]));
     let warning = report["warnings"][0].as_str().unwrap();
     assert!(

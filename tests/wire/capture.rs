@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use trimtab::wire::fake::{FakeApi, Reply, Script};
 
 use crate::setup::SETTINGS;
-use crate::support::{BINARY, CURRENT, PATIENCE, Ran, World};
+use crate::support::{BINARY, NEWEST, PATIENCE, Ran, World};
 
 const TOKEN: &str = "dummy-bearer-token-0123456789";
 const BODY: &str = "{\"messages\" :[{\"content\":[{\"type\":\"thinking\",\"signature\":\"a\\/b\",\"thinking\":\"\\u00e9\"}],\"role\":\"assistant\"}],\n \"temperature\":1.0,\"model\":\"m\"}";
@@ -82,7 +82,7 @@ fn captured(world: &World, name: &str) -> Value {
 
 #[test]
 fn bytes_headers_and_each_chunk_pass_unchanged_and_no_credential_is_saved() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let mut listening = Listening::start(&world);
     let (mut client, mut server, got) = listening.send(BODY);
     for line in [
@@ -154,7 +154,7 @@ fn bytes_headers_and_each_chunk_pass_unchanged_and_no_credential_is_saved() {
 
 #[test]
 fn a_folder_that_takes_no_more_files_stops_no_request() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let mut listening = Listening::start(&world);
     fs_err::remove_dir(world.path("project/out")).unwrap();
     world.write("project/out", "");
@@ -172,12 +172,12 @@ fn a_folder_that_takes_no_more_files_stops_no_request() {
 #[test]
 fn only_loopback_is_listened_on() {
     let args = ["capture", "--listen", "0.0.0.0:0", "--upstream", "http://127.0.0.1:9"];
-    World::new(CURRENT).trimtab(&args).exits(2).says("not a loopback address");
+    World::new(NEWEST).trimtab(&args).exits(2).says("not a loopback address");
 }
 
 #[test]
 fn an_offline_capture_stays_offline_with_the_users_settings_merged_in() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let theirs = FakeApi::playing(Script::default()).unwrap();
     let settings = json!({"autoMemoryEnabled": false, "env": {"ANTHROPIC_BASE_URL": theirs.url()}})
         .to_string();
@@ -198,7 +198,7 @@ fn an_offline_capture_stays_offline_with_the_users_settings_merged_in() {
     let first = captured(&world, "trimtab-capture/0001-main.json");
     assert_eq!(
         json!([first["format"], first["host"], first["mode"], first["class"]]),
-        json!([1, CURRENT, "print", "main"])
+        json!([1, NEWEST, "print", "main"])
     );
     assert!(!first.to_string().contains("# Memory") && !first.to_string().contains("dummy"));
     world.trimtab(&["inspect", "trimtab-capture"]).ok().says("interactive mode");
@@ -207,7 +207,7 @@ fn an_offline_capture_stays_offline_with_the_users_settings_merged_in() {
 
 #[test]
 fn a_live_capture_goes_to_the_users_endpoint_and_saves_the_usage() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let billed =
         Reply::delegate("Count.").billed(json!({"input_tokens": 4321, "output_tokens": 7}));
     let endpoint = FakeApi::playing(Script::main([billed])).unwrap();
@@ -240,7 +240,7 @@ fn a_live_capture_goes_to_the_users_endpoint_and_saves_the_usage() {
 
 #[test]
 fn tool_search_is_set_only_when_unset_and_never_on_foundry() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let host = world.script("telltale", "echo \"search=$ENABLE_TOOL_SEARCH.\"");
     for (name, value, expected) in [
         ("UNRELATED", "1", "search=true."),
@@ -255,7 +255,7 @@ fn tool_search_is_set_only_when_unset_and_never_on_foundry() {
 
 #[test]
 fn a_killed_capture_leaves_the_settings_as_they_were() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world.write(SETTINGS, "{ \"model\":\"opus\" }\r\n");
     let host = world.script("waiting", "echo started; read -r line");
     let mut command = world.command(BINARY);

@@ -125,7 +125,7 @@ fn assert_the_host_compacted(received: &[Received]) {
 #[test]
 fn a_failing_or_empty_fork_falls_back_to_the_hosts_compaction() {
     for failure in [Reply::Error { status: 400, message: "no".into() }, Reply::text(" \n")] {
-        let world = World::installed(CURRENT);
+        let world = World::installed(NEWEST);
         let mut script = Script::main([echo("one"), overflow("two")]);
         let api = FakeApi::answering(move |received| {
             match received.header("x-claude-code-request-class") {
@@ -142,7 +142,7 @@ fn a_failing_or_empty_fork_falls_back_to_the_hosts_compaction() {
 
 #[test]
 fn with_nothing_to_fork_the_host_compacts() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.talk("go", Script::main([echo("one")]), &[]);
     let mut received = world.talk("/compact", Script::default(), &["--continue"]);
     received.extend(world.talk("again", Script::default(), &["--continue"]));
@@ -153,14 +153,14 @@ fn with_nothing_to_fork_the_host_compacts() {
 fn a_subagent_keeps_the_hosts_compaction() {
     let mut script = Script::main([Reply::delegate("Count.")]);
     script.subagent.extend([echo("one"), overflow("two")]);
-    let received = World::installed(CURRENT).talk("go", script, &[]);
+    let received = World::installed(NEWEST).talk("go", script, &[]);
     assert!(!classes(&received).contains(&"auxiliary"));
     assert_the_host_compacted(&received[..received.len() - 1]);
 }
 
 #[test]
 fn the_commands_write_a_handoff_and_honour_instructions() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     let api = FakeApi::playing(Script::main([echo("one")])).unwrap();
     let mut running =
         world.launch(Mode::Interactive, "First prompt.").start_offline(&api.url()).unwrap();
@@ -187,7 +187,7 @@ fn the_commands_write_a_handoff_and_honour_instructions() {
 
 #[test]
 fn built_in_mode_has_the_hosts_text_and_compaction() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.write("home/.claude/trimtab.toml", "compaction = \"built-in\"");
     let received = world.talk("go", Script::main([echo("one"), overflow("two")]), &[]);
     let prompt = reads(&received[0].request);
@@ -198,7 +198,7 @@ fn built_in_mode_has_the_hosts_text_and_compaction() {
 
 #[test]
 fn with_compaction_off_the_prompt_says_nothing_of_it() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.write("home/.claude/settings.json", r#"{"env": {"DISABLE_COMPACT": "1"}}"#);
     for model in ["opus", "claude-sonnet-4-6"] {
         let request = world.first(|launch| launch.args(["--model", model]));

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, CURRENT, PATIENCE, Ran, World, is_running};
+use crate::support::{BINARY, NEWEST, PATIENCE, Ran, World, is_running};
 
 fn total(side: &Value) -> u64 {
     side["bytes"]["total"].as_u64().unwrap()
@@ -12,10 +12,9 @@ fn total(side: &Value) -> u64 {
 
 #[test]
 fn prints_a_table_a_diff_and_json() {
-    let world = World::new(CURRENT);
-    let ran = world
-        .trimtab(&["compare", "--clean", "--host", CURRENT, "--diff", "--html", "c.html"])
-        .ok();
+    let world = World::new(NEWEST);
+    let ran =
+        world.trimtab(&["compare", "--clean", "--host", NEWEST, "--diff", "--html", "c.html"]).ok();
     assert!(world.read("project/c.html").contains("Run a bash command."));
     ran.says("tool Bash").says("of stock").says("estimates").says("+Run a bash command.");
 
@@ -29,16 +28,15 @@ fn prints_a_table_a_diff_and_json() {
 
 #[test]
 fn sets_one_host_beside_another() {
-    let ran =
-        World::new(CURRENT).trimtab(&["compare", "--clean", "--against", "2.1.302", "--json"]);
+    let ran = World::new(NEWEST).trimtab(&["compare", "--clean", "--against", "2.1.302", "--json"]);
     let report = ran.ok().json();
-    assert_eq!([&report["before"]["host"], &report["after"]["host"]], ["2.1.302", CURRENT]);
+    assert_eq!([&report["before"]["host"], &report["after"]["host"]], ["2.1.302", NEWEST]);
     assert!(total(&report["before"]) < total(&report["after"]));
 }
 
 #[test]
 fn the_users_configuration_is_measured_offline_and_leaves_no_history() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     let endpoint = TcpListener::bind("127.0.0.1:0").unwrap();
     endpoint.set_nonblocking(true).unwrap();
     let url = format!("http://{}", endpoint.local_addr().unwrap());
@@ -71,7 +69,7 @@ fn the_users_configuration_is_measured_offline_and_leaves_no_history() {
 
 #[test]
 fn an_untrusted_projects_hooks_and_servers_do_not_run() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let touch = format!("touch {}", world.path("ran").display());
     let hooks =
         json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}});
@@ -94,7 +92,7 @@ fn an_untrusted_projects_hooks_and_servers_do_not_run() {
 
 #[test]
 fn a_managed_endpoint_stops_the_run() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world.write(
         "managed/managed-settings.d/10-route.json",
         r#"{"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}}"#,
@@ -104,7 +102,7 @@ fn a_managed_endpoint_stops_the_run() {
 
 #[test]
 fn no_npm_no_host_and_an_unknown_version_are_clear_errors() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let run = |args: &[&str]| {
         Ran::of(world.command(BINARY).env("PATH", world.path("bin")).args(args)).exits(2)
     };
@@ -117,7 +115,7 @@ fn no_npm_no_host_and_an_unknown_version_are_clear_errors() {
 
 #[test]
 fn parallel_fetches_download_once() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world.script("tarball/package/claude", "echo not really; exit 3");
     let root = world.path("").display().to_string();
     world.script(
@@ -142,7 +140,7 @@ fn parallel_fetches_download_once() {
 
 #[test]
 fn a_silent_host_is_an_error_and_leaves_no_process() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let id = world.path("id");
     let host = world.script(
         "silent",

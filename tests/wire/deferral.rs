@@ -8,7 +8,7 @@ use trimtab::trim::deferral;
 use trimtab::wire::Class;
 use trimtab::wire::fake::{Reply, Script};
 
-use crate::support::{CURRENT, World, assert_each_extends_the_last, of_class, reads, share};
+use crate::support::{NEWEST, World, assert_each_extends_the_last, of_class, reads, share};
 
 /// How often a tool has a line of its own in a list.
 pub fn times_named(request: &Request, tool: &str) -> usize {
@@ -80,7 +80,7 @@ fn a_deferred_tool_loads_and_runs_with_the_prefix_intact() {
 
 #[test]
 fn without_tool_search_every_tool_stays_loaded_and_the_texts_shrink() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     let [stock, trimmed] = ["off", "on"].map(|state| {
         world.first(|launch| launch.env("ENABLE_TOOL_SEARCH", "false").env("TRIMTAB", state))
     });

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::setup::{CONFIG, SETTINGS};
-use crate::support::{BINARY, CURRENT, Ran, World};
+use crate::support::{BINARY, NEWEST, Ran, World};
 use crate::untouched::REWORDER;
 
 #[track_caller]
@@ -31,7 +31,7 @@ pub fn landed(report: &Value, name: &str) -> bool {
 }
 
 fn minimal() -> World {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world.setup(&["--profile", "minimal"]);
     world
 }
@@ -44,7 +44,7 @@ fn edit_settings(world: &World, edit: impl FnOnce(&mut Value)) {
 
 #[test]
 fn a_sound_install_lands_every_cut() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.trimtab(&["doctor", "--interactive"]).ok().says("section:memory").says("landed");
     world.furnish();
     world.write(CONFIG, "[tools]\n'mcp__tracker__*' = 'hide'\n[mcp]\ntracker = 'collapse'\n[skills]\n'kite-*' = 'collapse'");
@@ -65,7 +65,7 @@ fn a_sound_install_lands_every_cut() {
 
 #[test]
 fn the_plugin_is_not_loaded() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world
         .trimtab(&["doctor"])
         .exits(1)
@@ -80,7 +80,7 @@ fn the_plugin_is_not_loaded() {
 
 #[test]
 fn hooks_are_disabled_or_the_plugin_is_off() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.write("project/.claude/settings.json", r#"{"disableAllHooks": true}"#);
     assert!(!landed(&assert_finds(&world, 1, &["hooks_disabled"]), "tool:Bash"));
     world.write("project/.claude/settings.json", r#"{"env": {"TRIMTAB": "off"}}"#);
@@ -89,7 +89,7 @@ fn hooks_are_disabled_or_the_plugin_is_off() {
 
 #[test]
 fn the_binary_is_missing_or_of_another_version_or_the_config_is_bad() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.write(CONFIG, "profle = 'lean'");
     assert_finds(&world, 1, &["bad_config"]);
     world.write(CONFIG, "");
@@ -126,7 +126,7 @@ fn the_host_ignores_a_settings_file() {
 
 #[test]
 fn a_made_up_setting_has_no_effect() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.write(SETTINGS, r#"{"disabledTools": ["Write"]}"#);
     world
         .trimtab(&["doctor"])
@@ -138,7 +138,7 @@ fn a_made_up_setting_has_no_effect() {
 
 #[test]
 fn tool_search_is_off() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.write(SETTINGS, r#"{"env": {"ENABLE_TOOL_SEARCH": "false"}}"#);
     let report = assert_finds(&world, 1, &["tool_search_off"]);
     assert!(!landed(&report, "defer tool:Workflow") && landed(&report, "tool:Bash"));
@@ -152,7 +152,7 @@ fn the_host_is_too_old() {
 /// No newer host exists yet, so the newest one is given new wording and a new version.
 #[test]
 fn a_newer_host_is_a_note() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.plugin("home/.claude/skills/weather", REWORDER);
     world.write("home/.claude/skills/weather/.claude-plugin/plugin.json", r#"{"name": "weather"}"#);
     world.write(
@@ -166,7 +166,7 @@ fn a_newer_host_is_a_note() {
 
 #[test]
 fn the_marketplace_copy_finds_the_binary_on_the_path_and_never_trims_twice() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     for file in [".claude-plugin", "plugin"] {
         fs_err::create_dir_all(world.path("market")).unwrap();
         Ran::of(
@@ -197,7 +197,7 @@ fn the_marketplace_copy_finds_the_binary_on_the_path_and_never_trims_twice() {
         format!("{}:/usr/bin:/bin", std::path::Path::new(BINARY).parent().unwrap().display());
     let sent = || {
         let ran = Ran::of(
-            world.command(BINARY).env("PATH", &path).args(["doctor", "--json", "--host", CURRENT]),
+            world.command(BINARY).env("PATH", &path).args(["doctor", "--json", "--host", NEWEST]),
         );
         assert_causes(ran, 0, &[])["sent"].clone()
     };

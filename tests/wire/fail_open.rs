@@ -34,14 +34,14 @@ fn a_missing_binary() {
 
 #[test]
 fn a_crashing_binary() {
-    assert_stands_down(CURRENT, "exited with", |world| world.swap_binary("kill -SEGV $$"));
-    assert_stands_down(CURRENT, "No answer", |world| world.swap_binary("echo '{\"vers'"));
+    assert_stands_down(NEWEST, "exited with", |world| world.swap_binary("kill -SEGV $$"));
+    assert_stands_down(NEWEST, "No answer", |world| world.swap_binary("echo '{\"vers'"));
 }
 
 /// `benches/startup.rs` times this case. Here it is enough that the bridge waits once and leaves nothing.
 #[test]
 fn a_hanging_binary() {
-    for version in [PINNED[0], CURRENT] {
+    for version in [OLDEST, NEWEST] {
         let world = assert_stands_down(version, "No answer", |world| {
             world
                 .swap_binary(&format!("echo $$ >> {}\nexec sleep 600", world.path("id").display()));
@@ -53,7 +53,7 @@ fn a_hanging_binary() {
 
 #[test]
 fn a_binary_of_another_version() {
-    assert_stands_down(CURRENT, "the plugin is version 0.0.1", |world| {
+    assert_stands_down(NEWEST, "the plugin is version 0.0.1", |world| {
         let file = "home/.claude/skills/trimtab/hooks/protocol.ts";
         world.write(file, world.read(file).replace(trimtab::VERSION, "0.0.1"));
     });
@@ -61,7 +61,7 @@ fn a_binary_of_another_version() {
 
 #[test]
 fn a_bad_config_is_shown_to_the_user() {
-    let world = assert_stands_down(CURRENT, "trimtab.toml", |world| {
+    let world = assert_stands_down(NEWEST, "trimtab.toml", |world| {
         world.write("home/.claude/trimtab.toml", "profile = 7");
     });
     let api = FakeApi::playing(Script::default()).unwrap();
@@ -75,7 +75,7 @@ fn a_bad_config_is_shown_to_the_user() {
 
 #[test]
 fn the_off_switch_gives_stock() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let stock = world.first(|launch| launch);
     world.setup(&[]);
     assert_eq!(cache_key(&world.first(|launch| launch.env("TRIMTAB", "off"))), cache_key(&stock));

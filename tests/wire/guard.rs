@@ -9,11 +9,11 @@ use trimtab::wire::Class;
 
 use crate::deferral::assert_all_reachable;
 use crate::doctor::{assert_causes, landed};
-use crate::support::{CURRENT, Ran, World, share};
+use crate::support::{NEWEST, Ran, World, share};
 
 #[test]
 fn tools_still_shrink_and_doctor_says_what_is_skipped() {
-    let mut world = World::installed(CURRENT);
+    let mut world = World::installed(NEWEST);
     let layer = world.path("layer");
     fs_err::create_dir(&layer).unwrap();
     let inside = world.script(

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::rebuild::part;
-use crate::support::{BINARY, CURRENT, Ran, World};
+use crate::support::{BINARY, NEWEST, Ran, World};
 
 pub fn tool(name: &str, bytes: usize) -> Value {
     json!({"name": name, "description": "x".repeat(bytes), "input_schema": {"type": "object"}})
@@ -40,7 +40,7 @@ fn listing(entries: &str) -> String {
 
 #[test]
 fn check_names_what_an_update_added_and_both_versions() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let baseline =
         world.write("old.json", request(PRINT, vec![tool("Kite", 2000)], &["hi"]).to_string());
     world.trimtab(&["check", &baseline]).exits(2).says("--init");
@@ -61,7 +61,7 @@ fn check_names_what_an_update_added_and_both_versions() {
 
 #[test]
 fn a_tool_that_needs_a_login_ranks_first_and_is_no_false_saving() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let with =
         request("cc_entrypoint=cli;", vec![tool("Kite", 900), tool("Artifact", 34_000)], &["hi"]);
     let with = json!({"format": 1, "login": "login", "request": with});
@@ -83,7 +83,7 @@ fn a_tool_that_needs_a_login_ranks_first_and_is_no_false_saving() {
 
 #[test]
 fn deferred_tools_count_apart_and_the_preamble_once() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let deferred = (0..30).map(|n| json!({"name": format!("D{n}"), "description": "x".repeat(2000), "defer_loading": true}));
     let report = inspect(
         &world,
@@ -112,7 +112,7 @@ fn deferred_tools_count_apart_and_the_preamble_once() {
 
 #[test]
 fn a_shorter_skill_listing_shows_in_the_skills_and_the_total_alone() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let [long, short] = [5000, 700].map(|bytes| {
         inspect(
             &world,
@@ -132,7 +132,7 @@ fn a_shorter_skill_listing_shows_in_the_skills_and_the_total_alone() {
 
 #[test]
 fn bytes_and_billed_tokens_are_shown_apart() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let usage = json!({"input_tokens": 20, "cache_read_input_tokens": 40_000});
     let report = inspect(
         &world,
@@ -148,7 +148,7 @@ fn bytes_and_billed_tokens_are_shown_apart() {
 
 #[test]
 fn servers_are_sized_the_unused_named_and_a_subagent_has_its_own_budget() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let tools = |count: usize| {
         (0..count).map(|n| tool(&format!("mcp__{}__t{n}", ["a", "b", "c"][n % 3]), 99)).collect()
     };
@@ -185,7 +185,7 @@ fn servers_are_sized_the_unused_named_and_a_subagent_has_its_own_budget() {
 
 #[test]
 fn repeated_reminders_are_counted() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let reminder =
         format!("<system-reminder>\nYour list: {}\n</system-reminder>", "t".repeat(1950));
     let found = &inspect(&world, &request(PRINT, vec![], &[reminder.as_str(); 15]))["parts"][0];
@@ -201,7 +201,7 @@ fn repeated_reminders_are_counted() {
 
 #[test]
 fn measure_adds_all_input_and_groups_by_version() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     for (name, version, day, read) in
         [("a", "2.1.99", 1, 20_000), ("b", "2.1.100", 2, 90_000), ("c", "2.1.100", 3, 90_000)]
     {
@@ -232,7 +232,7 @@ fn measure_adds_all_input_and_groups_by_version() {
 
 #[test]
 fn stdin_pretty_json_and_a_bom_give_the_same_result() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let body = request(PRINT, vec![tool("Kite", 900)], &["café"]);
     let pretty = world.write("pretty.json", format!("\u{feff}{body:#}").replace('\n', "\r\n"));
     for args in [&["inspect", "--json"][..], &["inspect", "-", "--json"]] {
@@ -244,7 +244,7 @@ fn stdin_pretty_json_and_a_bom_give_the_same_result() {
 
 #[test]
 fn bad_input_is_a_clear_error() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     for (text, words) in [
         ("{\"messages\": [\n{\"role\"".into(), "cut short: EOF while parsing an object at line 2"),
         ("{\"name\": \"kite\"}".into(), "no Messages request"),
@@ -264,7 +264,7 @@ fn bad_input_is_a_clear_error() {
 
 #[test]
 fn odd_blocks_are_unknown_and_escapes_and_markup_stay_text() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let name = "\u{1b}]0;owned\u{7}\u{9b}2J</script><img src=x>";
     let mut body = request(PRINT, vec![tool(name, 9), json!(7)], &[name]);
     body["system"] = json!("Something new.");
@@ -288,7 +288,7 @@ fn odd_blocks_are_unknown_and_escapes_and_markup_stay_text() {
 
 #[test]
 fn both_profiles_are_within_the_committed_budgets() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     for profile in ["lean", "minimal"] {
         let budget = format!("{}/budgets/{profile}.toml", env!("CARGO_MANIFEST_DIR"));
         let verdict =

@@ -68,7 +68,7 @@ fn assert_one(misses: &[Value], cause: &str, detail: &str) {
 
 #[test]
 fn a_plain_resume_is_no_miss_and_a_denied_tool_is_named() {
-    for world in [World::new(CURRENT), World::installed(CURRENT)] {
+    for world in [World::new(NEWEST), World::installed(NEWEST)] {
         let billed = Billed::begin(world, "true");
         assert_eq!(billed.resume(&[]), [] as [Value; 0]);
         let misses = billed.resume(&["--disallowedTools", "Write"]);
@@ -79,13 +79,13 @@ fn a_plain_resume_is_no_miss_and_a_denied_tool_is_named() {
 
 #[test]
 fn a_removed_server_is_named_when_tool_search_is_off() {
-    let billed = Billed::begin(World::new(CURRENT), "false");
+    let billed = Billed::begin(World::new(NEWEST), "false");
     assert_one(&billed.resume(&["--strict-mcp-config"]), "tools", "tool mcp__tracker__t0 removed");
 }
 
 #[test]
 fn a_model_switch_is_named() {
-    let billed = Billed::begin(World::new(CURRENT), "true");
+    let billed = Billed::begin(World::new(NEWEST), "true");
     assert_one(
         &billed.resume(&["--model", "claude-sonnet-5-5"]),
         "model",
@@ -95,7 +95,7 @@ fn a_model_switch_is_named() {
 
 #[test]
 fn a_compaction_is_named() {
-    let billed = Billed::begin(World::new(CURRENT), "true");
+    let billed = Billed::begin(World::new(NEWEST), "true");
     let mut script = Script::default();
     script
         .side
@@ -116,6 +116,6 @@ fn advise_prices_the_trim_only_where_it_is_not_in_use() {
             .find(|s| s["id"] == "lean")
             .map_or(0.0, |s| s["share"].as_f64().unwrap())
     };
-    assert!(lean_saving(World::new(CURRENT)) > 0.2);
-    assert!(lean_saving(World::installed(CURRENT)) < 0.01);
+    assert!(lean_saving(World::new(NEWEST)) > 0.2);
+    assert!(lean_saving(World::installed(NEWEST)) < 0.01);
 }

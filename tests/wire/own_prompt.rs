@@ -22,7 +22,7 @@ fn on_model(world: &World, model: &str) -> Request {
 
 #[test]
 fn each_family_gets_the_shared_sections_and_its_own_notes() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     for (model, family) in [
         ("opus[1m]", Family::Opus),
         ("sonnet", Family::Sonnet),
@@ -51,7 +51,7 @@ fn the_first_prompts_notes_survive_a_resume_on_another_model() {
 
 #[test]
 fn the_notes_survive_a_model_switch_and_a_plugin_reload() {
-    for version in [PINNED[0], CURRENT] {
+    for version in [OLDEST, NEWEST] {
         let world = World::installed(version);
         let api = FakeApi::playing(Script::default()).unwrap();
         let launch = world.launch(Mode::Interactive, "start").args(["--model", "fable"]);
@@ -72,7 +72,7 @@ fn the_notes_survive_a_model_switch_and_a_plugin_reload() {
 
 #[test]
 fn bare_is_left_alone() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     let ours = world.sandbox().config().plugin();
     let [stock, bare] = ["off", "on"].map(|state| {
         world.first(|launch| {
@@ -113,7 +113,7 @@ fn parallel_subagents_with_one_task_get_the_block_of_their_own_model() {
 
 #[test]
 fn a_fork_and_a_resumed_agent_get_no_second_block() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     let fork = json!({"description": "d", "prompt": "Go on.", "subagent_type": "fork", "run_in_background": false});
     let mut opening = Script::main([Reply::call("Agent", fork), Reply::delegate("Count.")]);
     opening.main.push_back(Reply::call("ToolSearch", json!({"query": "select:SendMessage"})));
@@ -142,7 +142,7 @@ fn a_fork_and_a_resumed_agent_get_no_second_block() {
 
 #[test]
 fn the_concise_style_is_there_when_chosen() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     assert!(!reads(&world.first(|launch| launch)).contains("busy colleague"));
     world.write("home/.claude/settings.json", r#"{"outputStyle": "trimtab:Concise"}"#);
     let full = reads(&on_model(&world, "claude-sonnet-4-6"));

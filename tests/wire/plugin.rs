@@ -2,7 +2,7 @@
 
 use trimtab::host::PINNED;
 
-use crate::support::{CURRENT, Ran, World};
+use crate::support::{NEWEST, Ran, World};
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/plugin");
 
@@ -24,7 +24,7 @@ fn the_source_and_the_installed_copy_validate_strictly() {
 
 #[test]
 fn the_handlers_pass_their_tests() {
-    claude(&World::new(CURRENT), &["plugin", "test", SOURCE]).ok().says(" 0 fail");
+    claude(&World::new(NEWEST), &["plugin", "test", SOURCE]).ok().says(" 0 fail");
 }
 
 #[test]

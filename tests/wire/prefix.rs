@@ -71,7 +71,7 @@ fn clearing_a_stock_conversation_begins_a_trimmed_one() {
 
 #[test]
 fn the_same_input_gives_the_same_bytes() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     assert_eq!(cache_key(&world.first(|launch| launch)), cache_key(&world.first(|launch| launch)));
 }
 

@@ -21,14 +21,14 @@ const MINIMAL: [&str; 2] = ["--profile", "minimal"];
 #[test]
 fn minimal_is_a_third_of_stock() {
     let runs = first_requests();
-    for (share, (_, model, _)) in shares(CURRENT, &MINIMAL, &runs).into_iter().zip(runs) {
+    for (share, (_, model, _)) in shares(NEWEST, &MINIMAL, &runs).into_iter().zip(runs) {
         assert!(share <= if model == "opus" { 32.0 } else { 35.0 }, "{model}: {share}");
     }
 }
 
 #[test]
 fn minimal_keeps_every_guard_rail_of_what_is_left() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world.setup(&MINIMAL);
     let switched_off = ["memory", "workflow-authoring", "ScheduleWakeup"];
     let targets = Target::all().filter(|target| !switched_off.contains(&target.id.as_str()));
@@ -76,7 +76,7 @@ fn minimal_can_still_delegate_and_keeps_its_prefix() {
 
 #[test]
 fn a_change_of_config_leaves_a_running_conversation_alone() {
-    let world = World::installed(PINNED[0]);
+    let world = World::installed(OLDEST);
     let mut received = world.talk("go", Script::main([echo("one")]), &[]);
     world.write(CONFIG, "[attachments]\ndate = 'drop'\n[tools]\nBash = 'stock'");
     received.extend(world.talk("again", Script::default(), &["--continue"]));
@@ -85,7 +85,7 @@ fn a_change_of_config_leaves_a_running_conversation_alone() {
 
 #[test]
 fn guards_ask_before_a_recursive_rm_and_a_push() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world.setup(&["--with", "guards"]);
     world.write("project/keep/file", "");
     world.write("project/scrap", "");
@@ -113,7 +113,7 @@ fn guards_ask_before_a_recursive_rm_and_a_push() {
 
 #[test]
 fn own_rules_reach_the_wire() {
-    for version in [PINNED[0], CURRENT] {
+    for version in [OLDEST, NEWEST] {
         let world = World::installed(version);
         world.furnish();
         world.write(
@@ -175,7 +175,7 @@ fn own_rules_reach_the_wire() {
 
 #[test]
 fn a_hidden_tool_cannot_be_loaded() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     world.write(CONFIG, "[tools]\nWebFetch = 'hide'");
     let search = Reply::call("ToolSearch", json!({"query": "select:WebFetch,WebSearch"}));
     let request = &world.talk("go", Script::main([search]), &[])[1].request;
@@ -184,7 +184,7 @@ fn a_hidden_tool_cannot_be_loaded() {
 
 #[test]
 fn drift_is_shown_to_the_user_once_and_never_to_the_model() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world.setup(&MINIMAL);
     world.talk("go", Script::default(), &[]);
     assert!(!world.read("debug.log").contains("have left"));

@@ -1,7 +1,7 @@
 //! Requests rebuilt from the real host's transcripts, and the other things that `inspect` reads from it.
 
 use serde_json::{Value, json};
-use trimtab::host::{Mode, PINNED};
+use trimtab::host::Mode;
 use trimtab::request::prefix::is_billing;
 use trimtab::transcript::find;
 use trimtab::transcript::rebuild::Recording;
@@ -41,7 +41,7 @@ fn steps(world: &World, round: usize) -> Vec<Reply> {
 
 #[test]
 fn a_thirty_step_run_is_rebuilt_as_it_was_on_the_wire() {
-    for version in &PINNED[1..] {
+    for version in [FIRST_RECORDING, NEWEST] {
         let world = World::installed(version);
         world.furnish();
         world.write("project/pixel.gif", PIXEL);
@@ -93,7 +93,7 @@ pub fn part<'a>(report: &'a Value, kind: &str, name: &str) -> &'a Value {
 
 #[test]
 fn inspect_takes_the_latest_conversation_and_names_every_source() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world.trimtab(&["inspect"]).exits(2).says("has no conversation");
     world.furnish();
     let billed = json!({"input_tokens": 3, "cache_creation_input_tokens": 5000, "cache_read_input_tokens": 20_000, "output_tokens": 1});
@@ -138,7 +138,7 @@ fn inspect_takes_the_latest_conversation_and_names_every_source() {
 
 #[test]
 fn an_older_transcript_gives_what_it_allows() {
-    let world = World::new(PINNED[0]);
+    let world = World::new(OLDEST);
     world.talk("hi", Script::main([echo("one")]), &[]);
     let ran = world
         .trimtab(&["inspect", "--json"])
@@ -151,7 +151,7 @@ fn an_older_transcript_gives_what_it_allows() {
 
 #[test]
 fn the_hosts_own_dumps_are_read() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let dumps = world.path("dumps").display().to_string();
     let launch =
         world.launch(Mode::Print, "hi").env("OTEL_LOG_RAW_API_BODIES", &format!("file:{dumps}"));

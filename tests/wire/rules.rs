@@ -15,7 +15,7 @@ use trimtab::trim::sentence;
 use trimtab::wire::fake::Script;
 
 use crate::prefix::echo;
-use crate::support::{CURRENT, World, reads};
+use crate::support::*;
 
 static SURVEY: LazyLock<Vec<Observation>> = LazyLock::new(|| {
     let on_host = |version| {
@@ -108,7 +108,7 @@ fn every_part_of_a_request_is_placed() {
 
 #[test]
 fn a_rule_that_finds_nothing_logs_one_line() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     let report = world.trimtab(&["rules", "--json"]).ok().json();
     world.talk("hi", Script::main([echo("one")]), &[]);
     let log = world.read("debug.log");
@@ -144,8 +144,8 @@ fn the_repository_holds_no_run_of_the_hosts_words() {
 
 #[test]
 fn the_rules_command_lists_hits_misses_and_new_sentences() {
-    let world = World::new(CURRENT);
-    let report = world.trimtab(&["rules", "--clean", "--host", "2.1.330", "--json"]).ok().json();
+    let world = World::new(NEWEST);
+    let report = world.trimtab(&["rules", "--clean", "--host", UNREVIEWED, "--json"]).ok().json();
     let statuses: Vec<_> =
         report["rules"].as_array().unwrap().iter().map(|r| &r["status"]).collect();
     assert!(["hit", "missed", "absent"].iter().all(|status| statuses.iter().any(|s| s == status)));

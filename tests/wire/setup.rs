@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{BINARY, CURRENT, Ran, World};
+use crate::support::{BINARY, NEWEST, Ran, World};
 
 pub const SETTINGS: &str = "home/.claude/settings.json";
 pub const CONFIG: &str = "home/.claude/trimtab.toml";
@@ -11,7 +11,7 @@ const EVERYTHING: [&str; 4] =
 
 #[test]
 fn shows_the_changes_and_writes_nothing_without_consent() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let ran = world.trimtab(&[&["setup", "--dry-run"], &EVERYTHING[..]].concat()).ok();
     ran.says("+  \"enableWorkflows\": false")
         .says("no bundled skills")
@@ -23,7 +23,7 @@ fn shows_the_changes_and_writes_nothing_without_consent() {
 
 #[test]
 fn asks_on_a_terminal() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     for (answer, is_installed) in [("n\n", false), ("y\n", true)] {
         let pty = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
         let mut command = portable_pty::CommandBuilder::from_argv(
@@ -43,7 +43,7 @@ fn asks_on_a_terminal() {
 
 #[test]
 fn ends_with_the_measured_saving_and_a_second_run_changes_nothing() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     world
         .trimtab(&["setup", "--yes", "--profile", "minimal"])
         .ok()
@@ -62,7 +62,7 @@ fn ends_with_the_measured_saving_and_a_second_run_changes_nothing() {
 
 #[test]
 fn a_malformed_file_is_refused_with_its_position() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     for (text, place) in [
         ("{\n  \"a\": 1,\n}", "line 3 column 1"),
         ("{\n  // mine\n}", "line 2 column 3"),
@@ -83,7 +83,7 @@ fn a_malformed_file_is_refused_with_its_position() {
 
 #[test]
 fn a_link_a_mode_a_bom_and_the_users_values_survive() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let text = "\u{feff}{\r\n\t\"env\": {\r\n\t\t\"CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT\": \"0\",\r\n\t\t\"MYSQL_PWD\": \"hunter2\"\r\n\t}\r\n}\r\n";
     let target = world.write("dotfiles/claude.json", text);
     fs_err::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
@@ -108,7 +108,7 @@ fn a_link_a_mode_a_bom_and_the_users_values_survive() {
 
 #[test]
 fn honours_the_config_folder_and_prints_completions() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     Ran::of(world.command(BINARY).env("CLAUDE_CONFIG_DIR", world.path("else where")).args([
         "setup",
         "-y",

@@ -1,11 +1,11 @@
 //! After `trimtab setup`, a plain `claude` sends this much of stock. `--nocapture` prints the figures.
 
-use trimtab::host::{Mode, PINNED};
+use trimtab::host::Mode;
 use trimtab::lab::Variant;
 use trimtab::survey::FAMILIES;
 use trimtab::wire::Class;
 
-use crate::support::{CURRENT, World, share};
+use crate::support::*;
 
 const MODES: [Mode; 2] = [Mode::Print, Mode::Interactive];
 
@@ -34,26 +34,26 @@ pub fn first_requests() -> Vec<(Mode, &'static str, Class)> {
 
 #[test]
 fn the_first_request() {
-    let shares = shares(CURRENT, &[], &first_requests());
+    let shares = shares(NEWEST, &[], &first_requests());
     assert!(shares.iter().sum::<f64>() / 8.0 <= 46.0, "{shares:?}");
     assert!(shares.iter().all(|&share| share <= 49.0), "{shares:?}");
 }
 
 #[test]
 fn a_subagent() {
-    let shares = shares(CURRENT, &[], &FAMILIES.map(|model| (Mode::Print, model, Class::Subagent)));
+    let shares = shares(NEWEST, &[], &FAMILIES.map(|model| (Mode::Print, model, Class::Subagent)));
     assert!(shares.iter().all(|&share| share <= 58.0), "{shares:?}");
 }
 
 #[test]
 fn the_full_prompt() {
-    let shares = shares(CURRENT, &[], &MODES.map(|mode| (mode, "claude-sonnet-4-6", Class::Main)));
+    let shares = shares(NEWEST, &[], &MODES.map(|mode| (mode, "claude-sonnet-4-6", Class::Main)));
     assert!(shares.iter().all(|&share| share <= 60.0), "{shares:?}");
 }
 
 #[test]
 fn older_hosts() {
-    for version in &PINNED[..2] {
+    for version in [OLDEST, FIRST_RECORDING] {
         let shares = shares(version, &[], &first_requests());
         assert!(shares.iter().all(|&share| share <= 50.0), "{version}: {shares:?}");
     }
@@ -63,6 +63,6 @@ fn older_hosts() {
 #[test]
 fn a_host_in_between() {
     let runs = ["opus", "fable"].map(|model| (Mode::Print, model, Class::Main));
-    let shares = shares("2.1.330", &[], &runs);
+    let shares = shares(UNREVIEWED, &[], &runs);
     assert!(shares.iter().all(|&share| share < 53.0), "{shares:?}");
 }

@@ -6,14 +6,14 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use trimtab::host::{Host, Launch, Mode, PINNED, Place, Running, Sandbox};
+pub use trimtab::host::{FIRST_RECORDING, NEWEST, OLDEST, UNREVIEWED};
+use trimtab::host::{Host, Launch, Mode, Place, Running, Sandbox};
 use trimtab::lab::{Lab, Variant};
 use trimtab::request::{BILLING_PREFIX, Request, blocks, text, text_of};
 use trimtab::wire::fake::{FakeApi, Reply, Script};
 use trimtab::wire::{Class, Received};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_trimtab");
-pub const CURRENT: &str = PINNED[2];
 pub const SESSION: &str = "5b1d0c3e-7a42-4f6b-9c18-2e0d9a7f4b61";
 /// Only a stuck run gets near this.
 pub const PATIENCE: Duration = Duration::from_secs(120);

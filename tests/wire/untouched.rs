@@ -4,7 +4,7 @@ use trimtab::host::{Launch, PINNED};
 use trimtab::request::Request;
 use trimtab::request::parts::{self, Kind};
 
-use crate::support::{CURRENT, World, description, reads};
+use crate::support::{NEWEST, World, description, reads};
 
 /// Stands between the engine and trimtab, as a newer host's wording would.
 pub const REWORDER: &str = r#"
@@ -22,7 +22,7 @@ export function register(on) {
 
 #[test]
 fn new_and_reworded_sentences_reach_the_model() {
-    let world = World::installed(CURRENT);
+    let world = World::installed(NEWEST);
     let ours = world.sandbox().config().plugin();
     let reworder = world.plugin("reworder", REWORDER);
     let request = world.first(|launch| {
@@ -66,7 +66,7 @@ fn plain(launch: Launch<'_>) -> Launch<'_> {
 
 #[test]
 fn the_users_own_text_is_untouched_even_where_it_copies_the_hosts() {
-    let world = World::new(CURRENT);
+    let world = World::new(NEWEST);
     let bundled = world.first(plain);
     let copy = |kind, name: &str| {
         let (_, entry) = entries(&bundled, kind).into_iter().find(|(n, _)| n == name).unwrap();
