@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::error::{Failure, Result};
 use crate::files;
+use crate::format::Format;
 use crate::host::Mode;
 use crate::report::terminal;
 use crate::wire::proxy::Outcome;
@@ -41,7 +42,7 @@ pub struct Facts {
 
 #[derive(Serialize)]
 struct Stored<'a> {
-    format: u32,
+    format: u64,
     #[serde(flatten)]
     facts: Facts,
     /// The bytes that the host sent.
@@ -100,7 +101,7 @@ impl Recorder {
             usage,
         };
         let stored = Stored {
-            format: crate::FORMAT,
+            format: Format::Capture.version(),
             facts,
             request: serde_json::from_slice(&received.body)?,
         };

@@ -38,12 +38,3 @@ impl<E: std::error::Error> From<E> for Failure {
         Self::new(error.to_string())
     }
 }
-
-/// Fails unless this release can read a stored file's `format`.
-pub fn require_format(format: u32) -> Result<()> {
-    if format == crate::FORMAT {
-        return Ok(());
-    }
-    Err(Failure::new(format!("format {format} is not one that trimtab {} reads", crate::VERSION))
-        .hint("upgrade trimtab"))
-}

@@ -4,10 +4,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
-use crate::error::{Failure, Result, require_format};
+use crate::error::{Failure, Result};
 
 pub const MIB: u64 = 1 << 20;
 
@@ -39,26 +36,6 @@ pub fn read_optional(path: &Path) -> Result<Option<String>> {
 
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
-}
-
-/// A JSON object with our `format` as its first key.
-pub fn to_versioned_json(document: &impl Serialize) -> Result<String> {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        format: u32,
-        #[serde(flatten)]
-        document: &'a T,
-    }
-    Ok(serde_json::to_string_pretty(&Versioned { format: crate::FORMAT, document })? + "\n")
-}
-
-pub fn from_versioned_json<T: DeserializeOwned>(text: &str) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Version {
-        format: u32,
-    }
-    require_format(serde_json::from_str::<Version>(without_bom(text))?.format)?;
-    Ok(serde_json::from_str(without_bom(text))?)
 }
 
 /// A temporary file beside `path` that holds `bytes`. Only the user can read it (mode 0600).

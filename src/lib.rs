@@ -9,6 +9,7 @@ pub mod config;
 pub mod doctor;
 pub mod error;
 pub mod files;
+pub mod format;
 pub mod handoff;
 pub mod history;
 pub mod hook;
@@ -26,6 +27,3 @@ pub mod usage;
 pub mod wire;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// The `format` of every JSON document that trimtab prints and every file that it stores.
-pub const FORMAT: u32 = 1;

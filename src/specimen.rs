@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::capture::{self, Facts};
-use crate::error::{Failure, Result, require_format};
+use crate::error::{Failure, Result};
 use crate::files;
+use crate::format::Format;
 use crate::request::budget::Conditions;
 use crate::request::{BODY_LIMIT, Request};
 use crate::transcript;
@@ -131,9 +132,9 @@ impl Specimen {
                 Facts::default(),
             ));
         };
-        document["format"]
-            .as_u64()
-            .map_or(Ok(()), |format| require_format(format.try_into().unwrap_or(u32::MAX)))?;
+        if let Some(version) = document["format"].as_u64() {
+            Format::Capture.require_readable(version)?;
+        }
         Ok(Self::new(
             Request::from_value(body).map_err(|e| e.hint(KINDS))?,
             Facts::deserialize(document)?,

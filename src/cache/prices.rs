@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::config::source::{Item, Source};
 use crate::error::Result;
+use crate::format::Format;
 use crate::request::prefix::Lifetime;
 use crate::usage::{Terms, Tokens};
 
@@ -71,7 +72,7 @@ impl Prices {
         let mut prices = Self { date: String::new(), table: Table::new() };
         for (key, item) in &source.parse()? {
             match source.key(key, &["format", "date", "prices"])? {
-                "format" => source.format(item)?,
+                "format" => source.format(item, Format::Prices)?,
                 "date" => prices.date = source.text(item)?,
                 _ => prices.table = parse(source, item)?,
             }

@@ -4,6 +4,7 @@ use super::own_rules::{Action, Table};
 use super::source::{Item, Source};
 use super::{Compaction, Config, Profile};
 use crate::error::Result;
+use crate::format::Format;
 
 const KEYS: [&str; 12] = [
     "format",
@@ -26,7 +27,7 @@ pub fn config(text: &str) -> Result<Config> {
     for (key, item) in &source.parse()? {
         let rules = &mut config.rules;
         match source.key(key, &KEYS)? {
-            "format" => source.format(item)?,
+            "format" => source.format(item, Format::Config)?,
             "profile" => config.profile = Profile::parse(source, item)?,
             "compaction" => {
                 let is_ours = source.word(item, &["handoff", "built-in"])? == "handoff";

@@ -3,7 +3,8 @@
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use crate::error::{Failure, Result, require_format};
+use crate::error::{Failure, Result};
+use crate::format::Format;
 
 pub type Key<'a> = Spanned<DeString<'a>>;
 pub type Item<'a> = Spanned<DeValue<'a>>;
@@ -85,7 +86,7 @@ impl<'a> Source<'a> {
             .ok_or_else(|| self.expected(item, "a number, 0 or more"))
     }
 
-    pub fn format(self, item: &Item<'_>) -> Result<()> {
-        require_format(self.count(item)?.try_into().unwrap_or(u32::MAX))
+    pub fn format(self, item: &Item<'_>, format: Format) -> Result<()> {
+        format.require_readable(self.count(item)? as u64)
     }
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::message::Message;
+use crate::format::Format;
 use crate::request::SUMMARY_OPENING;
 use crate::trim::prompts::{prompt, tagged};
 
@@ -71,7 +72,7 @@ impl Handoff {
         let mut whole = carried.clone();
         whole.add_prompts(&messages[tail..]);
         whole.prompts.splice(0..0, first.and_then(|at| messages[at].prompt()).map(str::to_owned));
-        let version = format!("<!-- trimtab handoff, format {} -->", crate::FORMAT);
+        let version = format!("<!-- trimtab handoff, format {} -->", Format::Handoff.version());
         let copy = format!("{version}\n{}\n", whole.describe(notes, usize::MAX));
         Self { first, tail, text, copy, carried }
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::Session;
 use crate::error::{Failure, Result};
 use crate::files;
+use crate::format::Format;
 use crate::paths::ConfigDir;
 use crate::trim::conversation::Conversation;
 
@@ -35,7 +36,10 @@ impl<'a> Store<'a> {
     }
 
     pub fn save(&self, conversation: &Conversation) -> Result<()> {
-        files::write_private(&self.own_file(), files::to_versioned_json(conversation)?.as_bytes())
+        files::write_private(
+            &self.own_file(),
+            Format::ConversationRecord.to_json(conversation)?.as_bytes(),
+        )
     }
 
     /// Ids are random, so one conversation in sixteen pays for the scan.
@@ -64,7 +68,8 @@ impl<'a> Store<'a> {
 }
 
 fn read(path: &Path) -> Result<Option<Conversation>> {
-    let conversation = files::read_optional(path)?.map(|text| files::from_versioned_json(&text));
+    let conversation =
+        files::read_optional(path)?.map(|text| Format::ConversationRecord.parse_json(&text));
     conversation
         .transpose()
         .map_err(|failure| failure.within(path.display()).hint("delete this file"))

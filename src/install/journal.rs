@@ -10,6 +10,7 @@ use super::json_edit::{Entry, Filled};
 use super::switches::Group;
 use crate::error::{Failure, Result};
 use crate::files;
+use crate::format::Format;
 use crate::paths::ConfigDir;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,7 +43,7 @@ impl Journal {
             )),
             ..failure.within(path.display())
         };
-        let journal: Self = files::from_versioned_json(&text).map_err(damaged)?;
+        let journal: Self = Format::Journal.parse_json(&text).map_err(damaged)?;
         let mut parts = journal.plugin_files.iter().flat_map(|file| file.components());
         if !parts.all(|part| matches!(part, Component::Normal(_))) {
             return Err(damaged(Failure::new("names a file outside the plugin's folder")));

@@ -12,6 +12,7 @@ use super::switches::{self, Group, Switch};
 use crate::config::{Config, Profile};
 use crate::error::{Failure, Result};
 use crate::files;
+use crate::format::Format;
 use crate::paths::ConfigDir;
 
 const EMPTY_SETTINGS: &str = "{}\n";
@@ -172,7 +173,7 @@ impl Plan {
         let mut keys = keys.to_vec();
         if change.before.is_none() && keys.iter().any(|(_, value)| value.is_some()) {
             journal.created_config = true;
-            keys.push(("format", Some(crate::FORMAT.to_string())));
+            keys.push(("format", Some(Format::Config.version().to_string())));
         }
         for (key, value) in keys {
             let in_file = |failure: Failure| failure.within(change.path.display());
@@ -214,8 +215,8 @@ impl Plan {
     pub fn steps(&self) -> Result<Vec<Change>> {
         let stored = Change::of(self.folder.journal())?;
         let during =
-            Some(files::to_versioned_json(&self.old.clone().unwrap_or_default().union(&self.new))?);
-        let last = (!self.is_removal).then(|| files::to_versioned_json(&self.new)).transpose()?;
+            Some(Format::Journal.to_json(&self.old.clone().unwrap_or_default().union(&self.new))?);
+        let last = (!self.is_removal).then(|| Format::Journal.to_json(&self.new)).transpose()?;
         if self.changes().next().is_none() {
             return Ok([Change { after: last, ..stored }]
                 .into_iter()

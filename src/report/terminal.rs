@@ -10,6 +10,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::error::{Failure, Result};
+use crate::format::Format;
 
 /// Writes control characters as escapes, so that a terminal shows them and obeys none.
 pub fn inert(text: &str) -> Cow<'_, str> {
@@ -35,7 +36,7 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn print_json(document: &impl Serialize) -> Result<()> {
-    let json = crate::files::to_versioned_json(document)?;
+    let json = Format::Report.to_json(document)?;
     // JSON escapes the C0 controls but not DEL and the C1 ones, which terminals obey too.
     let is_active = |c: char| ('\u{7f}'..='\u{9f}').contains(&c);
     let escape = |c: char| if is_active(c) { format!("\\u{:04x}", c as u32) } else { c.into() };

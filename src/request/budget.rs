@@ -9,6 +9,7 @@ use super::parts::{self, Kind};
 use crate::config::Profile;
 use crate::config::source::{Item, Source};
 use crate::error::{Failure, Result};
+use crate::format::Format;
 use crate::host::Mode;
 
 pub const FILE: &str = "trimtab-budget.toml";
@@ -134,7 +135,7 @@ impl Budget {
                 key,
                 &["format", "host", "model", "mode", "login", "profile", "main", "subagent"],
             )? {
-                "format" => source.format(item)?,
+                "format" => source.format(item, Format::Budget)?,
                 "host" => conditions.host = Some(source.text(item)?),
                 "model" => conditions.model = Some(source.text(item)?.to_lowercase()),
                 "login" => conditions.login = Some(source.text(item)?.to_lowercase()),
@@ -160,7 +161,7 @@ impl Budget {
             "# Limits for `trimtab check`, in prompt bytes: the measured size plus 5%. `trimtab check --init` writes\n\
              # this file again. start_tokens, for `trimtab measure`, is an estimate unless it came from a billed request.\n\
              format = {}\n{}",
-            crate::FORMAT,
+            Format::Budget.version(),
             toml::to_string(self)?
         ))
     }
