@@ -4,15 +4,36 @@ use std::fmt;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
+/// What a caller may act on, so that none has to read the message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    /// `trimtab.toml` cannot be used.
+    Config,
+    /// The plugin and the binary do not go together.
+    Version,
+    /// A conversation's record cannot be read.
+    Record,
+    /// The binary is missing, crashed or took too long. Only the bridge can tell.
+    NoAnswer,
+    Other,
+}
+
 #[derive(Debug)]
 pub struct Failure {
+    pub kind: FailureKind,
     pub message: String,
     pub hint: Option<String>,
 }
 
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None }
+        Self { kind: FailureKind::Other, message: message.into(), hint: None }
+    }
+
+    #[must_use]
+    pub fn kind(self, kind: FailureKind) -> Self {
+        Self { kind, ..self }
     }
 
     #[must_use]

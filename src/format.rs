@@ -14,6 +14,7 @@ pub enum Format {
     ConversationRecord,
     Handoff,
     Journal,
+    Notices,
     Prices,
     /// Whatever `--json` prints.
     Report,
@@ -26,9 +27,10 @@ impl Format {
             Self::Budget => 1,
             Self::Capture => 1,
             Self::Config => 1,
-            Self::ConversationRecord => 1,
+            Self::ConversationRecord => 2,
             Self::Handoff => 1,
             Self::Journal => 1,
+            Self::Notices => 1,
             Self::Prices => 1,
             Self::Report => 1,
         }

@@ -69,6 +69,8 @@ impl Lab<'_> {
         launch = launch.args(["--debug-file".as_ref(), debug_log.as_os_str()]);
         // Otherwise the first request races the MCP servers, and their text is in it only by luck.
         launch = launch.env("MCP_CONNECTION_NONBLOCKING", "false");
+        // The debug log tells us of a failure, so the plugin need not leave word for a later command.
+        launch = launch.env("TRIMTAB_MEASURING", "1");
         launch = launch.args(self.model.iter().flat_map(|model| ["--model", model]));
         let overlay = |profile| -> Result<Settings> {
             Ok(drift::overlay(
@@ -91,6 +93,7 @@ impl Lab<'_> {
                 let (folder, plugin) =
                     (ConfigDir::at(scratch.path()), scratch.path().join("trimtab"));
                 fs_err::write(folder.config(), toml::to_string(config)?)?;
+                fs_err::write(&trace, "")?;
                 let folder = &folder;
                 HookCommand { binary: &self.binary, config: folder, trace: Some(&trace) }
                     .write_plugin(&plugin)?;

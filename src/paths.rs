@@ -55,6 +55,10 @@ impl ConfigDir {
         self.state().join("conversations")
     }
 
+    pub fn notices(&self) -> PathBuf {
+        self.state().join("notices.json")
+    }
+
     pub fn handoffs(&self) -> PathBuf {
         self.state().join("handoffs")
     }

@@ -1,16 +1,19 @@
 // Carries events to the binary in batches, remembers the answers, and fails open.
 import type { ProcessRunResult } from "claude-code";
-import { type Answer, type Kind, type Question, type Reply, type Session, VERSION } from "./protocol";
+import { type Answer, type Kind, type Question, type Session, VERSION } from "./protocol";
+import { Failure, parseReply } from "./reply";
 
 /** The host's calls, bound to the hook that is asking. */
 export type Host = {
   signal: AbortSignal;
+  configDir: string | undefined;
   /** Undefined when the user has turned trimtab off. */
   session: () => Promise<Session | undefined>;
   hasConfig: () => Promise<boolean>;
   pause: () => Promise<unknown>;
   run: (stdin: string) => Promise<ProcessRunResult>;
-  tell: (line: string) => void;
+  tell: (line: string) => Promise<void>;
+  debug: (line: string) => void;
 };
 
 type Queued = { key: string; event: object | Promise<object> };
@@ -30,25 +33,38 @@ export class Conversation {
   private batchLimit = Number.POSITIVE_INFINITY;
   private hasConfig: Promise<boolean> | undefined;
   private session: Session | undefined;
-  private watched: RegExp | undefined;
+  private unsavedRecord: unknown;
+  private eventCount = 0;
 
   constructor(private readonly process: Process) {}
 
+  get opened(): Answer<"open"> | undefined {
+    return this.answers.get(OPEN.key) as Answer<"open"> | undefined;
+  }
+
+  get isResumed(): boolean {
+    return this.session?.hasHistory === true;
+  }
+
   /** Until the binary has said what it cares about, everything is worth asking. */
   watches(name: string): boolean {
-    return this.watched?.test(name) ?? !this.process.isDown;
+    if (!this.answers.has(OPEN.key)) return !this.process.isDown;
+    if (!this.opened) return false;
+    const { watchedNames, watchedPrefixes } = this.opened;
+    const lowerName = name.toLowerCase();
+    return watchedNames.includes(lowerName) || watchedPrefixes.some((prefix) => lowerName.startsWith(prefix));
   }
 
   /** What the binary says of the conversation as a whole. Undefined when it is to stay stock. */
   async open(host: Host): Promise<Answer<"open"> | undefined> {
     await this.settle(host, OPEN.key);
-    return this.answers.get(OPEN.key) as Answer<"open"> | undefined;
+    return this.opened;
   }
 
   /** As `open`, for start-up hooks that only a config can change. Without one they start no process. */
   async openIfConfigured(host: Host): Promise<Answer<"open"> | undefined> {
     this.hasConfig ??= host.hasConfig().catch(() => true);
-    return this.watched || (await this.hasConfig) ? this.open(host) : undefined;
+    return this.opened || (await this.hasConfig) ? this.open(host) : undefined;
   }
 
   async identify(host: Host): Promise<void> {
@@ -74,18 +90,68 @@ export class Conversation {
     return this.answers.get(key) as Answer<K> | undefined;
   }
 
+  /** For an event that counts each time that it happens. */
+  askAnew<K extends Kind>(host: Host, kind: K, question: Question<K>): Promise<Answer<K> | undefined> {
+    this.eventCount += 1;
+    return this.ask(host, kind, { number: this.eventCount }, () => question);
+  }
+
+  /** Sends an event with the next batch, and starts no process for it. */
+  enqueue<K extends Kind>(kind: K, question: Question<K>): void {
+    this.eventCount += 1;
+    this.queue.push({ key: `${kind}${this.eventCount}`, event: { kind, ...question } });
+  }
+
+  /** A compaction starts a new prefix, so an answer may change. After a failure the old ones stay. */
+  forget(kind: Kind): void {
+    if (this.process.isDown) return;
+    for (const key of this.answers.keys()) {
+      if (key.startsWith(kind)) this.answers.delete(key);
+    }
+  }
+
   private isSettled(host: Host, key: string): boolean {
     return this.answers.has(key) || this.process.isDown || host.signal.aborted;
   }
 
   private async settle(host: Host, key: string): Promise<void> {
-    while (!this.isSettled(host, key)) {
+    while (!this.isSettled(host, key) && this.queue.length > 0) {
       // One process at a time: what arrives meanwhile makes the next batch.
       this.running ??= this.flush(host).finally(() => {
         this.running = undefined;
       });
       await this.running;
     }
+  }
+
+  private async flush(host: Host): Promise<void> {
+    try {
+      // The wait lets the rest of a burst join the queue.
+      await Promise.all([this.identify(host), host.pause()]);
+      if (!this.process.isDown) await this.sendBatch(host);
+    } catch (error) {
+      // An interrupted turn is no fault of the binary: the next hook sends the batch again.
+      if (host.signal.aborted || this.process.isDown) return;
+      if (String(error).includes(GUARD_REFUSAL)) return this.leaveRefusedText();
+      await this.standDown(host, Failure.from(error));
+    }
+  }
+
+  private async sendBatch(host: Host): Promise<void> {
+    const batch = this.queue.slice(0, this.batchLimit);
+    const call = {
+      version: VERSION,
+      configDir: host.configDir,
+      session: this.session,
+      unsavedRecord: this.unsavedRecord,
+      events: await Promise.all(batch.map(({ event }) => event)),
+    };
+    const reply = parseReply(await host.run(JSON.stringify(call, wellFormed)));
+    this.queue.splice(0, batch.length);
+    this.unsavedRecord = reply.unsavedRecord;
+    for (const [index, { key }] of batch.entries()) this.answers.set(key, reply.answers[index]);
+    for (const line of reply.debug) this.process.debug.add(line);
+    for (const line of reply.notices) await host.tell(line);
   }
 
   /** The guard's refusal stands: that text stays stock. Asking one by one finds which it is. */
@@ -95,56 +161,15 @@ export class Conversation {
     this.batchLimit = isFound ? Number.POSITIVE_INFINITY : 1;
   }
 
-  private async flush(host: Host): Promise<void> {
-    try {
-      // The wait lets the rest of a burst join the queue.
-      await Promise.all([this.identify(host), host.pause()]);
-      if (this.process.isDown) return;
-      const batch = this.queue.slice(0, this.batchLimit);
-      const events = await Promise.all(batch.map(({ event }) => event));
-      const reply = parse(
-        await host.run(JSON.stringify({ version: VERSION, session: this.session, events }, wellFormed)),
-      );
-      this.queue.splice(0, batch.length);
-      for (const [at, { key }] of batch.entries()) this.answers.set(key, reply.answers[at]);
-      for (const line of reply.debug) this.process.debug.add(line);
-      for (const line of reply.notices) host.tell(line);
-      this.watched ??= anyOf((this.answers.get(OPEN.key) as Answer<"open"> | undefined)?.watch ?? []);
-    } catch (error) {
-      // An interrupted turn is no fault of the binary: the next hook sends the batch again.
-      if (host.signal.aborted || this.process.isDown) return;
-      if (String(error).includes(GUARD_REFUSAL)) return this.leaveRefusedText();
-      this.process.isDown = true;
-      host.tell(`standing down, so requests go out as stock. ${explain(error)}`);
-    }
+  private async standDown(host: Host, failure: Failure): Promise<void> {
+    this.process.isDown = true;
+    // `trimtab doctor` reads this line.
+    host.debug(`trimtab-failure ${JSON.stringify({ failure: failure.kind, detail: failure.message })}`);
+    await host.tell(`standing down, so requests go out as stock. ${failure.message}`);
   }
-}
-
-export function anyOf(globs: string[]): RegExp {
-  return new RegExp(
-    `^(?:${globs.map((glob) => glob.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")).join("|")})$`,
-    "i",
-  );
 }
 
 /** A text that was cut short can end in half a surrogate pair, which the binary would refuse. */
 function wellFormed(_: string, value: unknown): unknown {
   return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\uFFFD") : value;
-}
-
-class BadReply extends Error {}
-
-function parse({ exitCode, stdout, stderr }: ProcessRunResult): Reply {
-  if (exitCode !== 0) throw new BadReply(stderr.trim() || `The binary exited with ${exitCode}.`);
-  const reply = JSON.parse(stdout) as Partial<Reply>;
-  if (reply.version !== VERSION || !reply.answers || !reply.debug || !reply.notices) {
-    throw new BadReply(`The binary is not version ${VERSION}; run \`trimtab setup\`.`);
-  }
-  return reply as Reply;
-}
-
-function explain(error: unknown): string {
-  const cause = (error instanceof Error ? error.message : String(error)).replace(/\s+/g, " ").slice(0, 400);
-  if (error instanceof BadReply) return cause;
-  return `No answer from the binary (${cause}). Get it with \`cargo install --path .\` in a clone of trimtab, then run \`trimtab setup\`.`;
 }

@@ -1,18 +1,51 @@
 // Forwards the host's events to `trimtab hook`. Every decision and every prompt text is on that side.
-import type { EngineInterface, On } from "claude-code";
-import { anyOf, Conversation, type Host, type Process } from "./bridge";
+// The host checks each `$` call where it is written, so all of them stand in this file.
+import type { EngineInterface, On, SessionMessage } from "claude-code";
+import { Attachments, type Decide, isLeftOut } from "./attachments";
+import { Conversation, type Host, type Process } from "./bridge";
 import { command } from "./command";
-import { compacted, type HandoffHost, writeHandoff } from "./handoff";
+import { readHistory, textsIn } from "./history";
+import type { Answer } from "./protocol";
 
 /** A hanging binary delays the first request by this much, once. */
 const TIMEOUT_MS = 3000;
 
-/** Known only to a copy that `trimtab setup` wrote. */
-const CONFIG_DIR = command.find((_, at) => command[at - 1] === "--config-dir");
+/** Where `trimtab setup` and a marketplace put the plugin, under the config folder. */
+const INSTALLED = /^(.+)[\\/](?:skills[\\/]trimtab|plugins[\\/]cache(?:[\\/][^\\/]+){3})$/;
+
+/** What lasts as long as the process. */
+const process: Process & { isInteractive: boolean; untold: string[]; foreignAgents: Set<string> } = {
+  isDown: false,
+  debug: new Set(),
+  isInteractive: false,
+  untold: [],
+  foreignAgents: new Set(),
+};
+
+/** What `/clear` and `/resume` start afresh. */
+class Current {
+  readonly conversation = new Conversation(process);
+  readonly attachments = new Attachments();
+  /** The model of each subagent that has started and not yet been given its task. */
+  readonly startingAgents = new Map<string, string>();
+  toolPool: string[] | undefined;
+  hasPrompted = false;
+  /** What the last compaction has yet to add to its summary. */
+  handoff: string | undefined;
+}
+
+let current = new Current();
+
+/** The folder can be moved or mounted elsewhere, so the plugin's own place outranks what `setup` wrote. */
+function configDirOf($: EngineInterface): string | undefined {
+  return INSTALLED.exec($.plugin.root)?.[1] ?? command.find((_, index) => command[index - 1] === "--config-dir");
+}
 
 function hostOf($: EngineInterface, signal: AbortSignal): Host {
+  const configDir = configDirOf($);
   return {
     signal,
+    configDir,
     session: async () => {
       const [state, id, { startedAt }, messages] = await Promise.all([
         $.env.get("TRIMTAB"),
@@ -20,22 +53,30 @@ function hostOf($: EngineInterface, signal: AbortSignal): Host {
         $.session.usage(),
         $.session.messages(),
       ]);
-      if (state?.toLowerCase() === "off") return undefined;
+      if (state?.trim().toLowerCase() === "off") return undefined;
       return { id, startedAt, hasHistory: messages.some(({ role }) => role === "assistant") };
     },
-    hasConfig: async () => !CONFIG_DIR || $.fs.exists(`${CONFIG_DIR}/trimtab.toml`),
+    hasConfig: async () => !configDir || $.fs.exists(`${configDir}/trimtab.toml`),
     pause: () => $.session.id(),
-    run: (stdin) => $.process.run(command, { stdin, timeoutMs: TIMEOUT_MS }),
-    tell: (line) => $.ui.log(line),
+    // The session's working folder can vanish, and the root cannot.
+    run: (stdin) => $.process.run(command, { stdin, cwd: "/", timeoutMs: TIMEOUT_MS }),
+    tell: (line) => tell($, line),
+    debug: (line) => $.ui.log(line, { to: "debug" }),
   };
 }
 
-function handoffHostOf($: EngineInterface, signal: AbortSignal): HandoffHost {
-  return {
-    ...hostOf($, signal),
-    fork: (prompt) => $.model.fork({ prompt }),
-    version: async () => (await $.session.version()).version,
-  };
+/** Print mode shows no line of a plugin, so there it is also left for the next trimtab command. */
+async function tell($: EngineInterface, line: string): Promise<void> {
+  $.ui.log(line);
+  const configDir = configDirOf($);
+  if (process.isInteractive || !configDir) return;
+  process.untold.push(line);
+  try {
+    if (await $.env.get("TRIMTAB_MEASURING")) return;
+    await $.fs.write(`${configDir}/trimtab/notices.json`, JSON.stringify({ format: 1, notices: process.untold }));
+  } catch {
+    // The folder cannot be written, which `trimtab doctor` reports.
+  }
 }
 
 async function toolNames($: EngineInterface): Promise<string[]> {
@@ -46,140 +87,238 @@ async function foreignSkills($: EngineInterface): Promise<string[]> {
   return (await $.command.list()).filter(({ source }) => source !== "builtin").map(({ name }) => name);
 }
 
-export function register(on: On): void {
-  const process: Process = { isDown: false, debug: new Set() };
-  const foreignAgents = new Set<string>();
-  let conversation = new Conversation(process);
-  let pool: string[] | undefined;
-  let logged = 0;
-  /** The model of each subagent that has started and not yet been given its task. */
-  const starting = new Map<string, string>();
-
-  // A hook on this event slows the host's start, so it exists only where a tool is to be hidden.
-  const hideTools = (): void => {
-    on("tool.list", async ($, e, next) => {
-      const listed = await next(e);
-      // The bridge's own reads pass, since a batch may be waiting for one.
-      if (next.origin.plugin === "trimtab" || !listed.value) return listed;
-      const question = { pool: listed.value.map(({ name }) => name) };
-      const answer = await conversation.ask(hostOf($, next.signal), "pool", question, () => question);
-      return { value: listed.value.filter(({ name }) => !answer?.hidden.includes(name)) };
+function attachmentDecider($: EngineInterface, signal: AbortSignal, name: string, agentId?: string): Decide {
+  const isToolList = name === "deferred_tools_delta";
+  return async (text) => {
+    const attachment = { name, text, isSubagent: isToolList && agentId !== undefined };
+    const answer = await current.conversation.ask(hostOf($, signal), "attachment", attachment, async () => {
+      if (name === "mcp_instructions_delta" || (isToolList && !current.toolPool)) {
+        current.toolPool = await toolNames($);
+      }
+      const foreign = name === "skill_listing" ? await foreignSkills($) : [...process.foreignAgents];
+      return { ...attachment, pool: current.toolPool ?? [], foreign };
     });
+    return answer?.text;
   };
+}
 
+/** Whether an earlier process sent this text, as it does when trimtab is off or has failed. */
+async function wasSent($: EngineInterface, text: string, agentId?: string): Promise<boolean> {
+  if (!current.conversation.isResumed) return false;
+  const sent = agentId ? await $.session.messages({ as: "api", agentId }) : await $.session.messages({ as: "api" });
+  return Array.isArray(sent) && sent.some(({ content }) => textsIn(content).some((found) => found.includes(text)));
+}
+
+function historyOf($: EngineInterface, messages: readonly SessionMessage[]): ReturnType<typeof readHistory> {
+  return readHistory(messages, {
+    sent: () => $.session.messages({ as: "api" }),
+    ofAgent: async (agentId) => {
+      const found = await $.session.messages({ agentId });
+      return Array.isArray(found) ? found : [];
+    },
+  });
+}
+
+/** Writes a handoff without compacting, and returns what to tell the user. */
+async function saveHandoff($: EngineInterface, host: Host, request: Answer<"fork">): Promise<string> {
+  const none = (reason: string): string => `No handoff was written (${reason}). Send a message, then try again.`;
+  const reply = await $.model.fork(request).catch(() => ({ isAnswered: false, reason: "no fork" }) as const);
+  if (!reply.isAnswered) return none(reply.reason);
+  if (!reply.text.trim()) return none("empty-reply");
+  const history = await historyOf($, await $.session.messages());
+  const question = { notes: reply.text, isCompacting: false, ...history };
+  return (await current.conversation.askAnew(host, "handoff", question))?.notice ?? none("no binary");
+}
+
+function takeHandoff(): string | undefined {
+  const handoff = current.handoff;
+  current.handoff = undefined;
+  return handoff;
+}
+
+function hookSession(on: On): void {
   // Opening now also tells a person of drift before they type.
   on("session.start", async ($, e, next) => {
-    const opened = await conversation.openIfConfigured(hostOf($, next.signal));
+    process.isInteractive = e.isInteractive;
+    const opened = await current.conversation.openIfConfigured(hostOf($, next.signal));
     try {
-      if (opened && conversation.watches("pool")) hideTools();
+      if (opened && current.conversation.watches("pool")) hookToolList(on);
     } catch {
       // An old host takes no late hook. There a hidden tool is deferred and never named.
     }
     return next(e);
   });
 
-  // `/clear` and `/resume` end one conversation and begin another in the same process.
   on("session.end", (_, e, next) => {
-    conversation = new Conversation(process);
+    current = new Current();
     return next(e);
   });
 
   // A hundred lines would hold up the first request, so they wait for the end of the turn.
+  let linesLogged = 0;
   on("turn.complete", ($, e, next) => {
-    for (const line of [...process.debug].slice(logged)) $.ui.log(line, { to: "debug" });
-    logged = process.debug.size;
+    for (const line of [...process.debug].slice(linesLogged)) $.ui.log(line, { to: "debug" });
+    linesLogged = process.debug.size;
     return next(e);
   });
+}
 
+/** A hook on this event slows the host's start, so it exists only where a tool is to be hidden. */
+function hookToolList(on: On): void {
+  on("tool.list", async ($, e, next) => {
+    const listed = await next(e);
+    // The bridge's own reads pass, since a batch may be waiting for one.
+    if (next.origin.plugin === "trimtab" || !listed.value) return listed;
+    const question = { pool: listed.value.map(({ name }) => name) };
+    const answer = await current.conversation.ask(hostOf($, next.signal), "pool", question, () => question);
+    return { value: listed.value.filter(({ name }) => !answer?.hidden.includes(name)) };
+  });
+}
+
+function hookTexts(on: On): void {
   on("prompt.compose", async ($, e, next) => {
+    const { conversation } = current;
     if (!conversation.watches("compose")) return next(e);
     const host = hostOf($, next.signal);
     const [stock] = await Promise.all([next(e), conversation.identify(host)]);
     const question = { model: e.model, traits: e.traits, sections: stock.sections };
-    pool = [...e.tools];
+    current.toolPool = [...e.tools];
     return (await conversation.ask(host, "compose", question, () => question)) ?? stock;
   });
 
   on("tool.describe", async ($, e, next) => {
-    if (!conversation.watches(`tool:${e.tool}`)) return next(e);
+    if (!current.conversation.watches(`tool:${e.tool}`)) return next(e);
     const stock = await next(e);
     const isDeferred = (stock.isDeferred ?? e.isDeferred) === true;
     const tool = { name: e.tool, description: stock.description, isDeferred };
-    const answer = await conversation.ask(hostOf($, next.signal), "tool", tool, async () => {
-      pool ??= await toolNames($);
-      return { ...tool, pool };
+    const answer = await current.conversation.ask(hostOf($, next.signal), "tool", tool, async () => {
+      current.toolPool ??= await toolNames($);
+      return { ...tool, pool: current.toolPool };
     });
     if (!answer) return stock;
     return { ...stock, description: answer.description, ...(answer.isDeferred && { isDeferred: true }) };
   });
 
   on("prompt.attachment", async ($, e, next) => {
+    // This needs no binary, so it holds when trimtab is off or has failed.
+    if (isLeftOut(e.text)) return { text: null };
+    const { conversation, attachments } = current;
     const stock = await next(e);
-    if (stock.text === null || !conversation.watches(`attachment:${e.type}`)) return stock;
-    const isToolList = e.type === "deferred_tools_delta";
-    const attachment = { name: e.type, text: stock.text, isSubagent: isToolList && e.agentId !== undefined };
-    const answer = await conversation.ask(hostOf($, next.signal), "attachment", attachment, async () => {
-      if (e.type === "mcp_instructions_delta" || (isToolList && !pool)) pool = await toolNames($);
-      const foreign = e.type === "skill_listing" ? await foreignSkills($) : [...foreignAgents];
-      return { ...attachment, pool: pool ?? [], foreign };
-    });
-    return answer ?? stock;
+    const { text } = stock;
+    if (text === null || !conversation.watches(`attachment:${e.type}`)) return stock;
+    const decide = attachmentDecider($, next.signal, e.type, e.agentId);
+    if ((await conversation.open(hostOf($, next.signal)))?.trimsOnRequest) {
+      const answer = await decide(text);
+      return answer === undefined ? stock : { text: answer };
+    }
+    return (await attachments.isDropped(text, decide, () => wasSent($, text, e.agentId))) ? { text: null } : stock;
   });
 
+  on("session.append", { message: { type: "attachment" } }, async ($, e, next) => {
+    const { conversation, attachments } = current;
+    const name = e.message.name ?? "";
+    if (!conversation.watches(`attachment:${name}`)) return next(e);
+    if ((await conversation.open(hostOf($, next.signal)))?.trimsOnRequest) return next(e);
+    const content = await attachments.toStore(e.message.content, attachmentDecider($, next.signal, name, e.agentId));
+    return next(content === e.message.content ? e : { ...e, message: { ...e.message, content } });
+  });
+}
+
+function hookAgents(on: On): void {
   on("agent.offer", async ($, e, next) => {
-    if (e.source !== "built-in") foreignAgents.add(e.agent);
-    const opened = await conversation.openIfConfigured(hostOf($, next.signal));
-    const matches = (globs: string[]): boolean => anyOf(globs).test(`${e.source}:${e.agent}`);
-    // Our role agents are no part of a stock request.
-    const isListed = matches(opened?.hiddenAgents ?? ["plugin:trimtab:*"]) && !matches(opened?.shownAgents ?? []);
-    const isHidden = isListed && e.agentId === undefined;
-    return isHidden ? { isOffered: false } : next(e);
+    const { conversation } = current;
+    if (e.source !== "built-in") process.foreignAgents.add(e.agent);
+    const host = hostOf($, next.signal);
+    const question = { name: e.agent, source: e.source, isForSubagent: e.agentId !== undefined };
+    const isWatched = (await conversation.openIfConfigured(host)) && conversation.watches("agent");
+    const answer = isWatched ? await conversation.ask(host, "agent", question, () => question) : undefined;
+    // With no answer the request is to be stock, and our own agents are no part of that.
+    const isOffered = answer?.isOffered ?? !e.agent.startsWith(`${$.plugin.name}:`);
+    return isOffered ? next(e) : { isOffered: false };
   });
 
   on("tool.call", { tool: "Agent" }, async ($, e, next) => {
-    const agent = (await conversation.open(hostOf($, next.signal)))?.defaultAgent;
-    const isDefault =
-      (e.subagent_type || "general-purpose") === "general-purpose" && !foreignAgents.has("general-purpose");
-    return next(agent && isDefault ? { ...e, subagent_type: agent } : e);
+    if (!current.conversation.watches("agent")) return next(e);
+    const question = { requested: e.subagent_type ?? "", foreign: [...process.foreignAgents] };
+    const answer = await current.conversation.ask(hostOf($, next.signal), "spawn", question, () => question);
+    return next(answer?.substitute ? { ...e, subagent_type: answer.substitute } : e);
   });
 
   // Only the result says which model a subagent runs on. Its task is stored after that.
   on("agent.spawn", async (_, e, next) => {
     const started = await next(e);
-    if (started.agentId && !e.fork && !e.resume) starting.set(started.agentId, started.model);
+    if (started.agentId && !e.fork && !e.resume) current.startingAgents.set(started.agentId, started.model);
     return started;
   });
 
   on("session.append", { door: "prompt", agentId: /./ }, async ($, e, next) => {
-    const model = starting.get(e.agentId ?? "");
-    starting.delete(e.agentId ?? "");
+    const { conversation, startingAgents } = current;
+    const model = startingAgents.get(e.agentId ?? "");
+    startingAgents.delete(e.agentId ?? "");
     if (model === undefined || !conversation.watches("task")) return next(e);
-    const text = (await conversation.ask(hostOf($, next.signal), "task", { model }, () => ({ model })))?.notes;
+    const notes = (await conversation.ask(hostOf($, next.signal), "task", { model }, () => ({ model })))?.notes;
     const last = e.message.content.at(-1);
-    if (!text || last?.type !== "text" || typeof last.text !== "string" || last.text.endsWith(text)) return next(e);
-    const content = [...e.message.content.slice(0, -1), { ...last, text: `${last.text}\n\n${text}` }];
+    if (!notes || last?.type !== "text" || typeof last.text !== "string" || last.text.endsWith(notes)) return next(e);
+    const content = [...e.message.content.slice(0, -1), { ...last, text: `${last.text}\n\n${notes}` }];
     return next({ ...e, message: { ...e.message, content } });
+  });
+}
+
+function hookHandoff(on: On): void {
+  on("prompt.submit", async ($, e, next) => {
+    const { conversation, hasPrompted } = current;
+    current.hasPrompted = true;
+    // Some old hosts store the summary of a typed `/compact` without telling a hook.
+    const handoff = e.turnId === undefined ? current.handoff : undefined;
+    const entered = await next(handoff ? { ...e, context: [...(e.context ?? []), handoff] } : e);
+    if (entered.drop !== undefined) return entered;
+    if (handoff) takeHandoff();
+    if (!conversation.watches("prompt")) return entered;
+    const prompt = { text: entered.text, origin: e.origin.kind, isMeta: e.isMeta === true, command: e.command ?? null };
+    if (hasPrompted) await conversation.askAnew(hostOf($, next.signal), "prompt", prompt);
+    // The first request is about to bring a batch anyway.
+    else conversation.enqueue("prompt", prompt);
+    return entered;
   });
 
   on("session.compact", async ($, e, next) => {
-    const host = handoffHostOf($, next.signal);
-    const isOurs = !e.agentId && (await conversation.open(host)) && conversation.watches("compact");
-    if (!isOurs || process.isDown) return next(e);
-    // A summary made ahead of time would be paid for and never used.
-    if (e.trigger === "precompute") return { skip: "trimtab writes a handoff when the time comes" };
-    const handoff = await writeHandoff(host, conversation, e.messages, e.instructions ?? "", true);
-    if (typeof handoff === "string") {
-      $.ui.log(`${handoff}, so Claude Code compacts as usual.`);
-      return next(e);
-    }
-    $.ui.log(handoff.notice);
-    return { messages: compacted(e.messages, handoff) };
+    const { conversation } = current;
+    const host = hostOf($, next.signal);
+    if (e.agentId || !(await conversation.open(host))) return next(e);
+    const question = { instructions: e.instructions ?? "" };
+    const isHandoff = conversation.watches("compact");
+    const asked = isHandoff ? await conversation.ask(host, "compact", question, () => question) : undefined;
+    const result = await next({ ...e, ...asked });
+    if (!result.messages || e.trigger === "precompute") return result;
+
+    conversation.forget("tool");
+    if (!asked) return result;
+    const notes = result.messages[0]?.text ?? "";
+    const history = await historyOf($, e.messages);
+    const handoff = await conversation.askAnew(host, "handoff", { notes, isCompacting: true, ...history });
+    current.handoff = handoff?.addition ?? undefined;
+    if (handoff) $.ui.log(handoff.notice);
+    return result;
+  });
+
+  on("session.append", { door: "compaction", message: { type: "user" } }, (_, e, next) => {
+    const handoff = e.agentId === undefined ? takeHandoff() : undefined;
+    if (!handoff) return next(e);
+    return next({ ...e, message: { ...e.message, content: [...e.message.content, { type: "text", text: handoff }] } });
   });
 
   on("command.run", { command: "trimtab:handoff" }, async ($, e, next) => {
-    const host = handoffHostOf($, next.signal);
-    if (!(await conversation.open(host)) || process.isDown) return next(e);
-    const handoff = await writeHandoff(host, conversation, await $.session.messages(), e.args, false);
-    return { text: typeof handoff === "string" ? `${handoff}. Send a message, then try again.` : handoff.notice };
+    const host = hostOf($, next.signal);
+    const question = { instructions: e.args };
+    const request = await current.conversation.ask(host, "fork", question, () => question);
+    if (!request || process.isDown) return next(e);
+    return { text: await saveHandoff($, host, request) };
   });
+}
+
+export function register(on: On): void {
+  hookSession(on);
+  hookTexts(on);
+  hookAgents(on);
+  hookHandoff(on);
 }

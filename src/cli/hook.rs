@@ -1,14 +1,19 @@
+//! `trimtab hook`, which only the plugin calls.
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use serde_json::json;
+
 use crate::error::Result;
 use crate::files::{MIB, read_bounded};
+use crate::hook::{self, Call, Reply};
 use crate::paths::ConfigDir;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Claude Code's config folder
+    /// Claude Code's config folder, unless the plugin names another
     #[arg(long)]
     config_dir: Option<PathBuf>,
     /// Append each text and its trimmed form to this file
@@ -16,10 +21,21 @@ pub struct Args {
     trace: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let folder = args.config_dir.map_or_else(ConfigDir::of_user, |path| Ok(ConfigDir::at(path)))?;
-    let input = read_bounded(std::io::stdin().lock(), 64 * MIB)?;
-    let reply = crate::hook::answer(&input, &folder, args.trace.as_deref())?;
-    std::io::stdout().write_all(&serde_json::to_vec(&reply)?)?;
-    Ok(ExitCode::SUCCESS)
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let reply = reply(args);
+    let json = match &reply {
+        Ok(reply) => serde_json::to_vec(reply)?,
+        Err(failure) => serde_json::to_vec(&json!({"failure": failure.kind}))?,
+    };
+    std::io::stdout().write_all(&json)?;
+    reply.map(|_| ExitCode::SUCCESS)
+}
+
+fn reply(args: &Args) -> Result<Reply> {
+    let call = Call::parse(&read_bounded(std::io::stdin().lock(), 64 * MIB)?)?;
+    let folder = match call.config_dir.as_ref().or(args.config_dir.as_ref()) {
+        Some(path) => ConfigDir::at(path),
+        None => ConfigDir::of_user()?,
+    };
+    hook::answer(call, &folder, args.trace.as_deref())
 }

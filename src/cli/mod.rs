@@ -74,7 +74,7 @@ pub fn main() -> ExitCode {
         Command::Cache(args) => cache::run(&args),
         Command::Advise(args) => advise::run(&args),
         Command::Rules(args) => rules::run(&args),
-        Command::Hook(args) => hook::run(args),
+        Command::Hook(args) => hook::run(&args),
     };
     result.unwrap_or_else(|failure| {
         terminal::fail(&failure);

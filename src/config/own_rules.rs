@@ -68,6 +68,11 @@ impl OwnRules {
         closest(&self.tools, tool, Action::is_about_placement).filter(|_| tool != "ToolSearch")
     }
 
+    /// The closest `hide` or `stock` rule for an agent, with its pattern.
+    pub fn agent_placement(&self, agent: &str) -> Option<(&String, &Action)> {
+        closest_rule(&self.agents, agent, Action::is_about_placement)
+    }
+
     pub fn hides_tool(&self, tool: &str) -> bool {
         self.tool_placement(tool) == Some(&Action::Hide)
     }
@@ -90,13 +95,21 @@ impl OwnRules {
     }
 }
 
-/// The action of the matching pattern that has the most literal characters, an exact id first.
 fn closest<'a>(table: &'a Table, id: &str, applies: fn(&Action) -> bool) -> Option<&'a Action> {
+    closest_rule(table, id, applies).map(|(_, action)| action)
+}
+
+/// The matching pattern that has the most literal characters, an exact id first.
+fn closest_rule<'a>(
+    table: &'a Table,
+    id: &str,
+    applies: fn(&Action) -> bool,
+) -> Option<(&'a String, &'a Action)> {
     let matching =
         table.iter().filter(|(pattern, action)| applies(action) && glob_matches(pattern, id));
     let rank =
         |pattern: &str| (!pattern.contains('*'), pattern.len() - pattern.matches('*').count());
-    matching.max_by_key(|(pattern, _)| rank(pattern)).map(|(_, action)| action)
+    matching.max_by_key(|(pattern, _)| rank(pattern))
 }
 
 /// `*` stands for any text, and letter case does not count.

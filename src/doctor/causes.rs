@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Cut;
 use crate::config::Config;
+use crate::error::FailureKind;
 use crate::files;
+use crate::hook::store;
 use crate::host::{NEWEST, OLDEST, PINNED, Place, settings, version_numbers};
 use crate::install::journal::Journal;
 use crate::install::{drift, json_edit, switches};
@@ -23,6 +25,8 @@ pub enum Cause {
     BinaryMissing,
     BinaryVersion,
     BadConfig,
+    HookFailed,
+    StateUnwritable,
     OrganisationGuard,
     SettingsDrifted,
     SettingShadowed,
@@ -108,25 +112,56 @@ pub fn of_plugin(place: &Place, run: &Observation) -> Option<Finding> {
             "unset it",
         ));
     }
-    if let Some(said) = line_with("standing down")
-        .and_then(|line| line.split_once("as stock. "))
-        .map(|(_, said)| said)
-    {
-        return match said {
-            _ if said.contains("trimtab.toml") => None,
-            _ if said.contains(" version ") => Some(Finding::new(
-                Cause::BinaryVersion,
-                format!("the binary is of another version: {said}"),
-                "run `trimtab setup`, and update a marketplace copy with /plugin",
-            )),
-            _ => Some(Finding::new(
-                Cause::BinaryMissing,
-                format!("the binary is missing or does not run: {said}"),
-                "run `trimtab setup`; a marketplace copy needs trimtab on the PATH",
-            )),
-        };
+    if let Some(failure) = StandDown::in_log(&run.debug_log) {
+        return failure.finding();
     }
     guard(&run.debug_log)
+}
+
+/// The line that the bridge writes to the debug log when it stands down.
+#[derive(Deserialize)]
+struct StandDown {
+    failure: FailureKind,
+    detail: String,
+}
+
+impl StandDown {
+    fn in_log(log: &str) -> Option<Self> {
+        log.lines()
+            .find_map(|line| serde_json::from_str(line.split_once("trimtab-failure ")?.1).ok())
+    }
+
+    fn finding(&self) -> Option<Finding> {
+        let detail = &self.detail;
+        Some(match self.failure {
+            // The config is examined directly.
+            FailureKind::Config => return None,
+            FailureKind::Version => Finding::new(
+                Cause::BinaryVersion,
+                format!("the binary is of another version: {detail}"),
+                "run `trimtab setup`, and update a marketplace copy with /plugin",
+            ),
+            FailureKind::NoAnswer => Finding::new(
+                Cause::BinaryMissing,
+                format!("the binary is missing or does not run: {detail}"),
+                "run `trimtab setup`; a marketplace copy needs trimtab on the PATH",
+            ),
+            FailureKind::Record | FailureKind::Other => Finding::new(
+                Cause::HookFailed,
+                format!("the binary ran and failed: {detail}"),
+                "mend what the message names",
+            ),
+        })
+    }
+}
+
+pub fn of_state(place: &Place) -> Option<Finding> {
+    let failure = store::require_writable(&place.config()).err()?;
+    Some(Finding::new(
+        Cause::StateUnwritable,
+        format!("trimtab cannot save conversation records or handoffs: {failure}"),
+        "make that a folder which you can write to",
+    ))
 }
 
 fn guard(log: &str) -> Option<Finding> {

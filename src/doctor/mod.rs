@@ -50,6 +50,7 @@ pub fn examine(lab: &Lab<'_>) -> Result<Diagnosis> {
     let checked = cuts::check(lab.place, &config, &journal, &untrimmed, sent);
 
     findings.extend(causes::of_plugin(lab.place, &actual));
+    findings.extend(causes::of_state(lab.place));
     findings.extend(causes::of_settings(lab.place, &config, &journal, &checked.cuts));
     findings.extend(causes::of_host(&actual, checked.unreviewed_bytes));
     let has_cause = findings.iter().any(|finding| !finding.is_note);

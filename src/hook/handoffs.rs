@@ -1,4 +1,4 @@
-//! Saves a copy of each handoff where only the user can read it, outside their repository.
+//! Saved handoffs, kept where only the user can read them and outside their repository.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,11 +9,14 @@ use crate::paths::ConfigDir;
 
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
-pub fn save(config: &ConfigDir, session: &str, copy: &str) -> Result<PathBuf> {
-    let folder = config.handoffs();
-    files::prune(&folder, KEPT_FOR);
+/// Makes the file first, so that a handoff names its copy only if there can be one.
+pub fn create_file(config: &ConfigDir, session: &str) -> Result<PathBuf> {
     let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H%M%S%.3fZ");
-    let path = folder.join(format!("{now}-{session}.md"));
-    files::write_private(&path, copy.as_bytes())?;
+    let path = config.handoffs().join(format!("{now}-{session}.md"));
+    files::write_private(&path, b"")?;
     Ok(path)
+}
+
+pub fn prune(config: &ConfigDir) {
+    files::prune(&config.handoffs(), KEPT_FOR);
 }

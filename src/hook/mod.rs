@@ -1,29 +1,38 @@
-//! One call from the bridge: a batch of events in, their answers out.
+//! One call from the bridge: gathers the facts, runs the engine's step and carries out its effects.
 
 mod handoffs;
-mod store;
+pub mod notices;
+pub mod store;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use self::store::Store;
 use crate::config::{Config, Profile};
-use crate::error::{Failure, Result};
+use crate::engine::protocol::{Answer, Event};
+use crate::engine::record::Record;
+use crate::engine::{self, Effect, FIRST_RELEASE, Facts};
+use crate::error::{Failure, FailureKind, Result};
+use crate::files;
 use crate::host::settings::{self, is_on};
+use crate::host::version_numbers;
 use crate::install::drift;
 use crate::install::journal::Journal;
 use crate::paths::ConfigDir;
-use crate::trim::conversation::Conversation;
-use crate::trim::engine::Engine;
-use crate::trim::event::{Answer, Event};
 use crate::trim::review::Seen;
-use crate::trim::texts::Texts;
 
 #[derive(Deserialize)]
-struct Call {
+#[serde(rename_all = "camelCase")]
+pub struct Call {
+    /// The plugin's version.
+    version: String,
+    /// Claude Code's config folder, where the plugin's own place shows it.
+    pub config_dir: Option<PathBuf>,
     session: Session,
+    /// The last reply's `unsaved_record`.
+    unsaved_record: Option<Record>,
     events: Vec<Event>,
 }
 
@@ -37,67 +46,143 @@ pub struct Session {
 }
 
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Reply {
-    version: &'static str,
+    /// The version of the plugin that this reply is written for.
+    version: String,
     /// Empty for a conversation that stays stock.
     answers: Vec<Answer>,
     debug: Vec<String>,
     /// Lines for the user, which the model never sees.
     notices: Vec<String>,
+    /// A record that could not be written. The bridge keeps it for the next call.
+    unsaved_record: Option<Record>,
 }
 
-pub fn answer(input: &[u8], folder: &ConfigDir, trace: Option<&Path>) -> Result<Reply> {
-    let Call { session, events } = parse(input)?;
-    let reply = Reply { version: crate::VERSION, ..Reply::default() };
-    let store = Store::new(folder, &session)?;
-    let stored = store.load()?;
-    let mut conversation = match &stored {
-        Some(conversation) => conversation.clone(),
-        None if session.has_history || is_set("CLAUDE_CODE_SIMPLE") => {
-            let debug = vec!["this conversation began as stock or bare, and stays so".into()];
-            return Ok(Reply { debug, ..reply });
+impl Call {
+    /// Checks the version first: a newer plugin may speak a protocol that this binary does not know.
+    pub fn parse(input: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Greeting {
+            version: String,
         }
-        None => Conversation::begin(Config::load(folder)?, !is_set("DISABLE_COMPACT")),
+        let Greeting { version } = serde_json::from_slice(input)?;
+        let served = version_numbers(FIRST_RELEASE)..=version_numbers(crate::VERSION);
+        if !served.contains(&version_numbers(&version)) {
+            let message =
+                format!("the plugin is version {version}, and the binary {}", crate::VERSION);
+            return Err(Failure::new(message)
+                .kind(FailureKind::Version)
+                .hint("run `trimtab setup`"));
+        }
+        Ok(serde_json::from_slice(input)?)
+    }
+}
+
+pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<Reply> {
+    let mut reply = Reply { version: call.version, ..Reply::default() };
+    let is_opening = matches!(call.events.first(), Some(Event::Open));
+    let has_failed_to_save = call.unsaved_record.is_some();
+    let store = Store::new(folder, &call.session)?;
+    let stored = match call.unsaved_record {
+        Some(record) => Some(record),
+        None => store.load()?,
+    };
+    if stored.is_none() && !call.session.has_history {
+        store.prune();
+        handoffs::prune(folder);
+    }
+    let mut record = match &stored {
+        Some(record) => record.clone(),
+        None if call.session.has_history || is_set("CLAUDE_CODE_SIMPLE") => {
+            reply.debug.push("this conversation began as stock or bare, and stays so".into());
+            return Ok(reply);
+        }
+        None => {
+            let config =
+                Config::load(folder).map_err(|failure| failure.kind(FailureKind::Config))?;
+            Record::begin(config, !is_set("DISABLE_COMPACT"))
+        }
     };
 
-    let is_opening = matches!(events.first(), Some(Event::Open));
-    let mut engine = Engine::new(&mut conversation);
-    let mut answers: Vec<Answer> = events.into_iter().map(|event| engine.answer(event)).collect();
-    let Texts { seen, log, .. } = engine.texts;
+    let has_handoff = call.events.iter().any(|event| matches!(event, Event::Handoff(_)));
+    let handoff_file =
+        if has_handoff { handoffs::create_file(folder, &call.session.id).ok() } else { None };
+    let facts = Facts {
+        is_resumed: call.session.has_history,
+        has_first_plugin: reply.version == FIRST_RELEASE,
+        handoff_file: handoff_file.as_ref().map(|path| path.display().to_string()),
+    };
+    let (answers, effects) = engine::step(&mut record, &facts, call.events);
+    reply.answers = answers;
+    carry_out(effects, handoff_file.as_deref(), trace, &mut reply)?;
 
-    for answer in &mut answers {
-        if let Answer::Handoff { text, notice, copy, .. } = answer {
-            *notice = match handoffs::save(folder, &session.id, copy) {
-                Ok(path) => {
-                    *text += &format!("\nA copy is saved as {}", path.display());
-                    format!("Handoff saved as {}", path.display())
-                }
-                Err(failure) => format!("No copy of the handoff was saved: {failure}"),
-            };
+    // A traced run is a measurement, whose folder has no settings.
+    if stored.is_none() && trace.is_none() {
+        reply.notices.extend(drift_notice(folder, record.config.profile));
+    }
+    if is_opening && reply.version != crate::VERSION {
+        reply.notices.push(outdated_notice(&reply.version));
+    }
+    // Saving on a resume too keeps a conversation that is in use from being pruned.
+    let is_due = is_opening || has_failed_to_save || stored.as_ref() != Some(&record);
+    if is_due && let Err(failure) = store.save(&record) {
+        // The first plugin cannot keep the record, and without it no two answers would agree.
+        if facts.has_first_plugin {
+            return Err(failure);
         }
+        if !has_failed_to_save {
+            reply.notices.push(format!("this conversation's record cannot be saved ({failure}), so after a resume its new text will go out as stock."));
+        }
+        reply.unsaved_record = Some(record);
     }
-    if is_opening || stored.as_ref() != Some(&conversation) {
-        store.save(&conversation)?;
-    }
-    if stored.is_none() {
-        store.prune();
-    }
-    if let Some(trace) = trace {
-        append_trace(trace, &seen)?;
-    }
-    // A traced run is the lab's, whose folder has no settings.
-    let is_new = stored.is_none() && trace.is_none();
-    let notices = is_new.then(|| drift_note(folder, conversation.config.profile)).flatten();
-    Ok(Reply { answers, debug: log, notices: notices.into_iter().collect(), ..reply })
+    Ok(reply)
 }
 
-fn drift_note(folder: &ConfigDir, profile: Profile) -> Option<String> {
+fn carry_out(
+    effects: Vec<Effect>,
+    handoff_file: Option<&Path>,
+    trace: Option<&Path>,
+    reply: &mut Reply,
+) -> Result<()> {
+    let mut traced = Vec::new();
+    for effect in effects {
+        match effect {
+            Effect::Log(line) => reply.debug.push(line),
+            Effect::Trace(seen) => traced.push(seen),
+            Effect::SaveHandoff(copy) => {
+                if let Some(path) = handoff_file
+                    && let Err(failure) = files::write_private(path, copy.as_bytes())
+                {
+                    reply.notices.push(format!("the saved handoff is empty: {failure}"));
+                }
+            }
+        }
+    }
+    match trace {
+        Some(path) => append_trace(path, &traced),
+        None => Ok(()),
+    }
+}
+
+fn drift_notice(folder: &ConfigDir, profile: Profile) -> Option<String> {
     let journal = Journal::load(folder).ok()?.unwrap_or_default();
     let drifted = drift::drifted(profile, &journal, &settings::read(&folder.settings()));
-    let (profile, names) = (profile.name(), drifted.join(", "));
-    (!drifted.is_empty()).then(|| {
-        format!("your settings have left the {profile} profile ({names}); run `trimtab setup`.")
-    })
+    if drifted.is_empty() {
+        return None;
+    }
+    let names = drifted.join(", ");
+    Some(format!(
+        "your settings have left the {} profile ({names}); run `trimtab setup`.",
+        profile.name()
+    ))
+}
+
+fn outdated_notice(plugin_version: &str) -> String {
+    format!(
+        "the plugin is version {plugin_version}, and the binary {}. Run `trimtab setup`, or update a marketplace copy with /plugin.",
+        crate::VERSION
+    )
 }
 
 /// The host passes its own environment on, with what its settings add to it.
@@ -105,26 +190,13 @@ fn is_set(switch: &str) -> bool {
     std::env::var(switch).is_ok_and(|value| is_on(&value))
 }
 
-/// Checks the version first: a bridge of another version may speak another protocol.
-fn parse(input: &[u8]) -> Result<Call> {
-    #[derive(Deserialize)]
-    struct Greeting {
-        version: String,
+/// The caller makes the file, so a wrong path fails and writes nothing.
+fn append_trace(path: &Path, traced: &[Seen]) -> Result<()> {
+    let mut lines = String::new();
+    for seen in traced {
+        lines += &serde_json::to_string(seen)?;
+        lines.push('\n');
     }
-    let Greeting { version } = serde_json::from_slice(input)?;
-    if version != crate::VERSION {
-        let ours = crate::VERSION;
-        return Err(Failure::new(format!(
-            "the plugin is version {version}, and the binary {ours}"
-        ))
-        .hint("run `trimtab setup`"));
-    }
-    Ok(serde_json::from_slice(input)?)
-}
-
-fn append_trace(path: &Path, seen: &[Seen]) -> Result<()> {
-    let lines = seen.iter().map(|text| Ok(serde_json::to_string(text)? + "\n"));
-    let lines: String = lines.collect::<Result<_>>()?;
-    let mut file = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
+    let mut file = fs_err::OpenOptions::new().append(true).open(path)?;
     Ok(file.write_all(lines.as_bytes())?)
 }

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Session;
-use crate::error::{Failure, Result};
+use crate::engine::record::Record;
+use crate::error::{Failure, FailureKind, Result};
 use crate::files;
 use crate::format::Format;
 use crate::paths::ConfigDir;
-use crate::trim::conversation::Conversation;
 
 /// Three times as long as the host keeps a transcript by default.
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
@@ -26,7 +26,7 @@ impl<'a> Store<'a> {
         Ok(Self { folder: config.conversations(), session })
     }
 
-    pub fn load(&self) -> Result<Option<Conversation>> {
+    pub fn load(&self) -> Result<Option<Record>> {
         match read(&self.own_file())? {
             None if self.session.has_history => {
                 self.relative().map_or(Ok(None), |path| read(&path))
@@ -35,18 +35,15 @@ impl<'a> Store<'a> {
         }
     }
 
-    pub fn save(&self, conversation: &Conversation) -> Result<()> {
+    pub fn save(&self, record: &Record) -> Result<()> {
         files::write_private(
             &self.own_file(),
-            Format::ConversationRecord.to_json(conversation)?.as_bytes(),
+            Format::ConversationRecord.to_json(record)?.as_bytes(),
         )
     }
 
-    /// Ids are random, so one conversation in sixteen pays for the scan.
     pub fn prune(&self) {
-        if self.session.id.starts_with('0') {
-            files::prune(&self.folder, KEPT_FOR);
-        }
+        files::prune(&self.folder, KEPT_FOR);
     }
 
     fn own_file(&self) -> PathBuf {
@@ -67,10 +64,28 @@ impl<'a> Store<'a> {
     }
 }
 
-fn read(path: &Path) -> Result<Option<Conversation>> {
-    let conversation =
-        files::read_optional(path)?.map(|text| Format::ConversationRecord.parse_json(&text));
-    conversation
-        .transpose()
-        .map_err(|failure| failure.within(path.display()).hint("delete this file"))
+/// Tries what saving a record does, for `doctor`.
+pub fn require_writable(config: &ConfigDir) -> Result<()> {
+    for folder in [config.conversations(), config.handoffs()] {
+        let nearest = folder.ancestors().find(|path| path.symlink_metadata().is_ok());
+        let nearest = nearest.unwrap_or(&folder);
+        if !nearest.is_dir() {
+            return Err(Failure::new(format!("{} is not a folder", nearest.display())));
+        }
+        tempfile::tempfile_in(nearest)
+            .map_err(|error| Failure::from(error).within(nearest.display()))?;
+    }
+    Ok(())
+}
+
+fn read(path: &Path) -> Result<Option<Record>> {
+    // A folder that cannot hold records has none.
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let text = files::read_optional(path)?.unwrap_or_default();
+    let record = Format::ConversationRecord.parse_json(&text).map_err(|failure| {
+        failure.kind(FailureKind::Record).within(path.display()).hint("delete this file")
+    })?;
+    Ok(Some(record))
 }

@@ -1,9 +1,6 @@
-//! Event + rules + config -> answer. Nothing here reads a file, a clock or the environment.
+//! The rules, and what they make of a text. Nothing here reads a file, a clock or the environment.
 
-pub mod conversation;
 pub mod deferral;
-pub mod engine;
-pub mod event;
 pub mod listing;
 pub mod prompts;
 pub mod review;

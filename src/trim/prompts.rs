@@ -1,10 +1,11 @@
 //! The little that trimtab says itself. The texts are the Markdown files under `prompts/`.
 
-use super::event::Section;
+use serde::{Deserialize, Serialize};
 
 macro_rules! prompt {
     ($path:literal) => {
-        include_str!(concat!("../../prompts/", $path, ".md")).trim_ascii_end()
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/prompts/", $path, ".md"))
+            .trim_ascii_end()
     };
 }
 pub(crate) use prompt;
@@ -19,6 +20,20 @@ pub const SHARED: [(&str, &str); 4] = [
     ("verification", VERIFICATION),
     ("delegation", prompt!("shared/delegation")),
 ];
+
+/// One section of the system prompt.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Section {
+    pub id: String,
+    pub text: String,
+    pub scope: String,
+}
+
+impl Section {
+    pub fn ours(name: &str, text: String) -> Self {
+        Self { id: format!("trimtab:{name}"), text, scope: "session".into() }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {

@@ -99,7 +99,10 @@ impl Script {
             Class::Subagent => &mut self.subagent,
             Class::Side => &mut self.side,
         };
-        replies.pop_front().unwrap_or_else(|| Reply::text("ok"))
+        // The host asks a second time for a summary that lacks its tags.
+        let is_summary = received.header("x-claude-code-request-class") == Some("compaction");
+        let usual = if is_summary { "<summary>ok</summary>" } else { "ok" };
+        replies.pop_front().unwrap_or_else(|| Reply::text(usual))
     }
 }
 

@@ -1,0 +1,92 @@
+//! What the plugin decides: `step(state, facts, events) -> (answers, effects)`.
+//! Nothing here reads a file, a clock or the environment.
+
+mod agents;
+mod attachments;
+mod first_release;
+mod handoff;
+pub mod protocol;
+pub mod record;
+mod sections;
+mod tools;
+mod watch;
+
+use self::protocol::{Answer, Event};
+use self::record::Record;
+use crate::trim::prompts::Family;
+use crate::trim::review::Seen;
+use crate::trim::texts::Texts;
+
+pub use self::first_release::VERSION as FIRST_RELEASE;
+
+/// What the caller knows, and the engine cannot find out for itself.
+pub struct Facts {
+    /// The model had already replied when this process of Claude Code took the conversation up.
+    pub is_resumed: bool,
+    /// The installed plugin is still the one of the first release.
+    pub has_first_plugin: bool,
+    /// Where a handoff would be saved, or `None` if it cannot be.
+    pub handoff_file: Option<String>,
+}
+
+/// What the caller has to do after a step.
+pub enum Effect {
+    /// Write this to `Facts::handoff_file`.
+    SaveHandoff(String),
+    /// A line for Claude Code's debug log.
+    Log(String),
+    /// A text that was decided on, for a run that is being traced.
+    Trace(Seen),
+}
+
+pub fn step(record: &mut Record, facts: &Facts, events: Vec<Event>) -> (Vec<Answer>, Vec<Effect>) {
+    let texts = Texts::new(record.config.rules_in_effect(), record.compaction());
+    let mut engine = Engine { record, facts, texts, effects: Vec::new() };
+    let mut answers = Vec::new();
+    for event in events {
+        answers.push(engine.answer(event));
+    }
+    let mut effects = engine.effects;
+    effects.extend(engine.texts.log.into_iter().map(Effect::Log));
+    effects.extend(engine.texts.seen.into_iter().map(Effect::Trace));
+    (answers, effects)
+}
+
+/// One step at work. Each file of this folder adds the methods for its kind of event.
+struct Engine<'a> {
+    record: &'a mut Record,
+    facts: &'a Facts,
+    texts: Texts,
+    effects: Vec<Effect>,
+}
+
+impl Engine<'_> {
+    fn answer(&mut self, event: Event) -> Answer {
+        match event {
+            Event::Open if self.facts.has_first_plugin => {
+                Answer::FirstOpen(self.open_for_first_plugin())
+            }
+            Event::Open => Answer::Open(self.open()),
+            Event::Compose(prompt) => Answer::Compose(self.compose(prompt)),
+            Event::Tool(tool) => Answer::Tool(self.tool(&tool)),
+            Event::Pool(pool) => Answer::Pool(self.hidden_tools(pool)),
+            Event::Attachment(attachment) => Answer::Attachment(self.attachment(attachment)),
+            Event::Agent(agent) => Answer::Agent(self.offer_agent(&agent)),
+            Event::Spawn(spawn) => Answer::Spawn(self.choose_agent(&spawn)),
+            Event::Task(task) => {
+                let notes = Family::of(&task.model).map(Family::subagent_notes);
+                Answer::Task(protocol::TaskAnswer { notes })
+            }
+            Event::Prompt(prompt) => {
+                self.note_prompt(&prompt);
+                Answer::Noted
+            }
+            Event::Compact(asked) => Answer::Compact(handoff::summary_instructions(&asked)),
+            Event::Fork(asked) => Answer::Fork(handoff::fork_prompt(&asked)),
+            Event::Handoff(handoff) if self.facts.has_first_plugin => {
+                Answer::FirstHandoff(self.handoff_for_first_plugin(handoff))
+            }
+            Event::Handoff(handoff) => Answer::Handoff(self.handoff(&handoff)),
+        }
+    }
+}

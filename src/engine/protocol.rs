@@ -1,0 +1,219 @@
+//! What the bridge asks and what the engine answers. `plugin/hooks/protocol.ts` is the other side.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::first_release;
+use crate::trim::prompts::Section;
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Event {
+    Open,
+    Compose(ComposeEvent),
+    Tool(ToolEvent),
+    Pool(PoolEvent),
+    Attachment(AttachmentEvent),
+    Agent(AgentEvent),
+    Spawn(SpawnEvent),
+    Task(TaskEvent),
+    Prompt(PromptEvent),
+    Compact(InstructionsEvent),
+    Fork(InstructionsEvent),
+    Handoff(HandoffEvent),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Open(OpenAnswer),
+    Compose(ComposeAnswer),
+    Tool(ToolAnswer),
+    Pool(PoolAnswer),
+    Attachment(AttachmentAnswer),
+    Agent(AgentAnswer),
+    Spawn(SpawnAnswer),
+    Task(TaskAnswer),
+    Noted,
+    Compact(CompactAnswer),
+    Fork(ForkAnswer),
+    Handoff(HandoffAnswer),
+    FirstOpen(first_release::OpenAnswer),
+    FirstHandoff(first_release::HandoffAnswer),
+}
+
+/// Which events are worth a process. They have names such as `tool:bash`, in lower case.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OpenAnswer {
+    pub watched_names: Vec<String>,
+    pub watched_prefixes: Vec<String>,
+    /// The conversation's transcript holds stock attachments, so each request has to trim them.
+    pub trims_on_request: bool,
+}
+
+/// Claude Code has put a system prompt together.
+#[derive(Deserialize)]
+pub struct ComposeEvent {
+    pub model: String,
+    pub traits: Vec<String>,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Serialize)]
+pub struct ComposeAnswer {
+    pub sections: Vec<Section>,
+}
+
+/// Claude Code is about to describe a tool to the model.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolEvent {
+    pub name: String,
+    pub description: String,
+    pub is_deferred: bool,
+    /// The names of all the tools in the session.
+    pub pool: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolAnswer {
+    pub description: String,
+    /// `false` leaves the tool where Claude Code has it.
+    pub is_deferred: bool,
+}
+
+/// The session has these tools.
+#[derive(Deserialize)]
+pub struct PoolEvent {
+    pub pool: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct PoolAnswer {
+    pub hidden: Vec<String>,
+}
+
+/// Claude Code adds a text of its own to the messages.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AttachmentEvent {
+    pub name: String,
+    pub text: String,
+    pub is_subagent: bool,
+    pub pool: Vec<String>,
+    /// The entries of a listing that the user or another plugin wrote.
+    pub foreign: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct AttachmentAnswer {
+    /// `None` leaves the attachment out.
+    pub text: Option<String>,
+}
+
+/// Claude Code is about to list an agent type.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentEvent {
+    pub name: String,
+    pub source: String,
+    pub is_for_subagent: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentAnswer {
+    pub is_offered: bool,
+}
+
+/// The model has asked for a subagent.
+#[derive(Deserialize)]
+pub struct SpawnEvent {
+    /// The agent type, or an empty text if the call named none.
+    pub requested: String,
+    /// The agent types that the user or another plugin wrote.
+    pub foreign: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct SpawnAnswer {
+    /// The agent type to start in its place.
+    pub substitute: Option<String>,
+}
+
+/// A subagent has started on this model.
+#[derive(Deserialize)]
+pub struct TaskEvent {
+    pub model: String,
+}
+
+#[derive(Serialize)]
+pub struct TaskAnswer {
+    pub notes: Option<String>,
+}
+
+/// A prompt has entered the conversation, from the user or from elsewhere.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PromptEvent {
+    pub text: String,
+    /// Where it came from, in Claude Code's word for that.
+    pub origin: String,
+    /// The user did not see it as typed.
+    pub is_meta: bool,
+    pub command: Option<SlashCommand>,
+}
+
+#[derive(Deserialize)]
+pub struct SlashCommand {
+    pub name: String,
+    pub args: String,
+}
+
+/// A summary is about to be written. The user typed this after the command, if anything.
+#[derive(Deserialize)]
+pub struct InstructionsEvent {
+    pub instructions: String,
+}
+
+#[derive(Serialize)]
+pub struct CompactAnswer {
+    pub instructions: String,
+}
+
+#[derive(Serialize)]
+pub struct ForkAnswer {
+    pub prompt: String,
+}
+
+/// A model has summarised the conversation.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HandoffEvent {
+    pub notes: String,
+    pub is_compacting: bool,
+    /// Each text on the user's side of the conversation, whoever wrote it.
+    #[serde(default)]
+    pub texts: Vec<String>,
+    /// The calls of the conversation and of its subagents.
+    #[serde(default)]
+    pub calls: Vec<ToolCall>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolCall {
+    pub tool: String,
+    pub input: Value,
+    pub has_succeeded: bool,
+}
+
+#[derive(Serialize)]
+pub struct HandoffAnswer {
+    /// What is added to the summary, if code knows anything.
+    pub addition: Option<String>,
+    /// What the user is told.
+    pub notice: String,
+}

@@ -1,0 +1,57 @@
+//! What the engine remembers of one conversation. It is kept across resumes, because a request that
+//! differs from the one before it costs the whole cache.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::handoff::Carried;
+use crate::config::{Compaction, Config};
+use crate::trim::deferral::Deferral;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// The config that the conversation began with.
+    pub config: Config,
+    pub(super) can_compact: bool,
+    /// The model of the first prompt, which chooses the model notes.
+    pub(super) first_model: Option<String>,
+    pub(super) deferral: Option<Deferral>,
+    /// The deferred tools are known to have gone out as deferred.
+    #[serde(default)]
+    pub(super) is_deferral_confirmed: bool,
+    pub(super) carried: Carried,
+    /// Set for a conversation that began under the first release's plugin. Its keys stand beside
+    /// the others, as in format 1, so every record of that format has it.
+    #[serde(flatten)]
+    pub(super) trim_on_request: Option<TrimOnRequest>,
+}
+
+/// The first plugin left stock attachments in the transcript and trimmed them for each request.
+/// A conversation that began so has to go on so.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct TrimOnRequest {
+    /// The patterns of the events that were trimmed. Newer rules must not reach other history.
+    pub watch: Vec<String>,
+    /// Fingerprints of the attachments that went out unchanged, which newer rules must leave alone.
+    pub passed: BTreeSet<String>,
+}
+
+impl Record {
+    pub fn begin(config: Config, can_compact: bool) -> Self {
+        Self {
+            config,
+            can_compact,
+            first_model: None,
+            deferral: None,
+            is_deferral_confirmed: false,
+            carried: Carried::default(),
+            trim_on_request: None,
+        }
+    }
+
+    /// `None` when the user has switched compaction off.
+    pub(super) fn compaction(&self) -> Option<Compaction> {
+        self.can_compact.then_some(self.config.compaction)
+    }
+}

@@ -1,0 +1,49 @@
+//! The system prompt: Claude Code's sections, trimmed, and then ours.
+
+use super::Engine;
+use super::protocol::{ComposeAnswer, ComposeEvent};
+use crate::trim::prompts::{Family, Section};
+use crate::trim::rules::{Kind, Target};
+use crate::trim::texts;
+
+impl Engine<'_> {
+    pub(super) fn compose(&mut self, prompt: ComposeEvent) -> ComposeAnswer {
+        let has_trait = |name: &str| prompt.traits.iter().any(|found| found == name);
+        if has_trait("bare") {
+            return ComposeAnswer { sections: prompt.sections };
+        }
+        let family = Family::of(self.record.first_model.as_ref().unwrap_or(&prompt.model));
+        // `/context` composes a prompt only to measure it, perhaps before the model is chosen.
+        if !has_trait("analysis") {
+            self.record.first_model.get_or_insert(prompt.model);
+        }
+
+        let mut sections: Vec<Section> = Vec::new();
+        for section in prompt.sections {
+            let text = self.texts.trim(Target::new(Kind::Section, &section.id), &section.text);
+            sections.push(Section { text, ..section });
+        }
+        for ours in self.our_sections(family) {
+            if !sections.iter().any(|section| section.id == ours.id) {
+                sections.push(ours);
+            }
+        }
+        sections.retain(|section| !section.text.is_empty());
+        ComposeAnswer { sections }
+    }
+
+    /// Our texts for this family and those that the user appends, after the user's rules on them.
+    fn our_sections(&self, family: Option<Family>) -> Vec<Section> {
+        let own = &self.texts.own;
+        let mut sections = family.map(Family::sections).unwrap_or_default();
+        for (name, text) in &own.append {
+            sections.push(Section::ours(&format!("append:{name}"), text.clone()));
+        }
+        for section in &mut sections {
+            if let Some(action) = own.for_text(&Target::new(Kind::Section, &section.id)) {
+                section.text = texts::apply(action, &section.text);
+            }
+        }
+        sections
+    }
+}

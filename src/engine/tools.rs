@@ -1,0 +1,104 @@
+//! Each tool's description, and whether it is loaded, deferred or hidden.
+
+use super::Engine;
+use super::protocol::{PoolAnswer, PoolEvent, ToolAnswer, ToolEvent};
+use crate::config::Action;
+use crate::trim::deferral::{self, Deferral, Hints, Place};
+use crate::trim::rules::{Kind, Target};
+
+impl Engine<'_> {
+    pub(super) fn hidden_tools(&self, event: PoolEvent) -> PoolAnswer {
+        let mut hidden = event.pool;
+        hidden.retain(|tool| self.texts.own.hides_tool(tool));
+        PoolAnswer { hidden }
+    }
+
+    pub(super) fn tool(&mut self, tool: &ToolEvent) -> ToolAnswer {
+        let target = Target::new(Kind::Tool, &tool.name);
+        let mut description = self.texts.trim(target, &tool.description);
+        let deferral = self.settle_deferral(&tool.pool, &[], Place::ToolSearch);
+        if !self.may_defer() {
+            return ToolAnswer { description, is_deferred: tool.is_deferred };
+        }
+        if tool.name == deferral::SEARCH_TOOL {
+            description = deferral.search_description(description);
+        }
+        let is_deferred_by_rule = match self.texts.own.tool_placement(&tool.name) {
+            // An old host cannot take a tool out of the session. There it is deferred and never named.
+            Some(Action::Hide) => true,
+            Some(Action::Defer) => tool.name.starts_with("mcp__"),
+            _ => false,
+        };
+        let is_ours = is_deferred_by_rule || deferral.tools.contains_key(&tool.name);
+        ToolAnswer { description, is_deferred: tool.is_deferred || is_ours }
+    }
+
+    /// After a failure the tools may have gone out loaded, and an old host would let us break the
+    /// cache by deferring them on a resume. Left alone, every host keeps each tool where it was.
+    fn may_defer(&self) -> bool {
+        !self.facts.is_resumed
+            || self.record.is_deferral_confirmed
+            || self.record.trim_on_request.is_some()
+    }
+
+    /// Claude Code's list of deferred tools, or `None` when nothing in it is news.
+    pub(super) fn deferred_list(
+        &mut self,
+        list: &str,
+        is_subagent: bool,
+        pool: &[String],
+    ) -> Option<String> {
+        let list = self.texts.trim(Target::new(Kind::Attachment, deferral::LIST), list);
+        let list = deferral::without(&list, |tool| self.texts.own.hides_tool(tool))?;
+        let listed = deferral::names(&list);
+        if is_subagent {
+            return self.settle_deferral(pool, &listed, Place::ToolSearch).subagent_list(&list);
+        }
+        let deferral = self.settle_deferral(pool, &listed, first_list(&listed));
+        // Claude Code names a tool by its bare name only once it has sent it as deferred.
+        if list.lines().any(|line| deferral.tools.contains_key(line)) {
+            self.record.is_deferral_confirmed = true;
+        }
+        deferral.main_list(&list)
+    }
+
+    /// What this conversation defers. The first call settles it.
+    fn settle_deferral(&mut self, pool: &[String], listed: &[&str], named_in: Place) -> Deferral {
+        if let Some(settled) = &self.record.deferral {
+            return settled.clone();
+        }
+        // Where no list reaches us, as under an organisation's guard, none will confirm it.
+        self.record.is_deferral_confirmed = named_in == Place::ToolSearch && !self.facts.is_resumed;
+        let deferral = Deferral { tools: self.tools_to_name(pool, listed), named_in };
+        self.record.deferral.insert(deferral).clone()
+    }
+
+    /// The tools that we defer and have to name, since Claude Code's list lacks them.
+    fn tools_to_name(&self, pool: &[String], listed: &[&str]) -> Hints {
+        let shipped = deferral::shipped();
+        let mut hints = Hints::new();
+        for tool in pool {
+            let is_named_by_host =
+                listed.contains(&tool.as_str()) || (listed.is_empty() && tool.starts_with("mcp__"));
+            let is_ours = match self.texts.own.tool_placement(tool) {
+                None => shipped.lean.contains_key(tool),
+                Some(Action::Defer) => !is_named_by_host,
+                Some(_) => false,
+            };
+            if is_ours {
+                let hint = shipped.lean.get(tool).or(shipped.other.get(tool));
+                hints.insert(tool.clone(), hint.cloned().unwrap_or_default());
+            }
+        }
+        hints
+    }
+}
+
+/// How to know the first list again. MCP servers come and go, so built-in tools are the better mark.
+fn first_list(listed: &[&str]) -> Place {
+    let mut tools: Vec<String> = listed.iter().map(|&tool| tool.to_owned()).collect();
+    if tools.iter().any(|tool| !tool.starts_with("mcp__")) {
+        tools.retain(|tool| !tool.starts_with("mcp__"));
+    }
+    if tools.is_empty() { Place::ToolSearch } else { Place::List { tools } }
+}

@@ -1,0 +1,62 @@
+//! Tells the bridge which events are worth a process.
+
+use super::Engine;
+use super::protocol::OpenAnswer;
+use crate::config::{Action, Compaction};
+use crate::trim::deferral;
+use crate::trim::listing::MCP_INSTRUCTIONS;
+use crate::trim::rules::{Kind, Target};
+
+impl Engine<'_> {
+    pub(super) fn open(&self) -> OpenAnswer {
+        let mut patterns = self.watched_patterns();
+        patterns.push("prompt".into());
+        if self.record.config.has_role_agents() || !self.texts.own.agents.is_empty() {
+            patterns.push("agent".into());
+        }
+        if self.record.config.compaction == Compaction::Handoff {
+            patterns.push("compact".into());
+        }
+
+        let mut answer = OpenAnswer {
+            watched_names: Vec::new(),
+            watched_prefixes: Vec::new(),
+            trims_on_request: self.record.trim_on_request.is_some(),
+        };
+        for pattern in patterns {
+            // The bridge matches no globs. It asks about all that starts like one.
+            match pattern.to_lowercase().split_once('*') {
+                Some((prefix, _)) => answer.watched_prefixes.push(prefix.to_owned()),
+                None => answer.watched_names.push(pattern.to_lowercase()),
+            }
+        }
+        answer
+    }
+
+    /// Globs for the texts that a rule may change, such as `tool:Bash`.
+    pub(super) fn watched_patterns(&self) -> Vec<String> {
+        if let Some(on_request) = &self.record.trim_on_request {
+            return on_request.watch.clone();
+        }
+        let mut patterns = vec!["compose".to_owned(), "task".to_owned()];
+        for target in Target::all() {
+            if matches!(target.kind, Kind::Tool | Kind::Attachment) {
+                patterns.push(target.to_string());
+            }
+        }
+        let own = &self.texts.own;
+        for tool in deferral::shipped().lean.keys().chain(own.tools.keys()) {
+            patterns.push(format!("tool:{tool}"));
+        }
+        for attachment in own.attachments.keys() {
+            patterns.push(format!("attachment:{attachment}"));
+        }
+        if !own.mcp.is_empty() {
+            patterns.push(format!("attachment:{MCP_INSTRUCTIONS}"));
+        }
+        if own.tools.values().any(|action| *action == Action::Hide) {
+            patterns.push("pool".into());
+        }
+        patterns
+    }
+}
