@@ -1,161 +1,199 @@
-//! The handoff, the host's own compaction, and none.
+//! What a handoff holds, and the other two modes. `parity/` tests that a compaction loses nothing.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
-use trimtab::host::{Mode, PINNED};
-use trimtab::request::SUMMARY_OPENING;
+use trimtab::host::Mode;
+use trimtab::request::{Request, SUMMARY_OPENING};
+use trimtab::wire::Class;
 use trimtab::wire::fake::{FakeApi, Reply, Script};
-use trimtab::wire::{Class, Received};
 
 use crate::deferral::times_named;
-use crate::prefix::echo;
 use crate::support::*;
 
 const HANDOFFS: &str = "home/.claude/trimtab/handoffs";
+const RECORDS: &str = "home/.claude/trimtab/conversations";
+const OUR_INSTRUCTIONS: &str = "Write the summary as a handoff";
 
-/// A call whose reply says that the window is full.
-pub fn overflow(word: &str) -> Reply {
-    echo(word).billed(json!({"input_tokens": 990_000, "output_tokens": 5}))
+fn files_in(world: &World, folder: &str) -> Vec<PathBuf> {
+    let entries = fs_err::read_dir(world.path(folder)).into_iter().flatten();
+    entries.map(|entry| entry.unwrap().path()).collect()
 }
 
-fn classes(received: &[Received]) -> Vec<&str> {
-    let mut classes: Vec<_> =
-        received.iter().filter_map(|r| r.header("x-claude-code-request-class")).collect();
-    classes.dedup_by(|a, b| a == b && *a != "auxiliary");
-    classes
+/// What the request gives as the user's own words.
+fn handed_prompts(request: &Request) -> Vec<String> {
+    let context = reads(request);
+    assert_eq!(context.matches("<handoff>").count(), 1, "{context}");
+    let opened = context.split("<user_prompt>\n").skip(1);
+    opened.map(|rest| rest.split_once("\n</user_prompt>").unwrap().0.to_owned()).collect()
 }
 
-fn saved(world: &World) -> Vec<PathBuf> {
-    fs_err::read_dir(world.path(HANDOFFS))
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.unwrap().path())
-        .collect()
+fn compact_and_go_on(world: &World) -> Request {
+    world.talk("/compact", Script::default(), &["--continue"]);
+    world.talk("Go on.", Script::default(), &["--continue"]).remove(0).request
 }
 
 #[test]
-fn an_overflow_is_one_fork_that_reads_the_cache() {
-    for version in PINNED {
+fn a_compaction_is_one_call_and_gains_the_prompts_and_the_changed_files() {
+    for version in ALL_HOSTS {
         let world = World::installed(version);
-        world.write(
-            "home/.claude/skills/kite/SKILL.md",
-            "---\nname: kite\ndescription: Fly.\n---\nHold on.",
-        );
-        let old = fs_err::File::open(world.write(&format!("{HANDOFFS}/old.md"), "")).unwrap();
-        old.set_modified(SystemTime::now() - Duration::from_hours(31 * 24)).unwrap();
+        let write = |name: &str| {
+            Reply::call("Write", json!({"file_path": world.path(name), "content": "x"}))
+        };
         world.talk("First prompt.", Script::default(), &[]);
         let mut script = Script::main([
-            Reply::call("Skill", json!({"skill": "kite"})),
-            Reply::call("ToolSearch", json!({"query": "select:ListAgents"})),
+            write("project/new.txt"),
             Reply::call(
-                "Write",
-                json!({"file_path": world.path("project/new.txt"), "content": "x"}),
+                "Edit",
+                json!({"file_path": "/absent.txt", "old_string": "a", "new_string": "b"}),
             ),
-            echo("oldest-$((1+1))"),
-            echo("newer"),
-            overflow("newest-$((6*7))"),
+            Reply::delegate("Help."),
+            overflow(echo("newest")),
         ]);
-        script.side.push_back(Reply::text("## Goal\nFly the kite."));
-        let received = world.talk(
-            "Second  prompt.",
-            script,
-            &["--continue", "--allowedTools", "Write,Skill,Bash"],
-        );
+        script.subagent.push_back(write("project/helped.txt"));
+        script.side.push_back(Reply::text("<summary>Fly the kite.</summary>"));
+        let second = "Second  prompt,\n\n  on two lines.";
+        let received = world.talk(second, script, &["--continue", "--allowedTools", "Write,Edit"]);
 
-        assert_eq!(classes(&received), ["main", "auxiliary", "main"], "{version}");
-        let [.., previous, fork, next] = &received[..] else { unreachable!() };
-        // The host moves a closing reminder behind the fork's prompt; all before it is the same.
-        let mut prefix = cache_key(&previous.request);
-        prefix.pop_if(|block| block.starts_with("\"system\""));
-        assert!(cache_key(&fork.request).starts_with(&prefix), "{version}");
-        let context = reads(&next.request);
-        let mut rest = context.as_str();
-        for expected in [
-            "First prompt.",
-            "A model wrote the notes",
-            "Fly the kite.",
-            "<user_prompt>\nSecond  prompt.\n",
-            "new.txt",
-            "- kite\n",
-            "- ListAgents\n",
-            "echo newer",
-            "newest-42",
-        ] {
-            rest = rest
-                .split_once(expected)
-                .unwrap_or_else(|| panic!("{version}: no {expected:?} in {rest}"))
-                .1;
-        }
-        assert!(!context.contains("oldest-2") && context.contains("replaced by your own handoff"));
-        assert_eq!(times_named(&next.request, "Workflow"), 1);
+        let [.., summary, next] = &received[..] else { unreachable!() };
+        assert_eq!(of_class(&received, Class::Side).len(), 1, "{version}");
         assert!(
-            ["- kite: Fly.", "- Explore: ", "# Environment"]
-                .iter()
-                .all(|kept| context.contains(kept))
+            class_header(summary) == "compaction"
+                && reads(&summary.request).contains(OUR_INSTRUCTIONS)
         );
+        assert_eq!(handed_prompts(&next.request), ["First prompt.", second], "{version}");
+        let context = reads(&next.request);
+        let handoff =
+            &context[context.find("<handoff>").unwrap()..context.find("</handoff>").unwrap()];
+        assert!(
+            handoff.contains("/new.txt\n") && handoff.contains("/helped.txt\n"),
+            "{version}: {handoff}"
+        );
+        assert!(!handoff.contains("absent.txt"));
 
-        let [copy] = &saved(&world)[..] else { panic!("{:?}", saved(&world)) };
+        let [copy] = &files_in(&world, HANDOFFS)[..] else { panic!("{version}") };
         assert_eq!(fs_err::metadata(copy).unwrap().permissions().mode() & 0o777, 0o600);
-        assert!(fs_err::read_to_string(copy).unwrap().contains("Fly the kite."));
+        assert!(handoff.contains(copy.to_str().unwrap()));
+        let copy = fs_err::read_to_string(copy).unwrap();
+        assert!(copy.contains("Fly the kite.") && copy.contains(second));
 
-        let mut script = Script::main([echo("a"), echo("b"), overflow("c")]);
-        script.side.push_back(Reply::text("Land the kite."));
-        let again = world.talk("Third prompt.", script, &["--continue"]);
+        let script = Script::main([echo("a"), echo("b"), overflow(echo("c"))]);
+        let again = world.talk("Third prompt.", script, &["--continue", "--fork-session"]);
         assert_each_extends_the_last(&[next.request.clone(), again[0].request.clone()]);
-        let context = reads(&again.last().unwrap().request);
-        assert_eq!(context.matches("<handoff>").count(), 1);
-        assert!(!context.contains("Fly the kite."));
-        for kept in
-            ["First prompt.", "Land the kite.", "Second  prompt.", "Third prompt.", "new.txt"]
-        {
-            assert_eq!(context.matches(kept).count(), 1, "{version}: {kept}");
+        let last = &again.last().unwrap().request;
+        assert_eq!(handed_prompts(last), ["First prompt.", second, "Third prompt."]);
+        assert!(reads(last).contains("/new.txt\n"));
+    }
+}
+
+#[test]
+fn a_manual_compaction_leaves_the_request_small_and_the_tools_deferred() {
+    for version in ALL_HOSTS {
+        // After one request, Claude Code has not yet listed the tools that we defer.
+        for replies in [vec![], vec![echo("one")]] {
+            let world = World::installed(version);
+            world.talk("Fly.", Script::main(replies), &[]);
+            let request = compact_and_go_on(&world);
+            assert!(request.bytes().total < 30_000, "{version}: {:?}", request.bytes());
+            assert!(request.tool("Workflow").is_none(), "{version}");
+            assert_eq!(times_named(&request, "Workflow"), 1, "{version}");
         }
     }
 }
 
-fn assert_the_host_compacted(received: &[Received]) {
-    let context = reads(&received.last().unwrap().request);
-    assert!(classes(received).contains(&"compaction"));
-    assert!(context.contains(SUMMARY_OPENING) && !context.contains("<handoff>"));
-}
-
 #[test]
-fn a_failing_or_empty_fork_falls_back_to_the_hosts_compaction() {
-    for failure in [Reply::Error { status: 400, message: "no".into() }, Reply::text(" \n")] {
-        let world = World::installed(NEWEST);
-        let mut script = Script::main([echo("one"), overflow("two")]);
-        let api = FakeApi::answering(move |received| {
-            match received.header("x-claude-code-request-class") {
-                Some("auxiliary") => failure.clone(),
-                Some("compaction") => Reply::text("<summary>So far.</summary>"),
-                _ => script.reply(received),
-            }
-        });
-        let received = play(world.launch(Mode::Print, "go"), &api.unwrap());
-        assert!(classes(&received).contains(&"auxiliary") && saved(&world).is_empty());
-        assert_the_host_compacted(&received);
+fn the_users_words_are_known_by_where_they_came_from() {
+    for version in ALL_HOSTS {
+        let world = World::installed(version);
+        world.write("home/.claude/skills/kite/SKILL.md", "---\ndescription: Fly.\n---\nHold on.");
+        let block = json!({"type": "command", "command": "! grep -q hunter2 || exit 2"});
+        let settings = json!({"hooks": {"UserPromptSubmit": [{"hooks": [block]}]}, "permissions": {"allow": ["Bash"]}});
+        world.write("home/.claude/settings.json", settings.to_string());
+        let api = FakeApi::playing(Script::main([
+            Reply::call("Bash", json!({"command": "true", "run_in_background": true})),
+            bash("until [ -e ../typed ]; do sleep 0.1; done"),
+        ]));
+        let api = api.unwrap();
+        let first = "<date-picker> is broken";
+        let mut running = world.launch(Mode::Interactive, first).start_offline(&api.url()).unwrap();
+        await_main(&mut running, &api, 2);
+        // The spinner keeps the screen busy, so this waits for the words and not for quiet.
+        running.type_keys("Use tabs meanwhile").unwrap();
+        running
+            .wait_for(PATIENCE, |host| host.output().contains("meanwhile").then_some(()))
+            .unwrap();
+        running.type_keys("\r").unwrap();
+        running
+            .wait_for(PATIENCE, |_| {
+                world.read("debug.log").matches("prompt.submit settled").nth(2).map(drop)
+            })
+            .unwrap();
+        world.write("typed", "");
+        let delivered = reads(&await_main(&mut running, &api, 3));
+        assert!(delivered.contains("Use tabs") && delivered.contains("<task-notification>"));
+        enter(&mut running, "/kite very high");
+        await_main(&mut running, &api, 4);
+        await_quiet(&running);
+        drop(running);
+
+        world.talk("The password is hunter2", Script::default(), &["--continue"]);
+        let lookalike = format!("{SUMMARY_OPENING} by me.");
+        world.talk(&lookalike, Script::default(), &["--continue"]);
+        let expected = [first, "Use tabs meanwhile", "/kite very high", &lookalike];
+        assert_eq!(handed_prompts(&compact_and_go_on(&world)), expected, "{version}");
     }
 }
 
 #[test]
-fn with_nothing_to_fork_the_host_compacts() {
+fn the_first_prompt_and_the_last_five_stay_and_none_is_stored_before() {
     let world = World::installed(NEWEST);
-    world.talk("go", Script::main([echo("one")]), &[]);
-    let mut received = world.talk("/compact", Script::default(), &["--continue"]);
-    received.extend(world.talk("again", Script::default(), &["--continue"]));
-    assert_the_host_compacted(&received);
+    let paste = format!("Read this log. {} What failed?", "line ".repeat(20_000));
+    world.talk(&paste, Script::default(), &[]);
+    for number in 2..=8 {
+        world.talk(&format!("Prompt {number}."), Script::default(), &["--continue"]);
+    }
+    for record in files_in(&world, RECORDS) {
+        assert!(!fs_err::read_to_string(record).unwrap().contains("Prompt 8"));
+    }
+    let request = compact_and_go_on(&world);
+    let prompts = handed_prompts(&request);
+    assert_eq!(prompts[1..], ["Prompt 4.", "Prompt 5.", "Prompt 6.", "Prompt 7.", "Prompt 8."]);
+    assert!(prompts[0].starts_with("Read this log.") && prompts[0].ends_with("What failed?"));
+    assert!(request.bytes().total < 45_000);
+    assert!(fs_err::read_to_string(&files_in(&world, HANDOFFS)[0]).unwrap().contains(&paste));
 }
 
 #[test]
-fn a_subagent_keeps_the_hosts_compaction() {
-    let mut script = Script::main([Reply::delegate("Count.")]);
-    script.subagent.extend([echo("one"), overflow("two")]);
-    let received = World::installed(NEWEST).talk("go", script, &[]);
-    assert!(!classes(&received).contains(&"auxiliary"));
-    assert_the_host_compacted(&received[..received.len() - 1]);
+fn a_rewound_prompt_is_not_handed_on() {
+    let world = World::installed(NEWEST);
+    world.talk("Fly.", Script::default(), &["--session-id", SESSION]);
+    let transcript =
+        trimtab::transcript::find::under(&world.path("home/.claude/projects")).unwrap();
+    let rows = fs_err::read_to_string(&transcript[0]).unwrap();
+    let mut rows = rows.lines().map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap());
+    let reply = rows.find(|row| row["type"] == "assistant").unwrap();
+    world.talk("Delete it all.", Script::default(), &["--continue"]);
+    let rewind = ["--resume", SESSION, "--resume-session-at", reply["uuid"].as_str().unwrap()];
+    world.talk("Keep it all.", Script::default(), &rewind);
+    assert_eq!(handed_prompts(&compact_and_go_on(&world)), ["Fly.", "Keep it all."]);
+}
+
+#[test]
+fn a_new_conversation_deletes_old_handoffs_and_records() {
+    let world = World::installed(NEWEST);
+    let plant = |folder: &str, name: &str, days: u64| {
+        let path = world.write(&format!("{folder}/{name}"), "");
+        let age = Duration::from_hours(days * 24);
+        fs_err::File::open(&path).unwrap().set_modified(SystemTime::now() - age).unwrap();
+        PathBuf::from(path)
+    };
+    let old =
+        [plant(HANDOFFS, "a.md", 200), plant(HANDOFFS, "b.md", 31), plant(RECORDS, "a.1.json", 91)];
+    let recent = [plant(HANDOFFS, "c.md", 29), plant(RECORDS, "b.1.json", 89)];
+    world.talk("Fly.", Script::default(), &["--session-id", SESSION]);
+    assert!(!old.iter().any(|path| path.exists()) && recent.iter().all(|path| path.exists()));
 }
 
 #[test]
@@ -165,35 +203,37 @@ fn the_commands_write_a_handoff_and_honour_instructions() {
     let mut running =
         world.launch(Mode::Interactive, "First prompt.").start_offline(&api.url()).unwrap();
     await_main(&mut running, &api, 2);
-    for (copies, command, asked) in
-        [(1, "/trimtab:handoff", "stress the wind"), (2, "/compact", "keep the knots")]
-    {
+    for (copies, command, ours, asked) in [
+        (1, "/trimtab:handoff", "Write a handoff", "stress the wind"),
+        (2, "/compact", OUR_INSTRUCTIONS, "keep the knots"),
+    ] {
         enter(&mut running, &format!("{command} {asked}"));
-        running.wait_for(PATIENCE, |_| (saved(&world).len() == copies).then_some(())).unwrap();
-        let forks = of_class(&api.received(), Class::Side);
-        assert!(
-            forks
-                .iter()
-                .map(reads)
-                .any(|text| text.contains("Write a handoff")
-                    && text.ends_with(&format!("{asked}\n")))
-        );
+        let is_saved = || files_in(&world, HANDOFFS).len() == copies;
+        running.wait_for(PATIENCE, |_| is_saved().then_some(())).unwrap();
+        let side_calls = of_class(&api.received(), Class::Side);
+        let is_asked =
+            |text: String| text.split_once(ours).is_some_and(|(_, rest)| rest.contains(asked));
+        assert!(side_calls.iter().map(reads).any(is_asked));
         enter(&mut running, "next");
         let context = reads(&await_main(&mut running, &api, 2 + copies));
         assert_eq!(context.contains("<handoff>"), command == "/compact");
     }
-    assert!(!classes(&api.received()).contains(&"compaction"));
+    for copy in files_in(&world, HANDOFFS) {
+        assert!(fs_err::read_to_string(copy).unwrap().contains("<user_prompt>\nFirst prompt.\n"));
+    }
 }
 
 #[test]
 fn built_in_mode_has_the_hosts_text_and_compaction() {
     let world = World::installed(NEWEST);
     world.write("home/.claude/trimtab.toml", "compaction = \"built-in\"");
-    let received = world.talk("go", Script::main([echo("one"), overflow("two")]), &[]);
-    let prompt = reads(&received[0].request);
-    assert!(prompt.contains("# Context management") && !prompt.contains("your own handoff"));
-    assert!(!classes(&received).contains(&"auxiliary"));
-    assert_the_host_compacted(&received);
+    let received = world.talk("go", Script::main([echo("one"), overflow(echo("two"))]), &[]);
+    assert!(reads(&received[0].request).contains("# Context management"));
+    assert_eq!(classes(&received), ["main", "main", "compaction", "main"]);
+    assert!(!reads(&received[2].request).contains(OUR_INSTRUCTIONS));
+    let context = reads(&received[3].request);
+    assert!(context.contains(SUMMARY_OPENING) && !context.contains("<handoff>"));
+    assert!(files_in(&world, HANDOFFS).is_empty());
 }
 
 #[test]

@@ -4,7 +4,6 @@ use trimtab::host::{Mode, PINNED};
 use trimtab::wire::Class;
 use trimtab::wire::fake::{FakeApi, Script};
 
-use crate::prefix::echo;
 use crate::support::*;
 
 fn assert_stands_down(version: &str, reason: &str, break_it: impl FnOnce(&World)) -> World {

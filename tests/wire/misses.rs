@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use trimtab::host::Mode;
 use trimtab::wire::fake::{Billing, FakeApi, Reply, Script};
 
-use crate::prefix::echo;
 use crate::support::*;
 
 struct Billed {

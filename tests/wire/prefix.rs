@@ -9,10 +9,6 @@ use trimtab::wire::fake::{FakeApi, Reply, Script};
 use crate::deferral::times_named;
 use crate::support::*;
 
-pub fn echo(word: &str) -> Reply {
-    Reply::call("Bash", json!({"command": format!("echo {word}")}))
-}
-
 fn is_trimmed(request: &Request) -> bool {
     request.tool("Workflow").is_none()
 }

@@ -11,7 +11,6 @@ use trimtab::wire::fake::{FakeApi, Reply, Script};
 
 use crate::deferral::times_named;
 use crate::own_prompt::names;
-use crate::prefix::echo;
 use crate::setup::{CONFIG, SETTINGS};
 use crate::size::{first_requests, shares};
 use crate::support::*;

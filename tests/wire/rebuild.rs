@@ -8,7 +8,6 @@ use trimtab::transcript::rebuild::Recording;
 use trimtab::wire::Class;
 use trimtab::wire::fake::{FakeApi, Reply, Script};
 
-use crate::prefix::echo;
 use crate::support::*;
 
 const PIXEL: &[u8] =

@@ -14,7 +14,6 @@ use trimtab::trim::sentence;
 
 use trimtab::wire::fake::Script;
 
-use crate::prefix::echo;
 use crate::support::*;
 
 static SURVEY: LazyLock<Vec<Observation>> = LazyLock::new(|| {

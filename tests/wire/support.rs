@@ -14,6 +14,17 @@ use trimtab::wire::fake::{FakeApi, Reply, Script};
 use trimtab::wire::{Class, Received};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_trimtab");
+pub const ALL_HOSTS: [&str; 4] = [OLDEST, FIRST_RECORDING, UNREVIEWED, NEWEST];
+/// As the manual lists them, and not read from the rules.
+pub const DEFERRED_BY_LEAN: [&str; 7] = [
+    "Artifact",
+    "AskUserQuestion",
+    "ListAgents",
+    "ReportFindings",
+    "ScheduleWakeup",
+    "SendFeedback",
+    "Workflow",
+];
 pub const SESSION: &str = "5b1d0c3e-7a42-4f6b-9c18-2e0d9a7f4b61";
 /// Only a stuck run gets near this.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -165,7 +176,11 @@ impl World {
 pub fn play(launch: Launch<'_>, api: &FakeApi) -> Vec<Received> {
     let mut running = launch.start_offline(&api.url()).unwrap();
     assert_eq!(running.wait_for_exit(PATIENCE).unwrap(), 0, "{}", running.output());
-    api.received()
+    let received = api.received();
+    for request in &received {
+        crate::validity::assert_valid(&request.request);
+    }
+    received
 }
 
 /// Waits for the main conversation's request with this number, counted from 1.
@@ -177,11 +192,15 @@ pub fn await_main(running: &mut Running, api: &FakeApi, number: usize) -> Reques
 /// Types a line into a terminal session once that has gone quiet.
 pub fn enter(running: &mut Running, line: &str) {
     for keys in [line, "\r"] {
-        let mut before = String::new();
-        while std::mem::replace(&mut before, running.output()) != before {
-            std::thread::sleep(Duration::from_millis(400));
-        }
+        await_quiet(running);
         running.type_keys(keys).unwrap();
+    }
+}
+
+pub fn await_quiet(running: &Running) {
+    let mut before = String::new();
+    while std::mem::replace(&mut before, running.output()) != before {
+        std::thread::sleep(Duration::from_millis(400));
     }
 }
 
@@ -219,9 +238,30 @@ impl Ran {
     }
 }
 
+pub fn bash(command: &str) -> Reply {
+    Reply::call("Bash", json!({"command": command}))
+}
+
+pub fn echo(word: &str) -> Reply {
+    bash(&format!("echo {word}"))
+}
+
+/// The reply, with usage which says that the window is full.
+pub fn overflow(reply: Reply) -> Reply {
+    reply.billed(json!({"input_tokens": 990_000, "output_tokens": 5}))
+}
+
+pub fn class_header(received: &Received) -> &str {
+    received.header("x-claude-code-request-class").unwrap()
+}
+
+pub fn classes(received: &[Received]) -> Vec<&str> {
+    received.iter().map(class_header).collect()
+}
+
 /// An old host sends its first request before the MCP servers have connected.
 pub fn await_servers() -> Reply {
-    Reply::call("Bash", json!({"command": "sleep 1.5"}))
+    bash("sleep 1.5")
 }
 
 pub fn of_class(received: &[Received], class: Class) -> Vec<Request> {

@@ -1,0 +1,227 @@
+//! The scripts that are played stock and with trimtab.
+
+use serde_json::{Value, json};
+use trimtab::wire::Class;
+use trimtab::wire::fake::{Reply, Script};
+
+use super::assert_parity;
+use crate::support::*;
+
+/// One red pixel.
+const PNG: &str = "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de0000000c4944415408d763f8cfc000000301010018dd8db00000000049454e44ae426082";
+
+fn read(path: &str) -> Reply {
+    Reply::call("Read", json!({"file_path": path}))
+}
+
+#[test]
+fn automatic_manual_and_repeated_compactions_each_with_a_resume() {
+    for run in assert_parity(|stage| {
+        stage.world.write("on-PreCompact", "echo Keep the wind speed.");
+        let write =
+            Reply::call("Write", json!({"file_path": stage.file("new.txt"), "content": "x"}));
+        stage.say("Fly.", [write, echo("one"), overflow(echo("two")), echo("three")]);
+        stage.say("Higher.", [echo("four")]);
+        stage.say("/compact keep the knots", []);
+        stage.say(
+            "Again.",
+            [
+                echo("five"),
+                overflow(echo("six")),
+                echo("a"),
+                echo("b"),
+                echo("c"),
+                overflow(echo("d")),
+            ],
+        );
+        stage.say("Land.", []);
+    }) {
+        assert_eq!(run.compactions(), 4);
+        let hooks = run.hooks_that_ran();
+        assert_eq!(hooks.iter().filter(|line| line.starts_with("PreCompact")).count(), 4);
+        for summary in of_class(&run.received, Class::Side) {
+            assert!(reads(&summary).contains("Keep the wind speed."));
+        }
+    }
+}
+
+#[test]
+fn a_hook_that_exits_2_stops_a_compaction() {
+    for run in assert_parity(|stage| {
+        stage.world.write("on-PreCompact", "echo Not now. >&2; exit 2");
+        stage.say("Fly.", [echo("one"), echo("two")]);
+        stage.say("/compact", []);
+        stage.say("Higher.", [echo("three"), overflow(echo("four"))]);
+    }) {
+        assert_eq!(run.compactions(), 0);
+        assert!(!run.last_context().contains("<handoff>"));
+    }
+}
+
+#[test]
+fn parallel_calls_thinking_and_an_image_survive_a_compaction() {
+    for run in assert_parity(|stage| {
+        let image = stage.world.write("project/kite.png", hex::decode(PNG).unwrap());
+        let bash = |n: u32| ("Bash", json!({"command": format!("echo result-$(({n}*11))")}));
+        let calls =
+            Reply::calls([bash(1), bash(2), bash(3), ("Read", json!({"file_path": image}))]);
+        let Reply::Message { mut blocks, .. } = calls else { unreachable!() };
+        blocks.insert(0, json!({"type": "thinking", "thinking": "Hm.", "signature": "c2lnbmVk"}));
+        let round = Reply::blocks(blocks);
+        stage.say("Fly.", [echo("one"), overflow(round)]);
+        stage.say("Land.", []);
+    }) {
+        assert_eq!(run.compactions(), 1);
+        let context = run.last_context();
+        for kept in ["result-11", "result-22", "result-33", "\"type\":\"image\""] {
+            assert!(context.contains(kept), "{kept}");
+        }
+    }
+}
+
+#[test]
+fn large_files_in_the_first_prompt_are_compacted_away() {
+    for run in assert_parity(|stage| {
+        let mut prompt = String::from("Compare");
+        for number in 0..6 {
+            let line = format!("file {number} {}\n", "kite ".repeat(13));
+            stage.world.write(&format!("project/{number}.txt"), line.repeat(1000));
+            prompt += &format!(" @{number}.txt");
+        }
+        stage.say(&prompt, [echo("one")]);
+        stage.say("/compact", []);
+        stage.say("Go on.", []);
+    }) {
+        let sizes: Vec<usize> =
+            of_class(&run.received, Class::Main).iter().map(|main| main.bytes().total).collect();
+        assert!(sizes[0] > 400_000 && sizes[2] < 30_000, "{sizes:?}");
+    }
+}
+
+#[test]
+fn plan_mode_that_has_ended_stays_ended() {
+    for run in assert_parity(|stage| {
+        let plan = ["--permission-mode", "plan"];
+        stage.say_with("Plan it.", Script::main([read(&stage.file("none"))]), &plan);
+        stage.say("Do it.", [echo("one"), overflow(echo("two"))]);
+        stage.say("Go on.", []);
+    }) {
+        assert!(reads(&run.received[0].request).contains("Plan mode is"));
+        assert!(!run.last_context().contains("Plan mode is"));
+    }
+}
+
+#[test]
+fn plan_mode_that_holds_is_said_again() {
+    for run in assert_parity(|stage| {
+        let look = || read(&stage.file("none"));
+        let script = Script::main([look(), overflow(look())]);
+        stage.say_with("Plan it.", script, &["--permission-mode", "plan"]);
+    }) {
+        assert!(run.compactions() == 1 && run.last_context().contains("Plan mode is"));
+    }
+}
+
+#[test]
+fn instruction_files_skills_and_background_work_are_attached_again() {
+    for run in assert_parity(|stage| {
+        let world = &stage.world;
+        world.write("project/CLAUDE.md", "Use the old line.\n");
+        world.write("project/deep/CLAUDE.md", "Mind the trees.\n");
+        let nested = world.write("project/deep/kite.txt", "A red kite.\n");
+        world.write(
+            "home/.claude/skills/knot/SKILL.md",
+            "---\ndescription: Ties.\n---\nPull it tight.",
+        );
+        let wait = "until [ -e ../stop ]; do sleep 0.1; done";
+        let replies = [
+            bash("echo 'Use the new line.' > CLAUDE.md"),
+            read(&nested),
+            Reply::call("Skill", json!({"skill": "knot"})),
+            Reply::call(
+                "Bash",
+                json!({"command": wait, "description": "Watch the wind", "run_in_background": true}),
+            ),
+            echo("one"),
+            overflow(echo("two")),
+            bash("touch ../stop; sleep 2"),
+        ];
+        stage.say("Fly.", replies);
+    }) {
+        let context = run.last_context();
+        for attached in ["Use the new line.", "Mind the trees.", "Pull it tight.", "Watch the wind"]
+        {
+            assert!(context.contains(attached), "{attached}");
+        }
+        assert!(!context.contains("Use the old line."));
+    }
+}
+
+#[test]
+fn subagents_run_and_compact() {
+    for run in assert_parity(|stage| {
+        let explore = json!({"description": "Look", "prompt": "Find it.", "subagent_type": "Explore", "run_in_background": false});
+        let mut script = Script::main([Reply::delegate("Count."), Reply::call("Agent", explore)]);
+        script.subagent.extend([echo("one"), overflow(echo("two")), Reply::text("Two.")]);
+        stage.say_with("Fly.", script, &[]);
+        stage.say("Land.", []);
+    }) {
+        assert_eq!((run.compactions(), of_class(&run.received, Class::Subagent).len()), (1, 4));
+    }
+}
+
+#[test]
+fn a_model_switch() {
+    for run in assert_parity(|stage| {
+        stage.say_with("Fly.", Script::main([echo("one")]), &["--model", "haiku"]);
+        let older = ["--model", "claude-sonnet-4-6"];
+        stage.say_with("Higher.", Script::main([echo("two"), overflow(echo("three"))]), &older);
+        stage.say_with("Land.", Script::default(), &["--model", "opus"]);
+    }) {
+        let mut models: Vec<_> = run.received.iter().map(|sent| sent.request.model()).collect();
+        models.dedup();
+        assert_eq!((models.len(), run.compactions()), (3, 1));
+    }
+}
+
+#[test]
+fn files_skills_and_servers_that_change_midway() {
+    for run in assert_parity(|stage| {
+        let file = stage.world.write("project/kite.txt", "A red kite.\n");
+        stage.say(
+            "Fly.",
+            [read(&file), bash("sleep 0.1; echo 'A blue kite.' > kite.txt"), echo("one")],
+        );
+        stage.world.furnish();
+        let load = Reply::call("ToolSearch", json!({"query": "select:mcp__tracker__t0"}));
+        let call = || Reply::call("mcp__tracker__t0", json!({}));
+        stage.say("Higher.", [await_servers(), load, call()]);
+
+        let mut state: Value =
+            serde_json::from_str(&stage.world.read("home/.claude.json")).unwrap();
+        state["mcpServers"].as_object_mut().unwrap().remove("warehouse");
+        stage.world.write("home/.claude.json", state.to_string());
+        fs_err::remove_dir_all(stage.world.path("home/.claude/skills/kite-0")).unwrap();
+        stage.say("Again.", [await_servers(), overflow(echo("two")), call()]);
+    }) {
+        let context = run.last_context();
+        assert!(context.contains("\"found\"") && context.contains("Ask the tracker first."));
+    }
+}
+
+#[test]
+fn a_terminal_session_with_a_typed_compaction() {
+    for run in assert_parity(|stage| {
+        stage.type_in("Fly.", Script::main([echo("one")]), |running, api| {
+            await_main(running, api, 2);
+            enter(running, "/compact");
+            running
+                .wait_for(PATIENCE, |host| host.output().contains("Compacted").then_some(()))
+                .unwrap();
+            enter(running, "Land.");
+            await_main(running, api, 3);
+        });
+    }) {
+        assert!(run.compactions() == 1 && run.last_context().contains("<user_prompt>\nFly.\n"));
+    }
+}
