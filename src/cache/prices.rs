@@ -70,7 +70,7 @@ impl Prices {
     pub fn new(own: &Table) -> Result<Self> {
         let source = Source(include_str!("../../data/prices.toml"));
         let mut prices = Self { date: String::new(), table: Table::new() };
-        for (key, item) in &source.parse()? {
+        for (key, item) in &source.top_fields()? {
             match source.key(key, &["format", "date", "prices"])? {
                 "format" => source.format(item, Format::Prices)?,
                 "date" => prices.date = source.text(item)?,
@@ -142,7 +142,7 @@ pub fn canonical(model: &str) -> String {
 pub fn parse<'a>(source: Source<'a>, models: &Item<'a>) -> Result<Table> {
     let price = |fields: &Item<'a>| {
         let mut price = Price::default();
-        for (key, item) in source.table(fields)? {
+        for (key, item) in source.fields(fields)? {
             match source.key(key, &KEYS)? {
                 "earlier_until" => {
                     let day = format!("{}T00:00Z", source.text(item)?).parse();
@@ -156,7 +156,7 @@ pub fn parse<'a>(source: Source<'a>, models: &Item<'a>) -> Result<Table> {
         Ok::<_, crate::error::Failure>(price)
     };
     source
-        .table(models)?
+        .table_by(models, canonical)?
         .iter()
         .map(|(model, fields)| Ok((canonical(model.get_ref()), price(fields)?)))
         .collect()

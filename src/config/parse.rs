@@ -24,7 +24,7 @@ const KEYS: [&str; 12] = [
 pub fn config(text: &str) -> Result<Config> {
     let source = Source(text);
     let mut config = Config::default();
-    for (key, item) in &source.parse()? {
+    for (key, item) in &source.top_fields()? {
         let rules = &mut config.rules;
         match source.key(key, &KEYS)? {
             "format" => source.format(item, Format::Config)?,
@@ -81,7 +81,8 @@ fn actions<'a>(
             "hide" => Action::Hide,
             _ => Action::Collapse,
         }),
-        Some(fields) => {
+        Some(_) => {
+            let fields = source.fields(item)?;
             fields.keys().try_for_each(|key| source.key(key, &[form]).map(drop))?;
             let value = fields
                 .values()
@@ -95,10 +96,17 @@ fn actions<'a>(
         }
     };
     source
-        .table(table)?
+        .table_by(table, pattern_meaning)?
         .iter()
         .map(|(id, item)| Ok((id.get_ref().trim().to_owned(), action(item)?)))
         .collect()
+}
+
+/// Patterns that match the same ids come out equal.
+fn pattern_meaning(pattern: &str) -> String {
+    let mut characters: Vec<char> = pattern.trim().to_lowercase().chars().collect();
+    characters.dedup_by(|next, previous| *next == '*' && *previous == '*');
+    characters.into_iter().collect()
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Reads a TOML file that a person typed: every complaint has its line, and a wrong word the nearest right one.
 
+use std::collections::HashMap;
+
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
@@ -24,10 +26,55 @@ impl<'a> Source<'a> {
     pub fn failure(self, at: usize, message: &str) -> Failure {
         let before = &self.0[..self.0.floor_char_boundary(at)];
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-        Failure::new(format!(
-            "line {}, column {column}: {message}",
-            before.matches('\n').count() + 1
-        ))
+        Failure::new(format!("line {}, column {column}: {message}", self.line(at)))
+    }
+
+    fn line(self, at: usize) -> usize {
+        self.0.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1
+    }
+
+    /// The top level of a file whose keys are fixed words.
+    pub fn top_fields(self) -> Result<DeTable<'a>> {
+        let table = self.parse()?;
+        self.require_distinct(&table, plain)?;
+        Ok(table)
+    }
+
+    /// A table whose keys are fixed words.
+    pub fn fields<'i>(self, item: &'i Item<'a>) -> Result<&'i DeTable<'a>> {
+        self.table_by(item, plain)
+    }
+
+    /// A table in which keys with the same `meaning` are one key.
+    pub fn table_by<'i>(
+        self,
+        item: &'i Item<'a>,
+        meaning: fn(&str) -> String,
+    ) -> Result<&'i DeTable<'a>> {
+        let table = self.table(item)?;
+        self.require_distinct(table, meaning)?;
+        Ok(table)
+    }
+
+    /// TOML refuses only keys that are spelled alike. Of two that we read alike, one would be lost.
+    fn require_distinct(self, table: &DeTable<'_>, meaning: fn(&str) -> String) -> Result<()> {
+        let mut keys: Vec<&Key<'_>> = table.keys().collect();
+        keys.sort_by_key(|key| key.span().start);
+        let mut seen = HashMap::new();
+        for key in keys {
+            if let Some(first) = seen.insert(meaning(key.get_ref()), key) {
+                let message = format!(
+                    "`{}` is the same key as `{}` on line {}",
+                    key.get_ref(),
+                    first.get_ref(),
+                    self.line(first.span().start)
+                );
+                return Err(self
+                    .failure(key.span().start, &message)
+                    .hint("merge the two into one"));
+            }
+        }
+        Ok(())
     }
 
     pub fn expected(self, item: &Item<'_>, what: &str) -> Failure {
@@ -48,7 +95,6 @@ impl<'a> Source<'a> {
     }
 
     fn choose<'v>(self, at: usize, word: &str, what: &str, valid: &[&'v str]) -> Result<&'v str> {
-        let plain = |word: &str| word.trim().to_lowercase().replace('-', "_");
         let nearest = valid
             .iter()
             .min_by_key(|valid| strsim::damerau_levenshtein(&plain(valid), &plain(word)));
@@ -89,4 +135,9 @@ impl<'a> Source<'a> {
     pub fn format(self, item: &Item<'_>, format: Format) -> Result<()> {
         format.require_readable(self.count(item)? as u64)
     }
+}
+
+/// A fixed word without what does not count: letter case, spaces around it, and `-` for `_`.
+fn plain(word: &str) -> String {
+    word.trim().to_lowercase().replace('-', "_")
 }

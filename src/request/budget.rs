@@ -109,7 +109,7 @@ impl Limits {
 
     fn parse<'a>(source: Source<'a>, table: &Item<'a>) -> Result<Self> {
         let mut limits = Self::default();
-        for (key, item) in source.table(table)? {
+        for (key, item) in source.fields(table)? {
             match source.key(key, &["bytes", "start_tokens", "parts"])? {
                 "bytes" => limits.bytes = Some(source.count(item)?),
                 "start_tokens" => limits.start_tokens = Some(source.count(item)? as u64),
@@ -129,7 +129,7 @@ impl Budget {
     pub fn parse(text: &str) -> Result<Self> {
         let source = Source(crate::files::without_bom(text));
         let mut budget = Self::default();
-        for (key, item) in &source.parse()? {
+        for (key, item) in &source.top_fields()? {
             let conditions = &mut budget.conditions;
             match source.key(
                 key,
