@@ -16,6 +16,7 @@ pub mod hook;
 pub mod host;
 pub mod install;
 pub mod lab;
+pub mod output;
 pub mod paths;
 pub mod report;
 pub mod request;

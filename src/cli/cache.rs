@@ -7,7 +7,8 @@ use super::history_args::HistoryArgs;
 use crate::cache::chain::Chain;
 use crate::cache::ledger::Ledger;
 use crate::error::Result;
-use crate::report::{cache, html, terminal};
+use crate::report::html::{self, PageFile};
+use crate::report::{cache, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,9 +35,10 @@ struct Report<'a> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let (history, prices) = args.history.load(args.diff)?;
     let ledger = Ledger::of(&history.chains, &prices);
-    if let Some(file) = &args.html {
+    if let Some(file) = page_file {
         let newest = history
             .chains
             .iter()
@@ -49,7 +51,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             .filter(is_shown)
             .map(|chain| cache::timeline(chain, &prices))
             .collect();
-        html::save(file, &html::timeline_page("Prompt cache", &timelines)?)?;
+        file.save(&html::timeline_page("Prompt cache", &timelines)?)?;
     }
     if args.history.json {
         let (skipped_lines, warnings) = (history.skipped_lines, &history.warnings[..]);

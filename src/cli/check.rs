@@ -9,11 +9,14 @@ use crate::error::{Failure, Result};
 use crate::files;
 use crate::install::change::Change;
 use crate::lab::{Variant, offers_agent};
+use crate::output::OutputKind;
 use crate::report::table::{Table, count};
 use crate::report::terminal;
 use crate::request::budget::{self, Budget, Conditions, Excess, Limits};
 use crate::specimen::{Pick, Specimen};
 use crate::wire::Class;
+
+const BUDGET: OutputKind = OutputKind { name: "a valid budget", is_ours: is_budget_or_empty };
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,7 +55,15 @@ pub fn read_budget(path: &Path) -> Result<Budget> {
     budget.map_err(|failure| failure.within(path.display()))
 }
 
+fn is_budget_or_empty(path: &Path) -> bool {
+    let Ok(Some(text)) = files::read_optional(path) else { return false };
+    files::without_bom(&text).trim().is_empty() || Budget::parse(&text).is_ok()
+}
+
 pub fn run(args: &Args) -> Result<ExitCode> {
+    if args.init {
+        BUDGET.require_replaceable(&args.budget)?;
+    }
     let stored = (!args.init).then(|| read_budget(&args.budget)).transpose()?;
     let profile = args.profile.or(stored.as_ref().and_then(|budget| budget.profile));
     let [main, subagent] =
@@ -136,9 +147,11 @@ fn capture(host: &HostArgs, profile: Option<Profile>) -> Result<[Option<Specimen
 }
 
 fn init(args: &Args, budget: &Budget) -> Result<ExitCode> {
+    // Something else may have taken the path during the measurement.
+    BUDGET.require_replaceable(&args.budget)?;
     if !args.budget.exists() {
         // Made the ordinary way first, since a budget is meant to be shared and our new files are private.
-        fs_err::write(&args.budget, "")?;
+        fs_err::File::create_new(&args.budget)?;
     }
     Change { after: Some(budget.to_toml()?), ..Change::of(args.budget.clone())? }.apply()?;
     let limit = |limits: &Option<Limits>| {

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::lab::{Lab, Variant};
 use crate::report::compare::{Comparison, Side};
-use crate::report::html::{self, Panel};
+use crate::report::html::{self, PageFile, Panel};
 use crate::report::terminal;
 use crate::wire::Class;
 
@@ -35,6 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let place = args.host.place()?;
     let mut config = Config::load(&place.config())?;
     config.profile = args.profile.unwrap_or(config.profile);
@@ -62,14 +63,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
 
     let comparison = Comparison::new(before, after, args.diff);
-    if let Some(file) = &args.html {
+    if let Some(file) = page_file {
         let sides = [&comparison.before, &comparison.after].map(|side| (side, side.describe()));
         let panels = sides.each_ref().map(|(side, subtitle)| Panel {
             title: &side.label,
             subtitle,
             parts: &side.parts,
         });
-        html::save(file, &html::parts_page("First request", &panels)?)?;
+        file.save(&html::parts_page("First request", &panels)?)?;
     }
     if args.json {
         terminal::print_json(&comparison)?;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::error::{Failure, Result};
-use crate::report::html::{self, Panel};
+use crate::report::html::{self, PageFile, Panel};
 use crate::report::inspect::Inspection;
 use crate::report::terminal;
 use crate::specimen::{Pick, Specimen};
@@ -28,16 +28,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let given = args.source.clone().or_else(|| has_piped_input().then(|| "-".into()));
     let path = find::resolve(given.as_deref())?;
     let specimen = Specimen::open(&path, args.request.map_or(Pick::Latest, Pick::Number))?;
     let specimen =
         specimen.ok_or_else(|| Failure::new("holds no request").within(path.display()))?;
     let inspection = Inspection::new(path.display().to_string(), specimen);
-    if let Some(file) = &args.html {
+    if let Some(file) = page_file {
         let panel =
             Panel { title: "request", subtitle: &inspection.heading(), parts: &inspection.parts };
-        html::save(file, &html::parts_page(&inspection.source, &[panel])?)?;
+        file.save(&html::parts_page(&inspection.source, &[panel])?)?;
     }
     if args.json {
         terminal::print_json(&inspection)?

@@ -150,7 +150,7 @@ impl Budget {
         }
         if budget.main.is_none() && budget.subagent.is_none() {
             return Err(
-                Failure::new("holds no limits").hint("write them with `trimtab check --init`")
+                Failure::new("holds no limits").hint("delete it and run `trimtab check --init`")
             );
         }
         Ok(budget)

@@ -1,9 +1,12 @@
 //! Reports as one HTML file that loads nothing. Users' text enters a page only as JSON.
 
+mod file;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+pub use self::file::PageFile;
 use crate::error::Result;
 use crate::request::parts::Part;
 
@@ -72,17 +75,20 @@ pub fn timeline_page(title: &str, timelines: &[Timeline]) -> Result<String> {
 
 fn page(data: &Value, modules: &[&str]) -> Result<String> {
     let data = inert_json(data)?;
-    // The data cannot hold its own hash, so no text in it can know the nonce.
-    let nonce = hex::encode(Sha256::digest(&data));
     // The modules become one inline script, in which their imports are already in scope.
     let lines = [include_str!("dom.js")].iter().chain(modules).flat_map(|module| module.lines());
     let script: Vec<&str> = lines.filter(|line| !line.starts_with("import ")).collect();
     // The data goes in last, so that a placeholder in a user's text is never filled.
     Ok(include_str!("page.html")
-        .replace("{{nonce}}", &nonce)
+        .replace("{{nonce}}", &nonce(&data))
         .replace("{{style}}", include_str!("page.css"))
         .replace("{{script}}", &script.join("\n"))
         .replace("{{data}}", &data))
+}
+
+/// The data cannot hold its own hash, so no text in it can know the nonce.
+fn nonce(data: &str) -> String {
+    hex::encode(Sha256::digest(data))
 }
 
 /// JSON that cannot end the script element around it.
@@ -91,11 +97,4 @@ fn inert_json(data: &Value) -> Result<String> {
     Ok(['<', '>', '&', '\u{2028}', '\u{2029}']
         .into_iter()
         .fold(serde_json::to_string(data)?, escape))
-}
-
-/// A page holds the conversation's text, so only the user can read it.
-pub fn save(path: &std::path::Path, page: &str) -> Result<()> {
-    crate::files::write_private(path, page.as_bytes())?;
-    super::terminal::note(&format!("wrote {}", path.display()));
-    Ok(())
 }
