@@ -3,7 +3,9 @@
 use std::io::IsTerminal;
 
 use crate::error::{Failure, Result};
+use crate::install::lock::Lock;
 use crate::install::plan::Plan;
+use crate::paths::ConfigDir;
 use crate::report::terminal;
 
 #[derive(clap::Args)]
@@ -16,33 +18,85 @@ pub struct Consent {
     yes: bool,
 }
 
-impl Consent {
-    /// Returns whether anything was changed.
-    pub fn carry_out(&self, plan: &Plan) -> Result<bool> {
-        for edit in plan.edits.iter().filter(|edit| edit.is_needed()) {
-            terminal::print_diff(&edit.diff())?;
-        }
-        for file in plan.plugin.iter().filter(|file| file.is_needed()) {
-            let verb = match (&file.before, &file.after) {
-                (None, _) => "create",
-                (_, None) => "delete",
-                _ => "update",
-            };
-            terminal::print(&format!("{verb} {}", file.path.display()))?;
-        }
-        plan.notes.iter().try_for_each(|note| terminal::print(&format!("* {note}")))?;
+pub enum Outcome {
+    /// A dry run, or the user said no.
+    OnlyShown,
+    NothingToChange,
+    Applied(Box<Plan>),
+}
 
-        let has_changes = plan.changes().next().is_some();
-        if !has_changes {
-            terminal::print("Nothing to change.")?;
-        }
-        if self.dry_run || (has_changes && !self.yes && !agrees()?) {
+impl Consent {
+    /// A plan is applied under the same lock under which it was made.
+    pub fn carry_out(
+        &self,
+        folder: &ConfigDir,
+        make_plan: impl Fn() -> Result<Plan>,
+    ) -> Result<Outcome> {
+        // The lock is let go before anything is printed or asked, which may take any time.
+        let preview = {
+            let _lock = Lock::acquire(folder)?;
+            make_plan()?
+        };
+        if self.dry_run {
+            show(&preview)?;
+            preview.require_writable()?;
             terminal::note("nothing was written");
-            return Ok(false);
+            return Ok(Outcome::OnlyShown);
+        }
+        if preview.is_empty()? {
+            show(&preview)?;
+            return Ok(Outcome::NothingToChange);
+        }
+        preview.require_writable()?;
+        if !self.yes {
+            show(&preview)?;
+            if !agrees()? {
+                terminal::note("nothing was written");
+                return Ok(Outcome::OnlyShown);
+            }
+        }
+
+        fs_err::create_dir_all(folder.path())?;
+        let _lock = Lock::acquire(folder)?;
+        let plan = make_plan()?;
+        if self.yes {
+            show(&plan)?;
+        } else if !plan.does_the_same_as(&preview)? {
+            return Err(Failure::new("changed since the preview, so nothing was written")
+                .within(folder.path().display())
+                .hint("run the command again"));
+        }
+        if plan.is_empty()? {
+            return Ok(Outcome::NothingToChange);
         }
         plan.apply()?;
-        Ok(has_changes)
+        Ok(Outcome::Applied(Box::new(plan)))
     }
+}
+
+fn show(plan: &Plan) -> Result<()> {
+    for edit in plan.edits.iter().filter(|edit| edit.is_needed()) {
+        terminal::print_diff(&edit.diff())?;
+    }
+    let journal = plan.journal_change()?;
+    for file in plan.plugin.iter().chain([&journal]).filter(|file| file.is_needed()) {
+        let verb = match (&file.before, &file.after) {
+            (None, _) => "create",
+            (_, None) => "delete",
+            _ => "update",
+        };
+        terminal::print(&format!("{verb} {}", file.path.display()))?;
+    }
+    for deletion in &plan.deletions {
+        terminal::print(&format!("delete {} ({})", deletion.path.display(), deletion.what))?;
+    }
+    for note in &plan.notes {
+        terminal::print(&format!("* {note}"))?;
+    }
+    if plan.is_empty()? {
+        terminal::print("Nothing to change.")?;
+    }
+    Ok(())
 }
 
 fn agrees() -> Result<bool> {

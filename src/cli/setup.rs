@@ -1,13 +1,15 @@
 use std::process::ExitCode;
 
-use super::consent::Consent;
+use super::consent::{Consent, Outcome};
 use super::host_args::HostArgs;
 use crate::config::Profile;
-use crate::error::Result;
-use crate::host::Place;
+use crate::error::{Failure, Result};
+use crate::host::{Mode, Place, Sandbox, settings};
+use crate::install::journal::Journal;
 use crate::install::plan::{Choice, Plan};
 use crate::install::switches::Group;
-use crate::lab::Variant;
+use crate::install::{binary_path, settings_probe};
+use crate::lab::{Lab, Variant};
 use crate::paths::ConfigDir;
 use crate::report::compare::{Comparison, Side};
 use crate::report::terminal;
@@ -37,10 +39,13 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let choice =
         Choice { profile: args.profile, with: args.with.clone(), without: args.without.clone() };
-    let plan = Plan::setup(&ConfigDir::of_user()?, &choice, &std::env::current_exe()?)?;
-    if !args.consent.carry_out(&plan)? {
-        return Ok(ExitCode::SUCCESS);
+    let folder = ConfigDir::of_user()?;
+    let binary = binary_path::stable(&folder)?;
+    let outcome = args.consent.carry_out(&folder, || Plan::setup(&folder, &choice, &binary))?;
+    if !args.no_measure && !matches!(outcome, Outcome::OnlyShown) {
+        require_settings_in_effect(&folder, &args.host)?;
     }
+    let Outcome::Applied(plan) = outcome else { return Ok(ExitCode::SUCCESS) };
     terminal::print(&format!(
         "Installed, with the {} profile. It applies to new conversations.",
         plan.profile.name()
@@ -55,14 +60,36 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn require_settings_in_effect(folder: &ConfigDir, host: &HostArgs) -> Result<()> {
+    if Journal::load(folder)?.is_none_or(|journal| journal.settings.is_empty()) {
+        return Ok(());
+    }
+    match are_settings_ignored(folder, host) {
+        Ok(false) => Ok(()),
+        Ok(true) => Err(Failure::new(
+            "Claude Code ignores the whole file, so the settings that setup wrote have no effect",
+        )
+        .within(folder.settings().display())
+        .hint("`claude doctor` names the invalid value; mend it, or run `trimtab uninstall`")),
+        Err(failure) => {
+            terminal::warn(&format!("the settings were not tried on Claude Code: {failure}"));
+            Ok(())
+        }
+    }
+}
+
+fn are_settings_ignored(folder: &ConfigDir, host: &HostArgs) -> Result<bool> {
+    let sandbox = Place::Clean(Sandbox::new()?);
+    // A terminal session would stop at a dialog about the invalid value.
+    let lab = Lab { mode: Mode::Print, ..host.lab(&sandbox)? };
+    settings_probe::is_ignored(&lab, settings::read(&folder.settings()))
+}
+
 fn measure(host: &HostArgs) -> Result<()> {
     let place = Place::own()?;
     let lab = host.lab(&place)?;
     let side = |label, variant| {
-        Ok::<_, crate::error::Failure>(Side::new(
-            label,
-            &lab.observe(variant, Class::Main)?.received,
-        ))
+        Ok::<_, Failure>(Side::new(label, &lab.observe(variant, Class::Main)?.received))
     };
     let comparison =
         Comparison::new(side("stock", Variant::Stock)?, side("now", Variant::AsInstalled)?, false);

@@ -1,18 +1,24 @@
 use std::process::ExitCode;
 
-use super::consent::Consent;
+use super::consent::{Consent, Outcome};
 use crate::error::Result;
+use crate::install::marketplace;
 use crate::install::plan::Plan;
 use crate::paths::ConfigDir;
 use crate::report::terminal;
 
 pub fn run(consent: &Consent) -> Result<ExitCode> {
     let folder = ConfigDir::of_user()?;
-    if consent.carry_out(&Plan::uninstall(&folder)?)? {
+    let Outcome::Applied(_) = consent.carry_out(&folder, || Plan::uninstall(&folder))? else {
+        return Ok(ExitCode::SUCCESS);
+    };
+    if marketplace::removal_commands(&folder).is_empty() {
         terminal::print("Uninstalled. `cargo uninstall trimtab` removes the binary.")?;
-        if folder.handoffs().exists() {
-            terminal::note(&format!("your saved handoffs stay in {}", folder.handoffs().display()));
-        }
+    } else {
+        terminal::print("Took back what setup wrote. The marketplace copy is still installed.")?;
+    }
+    if folder.handoffs().exists() {
+        terminal::note(&format!("your saved handoffs stay in {}", folder.handoffs().display()));
     }
     Ok(ExitCode::SUCCESS)
 }

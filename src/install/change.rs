@@ -1,14 +1,14 @@
 //! One file going from one text to another, safely.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::error::{Failure, Result};
 use crate::files;
 use crate::report::terminal::unified_diff;
 
 /// `None` stands for no file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     pub path: PathBuf,
     pub before: Option<String>,
@@ -24,6 +24,10 @@ impl Change {
 
     pub fn is_needed(&self) -> bool {
         self.before != self.after
+    }
+
+    pub fn reversed(&self) -> Self {
+        Self { path: self.path.clone(), before: self.after.clone(), after: self.before.clone() }
     }
 
     /// The diff goes to terminals and CI logs, and any of the user's own values may be a credential.
@@ -50,7 +54,7 @@ impl Change {
 
     /// Replaces the file in one step, through any symbolic link, keeping its mode and owner.
     pub fn apply(&self) -> Result<()> {
-        let target = resolve(&self.path);
+        let target = files::follow_links(&self.path);
         let staged =
             self.after.as_ref().map(|text| files::stage(&target, text.as_bytes())).transpose()?;
         if let Some(staged) = &staged {
@@ -82,26 +86,4 @@ impl Change {
         }
         Ok(())
     }
-
-    /// Deletes what a killed run had staged beside this file.
-    pub fn sweep(&self) {
-        let target = resolve(&self.path);
-        for entry in target
-            .parent()
-            .and_then(|folder| fs_err::read_dir(folder).ok())
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            if entry.file_name().to_string_lossy().starts_with(files::STAGED_PREFIX) {
-                let _ = fs_err::remove_file(entry.path());
-            }
-        }
-    }
-}
-
-/// The file that a chain of links ends at, whether or not it exists.
-fn resolve(path: &Path) -> PathBuf {
-    let next = |path: &PathBuf| Some(path.parent()?.join(std::fs::read_link(path).ok()?));
-    std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default()
 }

@@ -18,7 +18,7 @@ pub struct ConfigEdit {
 
 impl ConfigEdit {
     pub fn apply(text: &mut String, key: &str, value: &str) -> Result<Self> {
-        let found = locate(text, key)?;
+        let found = locate(text, key)?.into_iter().next();
         let previous = found.clone().map(|range| text[range].to_owned());
         match found {
             Some(range) => text.replace_range(range, value),
@@ -32,11 +32,11 @@ impl ConfigEdit {
     }
 
     /// Does nothing if the user has changed the value since.
-    pub fn undo(&self, text: &mut String) -> Result<()> {
-        let Some(range) =
-            locate(text, &self.key)?.filter(|range| text[range.clone()] == self.written)
+    pub fn undo(&self, text: &mut String) {
+        let found = locate(text, &self.key).unwrap_or_else(|_| locate_by_line(text, &self.key));
+        let Some(range) = found.into_iter().find(|range| text[range.clone()] == self.written)
         else {
-            return Ok(());
+            return;
         };
         let start = text[..range.start].rfind('\n').map_or(bom_length(text), |at| at + 1);
         let end = text[range.end..].find('\n').map_or(text.len(), |length| range.end + length + 1);
@@ -44,7 +44,6 @@ impl ConfigEdit {
             Some(previous) => text.replace_range(range, previous),
             None => text.replace_range(start..end, ""),
         }
-        Ok(())
     }
 }
 
@@ -52,9 +51,28 @@ fn bom_length(text: &str) -> usize {
     text.len() - without_bom(text).len()
 }
 
-fn locate(text: &str, key: &str) -> Result<Option<Range<usize>>> {
-    let (source, offset) = (Source(without_bom(text)), bom_length(text));
+/// The values of the top-level keys that are read as `key`.
+fn locate(text: &str, key: &str) -> Result<Vec<Range<usize>>> {
+    let source = Source(without_bom(text));
+    let offset = bom_length(text);
     let table = source.parse()?;
-    let found = table.iter().find(|(name, _)| source.key(name, &[key]).is_ok());
-    Ok(found.map(|(_, value)| value.span().start + offset..value.span().end + offset))
+    let found = table.iter().filter(|(name, _)| source.key(name, &[key]).is_ok());
+    Ok(found.map(|(_, value)| value.span().start + offset..value.span().end + offset).collect())
+}
+
+/// For a file that is not valid TOML as a whole, so that a typo elsewhere does not block an undo.
+fn locate_by_line(text: &str, key: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut offset = 0;
+    for line in text.split_inclusive('\n') {
+        if let Ok(ranges) = locate(line, key) {
+            // The top level ends at the first table.
+            if without_bom(line).trim_start().starts_with('[') {
+                break;
+            }
+            found.extend(ranges.into_iter().map(|range| range.start + offset..range.end + offset));
+        }
+        offset += line.len();
+    }
+    found
 }

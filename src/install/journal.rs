@@ -13,7 +13,9 @@ use crate::files;
 use crate::format::Format;
 use crate::paths::ConfigDir;
 
+/// A field that an older release did not write reads as empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Journal {
     pub groups: BTreeSet<Group>,
     pub settings: Vec<Entry>,
@@ -24,6 +26,8 @@ pub struct Journal {
     pub(super) created_config: bool,
     /// Relative to the plugin's folder.
     pub plugin_files: BTreeSet<PathBuf>,
+    /// The SHA-256 of each of those files as it was written.
+    pub(super) plugin_fingerprints: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +69,7 @@ impl Journal {
             config: join(&self.config, &newer.config),
             created_config: self.created_config || newer.created_config,
             plugin_files: &self.plugin_files | &newer.plugin_files,
+            plugin_fingerprints: &self.plugin_fingerprints | &newer.plugin_fingerprints,
         }
     }
 }

@@ -11,6 +11,7 @@ use jsonc_parser::common::Ranged;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::config::source::Source;
 use crate::error::{Failure, Result};
 use crate::files::without_bom;
 use crate::host::settings::Settings;
@@ -74,6 +75,22 @@ pub fn parse(text: &str) -> Result<Settings> {
     let hint =
         "Claude Code ignores such a file too; mend it (JSON has no comments or trailing commas)";
     serde_json::from_str(text).map_err(|error| Failure::from(error).hint(hint))
+}
+
+/// A complaint that gives the line and column of the value at `path`.
+pub(super) fn failure_at(text: &str, path: &[String], message: &str) -> Result<Failure> {
+    let json = without_bom(text);
+    let root = jsonc_parser::parse_to_ast(json, &Default::default(), &Default::default())?.value;
+    let node = root.as_ref().and_then(|root| node_at(root, path));
+    Ok(Source(json).failure(node.map_or(0, Ranged::start), message))
+}
+
+fn node_at<'n, 'a>(root: &'n ast::Value<'a>, path: &[String]) -> Option<&'n ast::Value<'a>> {
+    path.iter().try_fold(root, |node, key| {
+        // Of two keys with one name, the host takes the last.
+        let mut properties = node.as_object()?.properties.iter();
+        Some(&properties.rfind(|property| property.name.as_str() == key)?.value)
+    })
 }
 
 /// An object or a list in the text.
@@ -193,15 +210,9 @@ impl Document<'_> {
         let span = |node: &dyn Ranged| node.start() + offset..node.end() + offset;
         let root =
             jsonc_parser::parse_to_ast(json, &Default::default(), &Default::default())?.value;
-        let Some(mut node) = root.as_ref() else { return Ok(None) };
-        for key in path {
-            // Of two keys with one name, the host takes the last.
-            let mut properties = node.as_object().into_iter().flat_map(|object| &object.properties);
-            let Some(property) = properties.rfind(|property| property.name.as_str() == key) else {
-                return Ok(None);
-            };
-            node = &property.value;
-        }
+        let Some(node) = root.as_ref().and_then(|root| node_at(root, path)) else {
+            return Ok(None);
+        };
         let members = match node {
             ast::Value::Object(object) => {
                 object.properties.iter().map(|p| (Some(p.name.as_str().into()), span(p))).collect()
@@ -217,8 +228,8 @@ impl Document<'_> {
     }
 
     fn wrong_shape(&self, path: &[String], at: usize) -> Failure {
-        let failure = crate::config::source::Source(&self.text)
-            .failure(at, &format!("`{}` has the wrong type", path.join(".")));
+        let failure =
+            Source(&self.text).failure(at, &format!("`{}` has the wrong type", path.join(".")));
         failure.hint("`env` and `permissions` are objects, and `permissions.ask` is a list")
     }
 }

@@ -1,10 +1,18 @@
 //! Puts trimtab into a Claude Code configuration, and takes it out again.
 
+mod apply;
+pub mod binary_path;
 pub mod change;
 mod config_edit;
+pub mod deletion;
 pub mod drift;
 pub mod journal;
 pub mod json_edit;
+pub mod lock;
+pub mod marketplace;
+mod ownership;
 pub mod plan;
 pub mod plugin;
+pub mod settings_probe;
+mod settings_types;
 pub mod switches;

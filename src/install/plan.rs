@@ -1,14 +1,17 @@
-//! Works out every change of a `setup` or an `uninstall` first, so that it can be shown, and then makes them.
+//! Works out every change of a `setup` or an `uninstall` first, so that it can be shown.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::change::Change;
 use super::config_edit::ConfigEdit;
+use super::deletion::{self, Deletion};
 use super::journal::{Blank, Journal};
 use super::json_edit::{self, Document};
+use super::ownership::{self, Found, PluginFolder};
 use super::plugin::{HookCommand, MANIFEST_FILE};
 use super::switches::{self, Group, Switch};
+use super::{marketplace, settings_types};
 use crate::config::{Config, Profile};
 use crate::error::{Failure, Result};
 use crate::files;
@@ -26,22 +29,30 @@ pub struct Choice {
 }
 
 pub struct Plan {
-    folder: ConfigDir,
+    pub(super) folder: ConfigDir,
     pub profile: Profile,
     /// `settings.json` and `trimtab.toml`.
     pub edits: Vec<Change>,
     pub plugin: Vec<Change>,
+    pub deletions: Vec<Deletion>,
     /// What the user should know before they agree.
     pub notes: Vec<String>,
-    old: Option<Journal>,
+    /// The journal's text as the plan found it.
+    stored_journal: Option<String>,
+    old: Journal,
     new: Journal,
-    is_removal: bool,
+    goal: Goal,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Goal {
+    Setup,
+    Uninstall,
 }
 
 impl Plan {
     pub fn setup(folder: &ConfigDir, choice: &Choice, binary: &Path) -> Result<Self> {
-        let mut plan = Self::begin(folder, false)?;
-        plan.require_own_plugin_folder()?;
+        let mut plan = Self::begin(folder, Goal::Setup)?;
         let config = Config::load(folder)?;
         plan.profile = choice.profile.unwrap_or(config.profile);
         plan.new.groups.extend(&choice.with);
@@ -60,53 +71,75 @@ impl Plan {
             (true, Some(true)) => {}
             (false, _) => keys.push(("role_agents", None)),
         }
-        plan.edit_settings(&switches::wanted(plan.profile, &plan.new.groups))?;
-        plan.edit_config(&keys)?;
+        let wanted = switches::wanted(plan.profile, &plan.new.groups);
+        plan.check_settings(&wanted)?;
+        plan.edit_settings(&wanted)?;
+        plan.edit_config(Change::of(folder.config())?, &keys)?;
         plan.edit_plugin(HookCommand { binary, config: folder, trace: None }.files()?)?;
+        plan.find_leftovers();
         Ok(plan)
     }
 
     pub fn uninstall(folder: &ConfigDir) -> Result<Self> {
-        let mut plan = Self::begin(folder, true)?;
-        plan.edit_settings(&[])?;
-        plan.edit_config(&[("role_agents", None), ("profile", None), ("format", None)])?;
+        let mut plan = Self::begin(folder, Goal::Uninstall)?;
+        if !plan.old.settings.is_empty() {
+            plan.edit_settings(&[])?;
+        }
+        if !plan.old.config.is_empty() {
+            plan.take_back_config()?;
+        }
         plan.edit_plugin(BTreeMap::new())?;
+        let removal_commands = marketplace::removal_commands(folder);
+        if removal_commands.is_empty() {
+            plan.deletions = deletion::plugin_state(folder);
+        }
+        for command in removal_commands {
+            plan.notes.push(format!(
+                "a marketplace copy is installed, so its conversation records stay; \
+                 remove it with {command}, then run `trimtab uninstall` again"
+            ));
+        }
+        plan.find_leftovers();
         Ok(plan)
     }
 
-    fn begin(folder: &ConfigDir, is_removal: bool) -> Result<Self> {
-        let old = Journal::load(folder)?;
-        let (profile, edits, plugin, notes) = Default::default();
-        let new = old.clone().unwrap_or_default();
-        Ok(Self { folder: folder.clone(), profile, edits, plugin, notes, old, new, is_removal })
+    fn begin(folder: &ConfigDir, goal: Goal) -> Result<Self> {
+        if folder.state().ancestors().any(Path::is_file) {
+            // Reading the journal would fail with no word on which part of its path is at fault.
+            files::require_writable_folder(&folder.state())?;
+        }
+        let old = Journal::load(folder)?.unwrap_or_default();
+        Ok(Self {
+            folder: folder.clone(),
+            profile: Profile::default(),
+            edits: Vec::new(),
+            plugin: Vec::new(),
+            deletions: Vec::new(),
+            notes: Vec::new(),
+            stored_journal: files::read_optional(&folder.journal())?,
+            new: old.clone(),
+            old,
+            goal,
+        })
     }
 
-    fn require_own_plugin_folder(&self) -> Result<()> {
-        let folder = self.folder.plugin();
-        // A killed uninstall can leave empty folders.
-        let is_empty_folder = |entry: fs_err::DirEntry| {
-            fs_err::read_dir(entry.path()).is_ok_and(|mut inner| inner.next().is_none())
-        };
-        let is_empty =
-            fs_err::read_dir(&folder).into_iter().flatten().flatten().all(is_empty_folder);
-        let manifest = crate::host::settings::read(&folder.join(MANIFEST_FILE));
-        if is_empty
-            || self.old.is_some()
-            || manifest.get("name").is_some_and(|name| name == "trimtab")
-        {
-            return Ok(());
+    /// Refuses to put settings into a file that the host ignores. The plugin alone needs none.
+    fn check_settings(&mut self, wanted: &[Switch]) -> Result<()> {
+        let path = self.folder.settings();
+        let in_file = |failure: Failure| failure.within(path.display());
+        let text = files::read_optional(&path)?.unwrap_or_default();
+        match settings_types::find_invalid(&text).map_err(in_file)?.map(in_file) {
+            Some(failure) if wanted.is_empty() => self.notes.push(failure.message),
+            Some(failure) => return Err(failure),
+            None => {}
         }
-        Err(Failure::new("holds files that trimtab did not write")
-            .within(folder.display())
-            .hint("move them away"))
+        Ok(())
     }
 
     fn edit_settings(&mut self, wanted: &[Switch]) -> Result<()> {
         let mut change = Change::of(self.folder.settings())?;
-        if !(self.is_removal && self.new.settings.is_empty()) {
-            let edited = self.edited_settings(change.before.as_deref(), wanted);
-            change.after = edited.map_err(|failure| failure.within(change.path.display()))?;
-        }
+        let edited = self.edited_settings(change.before.as_deref(), wanted);
+        change.after = edited.map_err(|failure| failure.within(change.path.display()))?;
         self.edits.push(change);
         Ok(())
     }
@@ -165,9 +198,20 @@ impl Plan {
         })
     }
 
+    fn take_back_config(&mut self) -> Result<()> {
+        match Change::of(self.folder.config()) {
+            Ok(change) => self.edit_config(
+                change,
+                &[("role_agents", None), ("profile", None), ("format", None)],
+            )?,
+            // Nothing reads the file once the plugin is gone, so it must not block the rest.
+            Err(failure) => self.notes.push(format!("{failure}; the lines that setup wrote stay")),
+        }
+        Ok(())
+    }
+
     /// Sets each key, or takes back our edit of it where the value is `None`.
-    fn edit_config(&mut self, keys: &[(&str, Option<String>)]) -> Result<()> {
-        let mut change = Change::of(self.folder.config())?;
+    fn edit_config(&mut self, mut change: Change, keys: &[(&str, Option<String>)]) -> Result<()> {
         let journal = &mut self.new;
         let mut text = change.before.clone().unwrap_or_default();
         let mut keys = keys.to_vec();
@@ -178,7 +222,7 @@ impl Plan {
         for (key, value) in keys {
             let in_file = |failure: Failure| failure.within(change.path.display());
             for edit in journal.config.extract_if(.., |edit| edit.key == key) {
-                edit.undo(&mut text).map_err(in_file)?;
+                edit.undo(&mut text);
             }
             journal.config.extend(
                 value
@@ -194,62 +238,80 @@ impl Plan {
     }
 
     fn edit_plugin(&mut self, mut files: BTreeMap<PathBuf, String>) -> Result<()> {
-        let earlier =
-            std::mem::replace(&mut self.new.plugin_files, files.keys().cloned().collect());
-        for name in &earlier | &self.new.plugin_files {
-            self.plugin.push(Change {
-                after: files.remove(&name),
-                ..Change::of(self.folder.plugin().join(&name))?
-            });
+        let folder = PluginFolder::new(self.folder.plugin(), &self.old);
+        if self.goal == Goal::Setup && folder.is_theirs() {
+            return Err(Failure::new("holds files that trimtab did not write")
+                .within(folder.path.display())
+                .hint("move them away"));
+        }
+        self.new.plugin_files = files.keys().cloned().collect();
+        self.new.plugin_fingerprints =
+            files.values().map(|text| ownership::fingerprint(text)).collect();
+        for name in &folder.earlier_names | &self.new.plugin_files {
+            let path = folder.path.join(&name);
+            let after = files.remove(&name);
+            match folder.find(&name) {
+                Found::Nothing => self.plugin.push(Change { path, before: None, after }),
+                Found::Ours(text) => self.plugin.push(Change { path, before: Some(text), after }),
+                Found::Theirs if after.is_some() => {
+                    return Err(Failure::new("is not as trimtab wrote it, so nothing was written")
+                        .within(path.display())
+                        .hint("move it away or delete it, and run the command again"));
+                }
+                Found::Theirs => self
+                    .notes
+                    .push(format!("keeping {}, which is not as trimtab wrote it", path.display())),
+            }
         }
         // The manifest makes the host load the folder, so it comes last and goes first.
-        self.plugin.sort_by_key(|change| change.path.ends_with(MANIFEST_FILE) != self.is_removal);
+        let is_removal = self.goal == Goal::Uninstall;
+        self.plugin.sort_by_key(|change| change.path.ends_with(MANIFEST_FILE) != is_removal);
         Ok(())
     }
 
-    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+    fn find_leftovers(&mut self) {
+        let own_files = [self.folder.settings(), self.folder.config(), self.folder.journal()];
+        let paths = own_files.iter().chain(self.plugin.iter().map(|change| &change.path));
+        self.deletions.extend(deletion::leftovers(paths.map(PathBuf::as_path)));
+    }
+
+    fn changes(&self) -> impl Iterator<Item = &Change> {
         self.edits.iter().chain(&self.plugin).filter(|change| change.is_needed())
+    }
+
+    /// The journal before the plan and after it.
+    pub fn journal_change(&self) -> Result<Change> {
+        let after = match self.goal {
+            Goal::Setup => Some(Format::Journal.to_json(&self.new)?),
+            Goal::Uninstall => None,
+        };
+        Ok(Change { path: self.folder.journal(), before: self.stored_journal.clone(), after })
     }
 
     /// Every write in order, the journal's included. A kill between any two leaves a state that mends.
     pub fn steps(&self) -> Result<Vec<Change>> {
-        let stored = Change::of(self.folder.journal())?;
-        let during =
-            Some(Format::Journal.to_json(&self.old.clone().unwrap_or_default().union(&self.new))?);
-        let last = (!self.is_removal).then(|| Format::Journal.to_json(&self.new)).transpose()?;
-        if self.changes().next().is_none() {
-            return Ok([Change { after: last, ..stored }]
-                .into_iter()
-                .filter(Change::is_needed)
-                .collect());
+        let mut closing = self.journal_change()?;
+        let mut steps = Vec::new();
+        if self.changes().next().is_some() {
+            let mut during = self.old.union(&self.new);
+            // Files found without a journal must stay known once the command file is gone.
+            let names = self.plugin.iter().map(|file| file.path.strip_prefix(self.folder.plugin()));
+            during.plugin_files.extend(names.flatten().map(Path::to_owned));
+            let during = Some(Format::Journal.to_json(&during)?);
+            steps.push(Change { after: during.clone(), ..closing.clone() });
+            steps.extend(self.changes().cloned());
+            closing.before = during;
         }
-        let closing = Change { path: stored.path.clone(), before: during.clone(), after: last };
-        let steps = [Change { after: during, ..stored }]
-            .into_iter()
-            .chain(self.changes().cloned())
-            .chain([closing]);
-        Ok(steps.filter(Change::is_needed).collect())
+        steps.push(closing);
+        steps.retain(Change::is_needed);
+        Ok(steps)
     }
 
-    pub fn apply(&self) -> Result<()> {
-        let steps = self.steps()?;
-        self.edits.iter().chain(&self.plugin).chain(&steps).for_each(Change::sweep);
-        steps.iter().try_for_each(Change::apply)?;
-        if self.is_removal {
-            let _ = fs_err::remove_dir_all(self.folder.conversations());
-        }
-        // A folder that still holds something refuses, as it should.
-        let folders = self
-            .plugin
-            .iter()
-            .filter(|change| change.after.is_none())
-            .flat_map(|change| change.path.ancestors().skip(1));
-        for folder in folders.filter(|folder| {
-            folder.starts_with(self.folder.path()) && *folder != self.folder.path()
-        }) {
-            let _ = fs_err::remove_dir(folder);
-        }
-        let _ = fs_err::remove_dir(self.folder.state());
-        Ok(())
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.steps()?.is_empty() && self.deletions.is_empty())
+    }
+
+    pub fn does_the_same_as(&self, other: &Self) -> Result<bool> {
+        Ok(self.steps()? == other.steps()? && self.deletions == other.deletions)
     }
 }

@@ -21,6 +21,31 @@ const MANIFEST: &str = include_str!("../../plugin/.claude-plugin/plugin.json");
 pub const MANIFEST_FILE: &str = ".claude-plugin/plugin.json";
 pub const COMMAND_FILE: &str = "hooks/command.ts";
 
+/// What surrounds the list of words in the command file that `setup` writes.
+const COMMAND_OPENING: &str =
+    "// Written by `trimtab setup`.\nexport const command: readonly string[] = ";
+const COMMAND_CLOSING: &str = ";\n";
+
+/// The plugin's source, by path inside the plugin's folder.
+pub(super) fn embedded_files() -> BTreeMap<PathBuf, String> {
+    let embedded = FOLDERS.iter().flat_map(|(name, folder)| {
+        let entry = move |file: &File<'_>| {
+            Some((Path::new(name).join(file.path()), file.contents_utf8()?.to_owned()))
+        };
+        folder.files().filter_map(entry)
+    });
+    let mut files: BTreeMap<PathBuf, String> = embedded.collect();
+    files.insert(MANIFEST_FILE.into(), MANIFEST.into());
+    files
+}
+
+/// Whether this is a command file as `setup` writes it, for any binary and config folder.
+pub(super) fn is_written_command(text: &str) -> bool {
+    let words =
+        text.strip_prefix(COMMAND_OPENING).and_then(|rest| rest.strip_suffix(COMMAND_CLOSING));
+    words.is_some_and(|words| serde_json::from_str::<Vec<String>>(words).is_ok())
+}
+
 /// How the plugin calls the binary. The paths are fixed here, so that nothing in a project's
 /// settings or on the PATH can swap the binary or its config.
 pub struct HookCommand<'a> {
@@ -32,14 +57,7 @@ pub struct HookCommand<'a> {
 impl HookCommand<'_> {
     /// Each file of the plugin, by its path inside the plugin's folder.
     pub fn files(&self) -> Result<BTreeMap<PathBuf, String>> {
-        let embedded = FOLDERS.iter().flat_map(|(name, folder)| {
-            let entry = move |file: &File<'_>| {
-                Some((Path::new(name).join(file.path()), file.contents_utf8()?.to_owned()))
-            };
-            folder.files().filter_map(entry)
-        });
-        let mut files: BTreeMap<PathBuf, String> = embedded.collect();
-        files.insert(MANIFEST_FILE.into(), MANIFEST.into());
+        let mut files = embedded_files();
         files.insert(COMMAND_FILE.into(), self.source()?);
         Ok(files)
     }
@@ -58,8 +76,6 @@ impl HookCommand<'_> {
         let words = serde_json::to_string(&words).map_err(|error| {
             Failure::from(error).hint("use folders whose names are valid UTF-8")
         })?;
-        Ok(format!(
-            "// Written by `trimtab setup`.\nexport const command: readonly string[] = {words};\n"
-        ))
+        Ok(format!("{COMMAND_OPENING}{words}{COMMAND_CLOSING}"))
     }
 }

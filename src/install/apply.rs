@@ -1,0 +1,64 @@
+//! Carries out a plan, or leaves everything as it was.
+
+use super::change::Change;
+use super::plan::Plan;
+use crate::error::{Failure, Result};
+use crate::files;
+
+impl Plan {
+    /// Finds what would stop the plan halfway.
+    pub fn require_writable(&self) -> Result<()> {
+        for step in self.steps()? {
+            files::require_writable(&step.path)?;
+        }
+        for deletion in &self.deletions {
+            deletion.require_writable()?;
+        }
+        Ok(())
+    }
+
+    /// The caller holds the lock, and has held it since the plan was made.
+    pub fn apply(&self) -> Result<()> {
+        self.require_writable()?;
+        let outcome = self.write_and_delete();
+        self.remove_empty_folders();
+        outcome
+    }
+
+    fn write_and_delete(&self) -> Result<()> {
+        let steps = self.steps()?;
+        for (done, step) in steps.iter().enumerate() {
+            if let Err(failure) = step.apply() {
+                return Err(take_back(&steps[..done], failure));
+            }
+        }
+        // These come last, because they cannot be taken back.
+        for deletion in &self.deletions {
+            deletion.apply()?;
+        }
+        Ok(())
+    }
+
+    fn remove_empty_folders(&self) {
+        let root = self.folder.path();
+        for path in self.plugin.iter().map(|change| &change.path).chain([&self.folder.journal()]) {
+            for folder in path.ancestors().skip(1).take_while(|folder| *folder != root) {
+                // A folder that still holds something refuses, as it should.
+                let _ = fs_err::remove_dir(folder);
+            }
+        }
+    }
+}
+
+/// Undoes `done`, last first. If that fails too, the journal is still there to cover the rest.
+fn take_back(done: &[Change], failure: Failure) -> Failure {
+    for step in done.iter().rev() {
+        if step.reversed().apply().is_err() {
+            return failure.hint("some changes were made; run the command again to finish");
+        }
+    }
+    if failure.hint.is_some() {
+        return failure;
+    }
+    failure.hint("nothing was changed; mend this, and run the command again")
+}
