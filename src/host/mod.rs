@@ -1,5 +1,6 @@
 //! Finds, fetches and launches Claude Code.
 
+pub mod checkout;
 mod fetch;
 mod launch;
 pub mod offline;

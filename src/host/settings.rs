@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use super::checkout;
 use crate::error::Result;
 use crate::{files, paths};
 
@@ -28,16 +29,27 @@ pub fn managed_files() -> Vec<PathBuf> {
     files
 }
 
-/// Whether the user has told the host to trust `folder` or one above it.
+/// The host's state file. Its `env` outranks the shell, and every settings file outranks it.
+pub fn state() -> Result<Settings> {
+    // The host still prefers the file that its first versions wrote.
+    let legacy = paths::ConfigDir::of_user()?.path().join(".config.json");
+    Ok(read(&if legacy.exists() { legacy } else { paths::host_state_file()? }))
+}
+
+/// Whether the user has told the host to trust `folder`, one above it, or its main checkout.
 pub fn is_trusted(folder: &Path) -> Result<bool> {
-    let state = read(&paths::host_state_file()?);
+    let state = state()?;
     let Some(projects) = state.get("projects") else { return Ok(false) };
     let accepted = |path: &Path| {
         projects[path.to_string_lossy().replace('\\', "/")]["hasTrustDialogAccepted"] == true
     };
+    if checkout::main_checkout(folder).is_some_and(|main| accepted(&main)) {
+        return Ok(true);
+    }
     // Trust stops at the top of a repository: a clone inside a trusted folder is not trusted by that.
-    let depth = folder.ancestors().position(|path| path.join(".git").exists());
-    Ok(folder.ancestors().take(depth.map_or(usize::MAX, |depth| depth + 1)).any(accepted))
+    let top = checkout::top(folder);
+    let is_within_top = |path: &&Path| top.is_none_or(|top| path.starts_with(top));
+    Ok(folder.ancestors().take_while(is_within_top).any(accepted))
 }
 
 pub fn variable<'a>(settings: &'a Settings, name: &str) -> Option<&'a Value> {
@@ -63,15 +75,20 @@ pub fn merge(lower: &mut Settings, upper: Settings) {
 /// The settings files that apply in `project`, lowest in rank first.
 pub fn files_in_effect(config: &paths::ConfigDir, project: Option<&Path>) -> Vec<PathBuf> {
     let mut files = vec![config.settings()];
-    if let Some(project) = project {
-        let root = project.ancestors().find(|path| path.join(".git").exists()).unwrap_or(project);
-        files.push(project.join(".claude").join("settings.json"));
-        files.extend(
-            [project, root].map(|folder| folder.join(".claude").join("settings.local.json")),
-        );
-    }
+    files.extend(project.map(project_files).unwrap_or_default());
     files.extend(managed_files());
     files.dedup();
     files.retain(|path| path.is_file());
     files
+}
+
+/// The places where the host looks for a project's settings, lowest in rank first.
+pub fn project_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files = vec![folder.join(".claude").join("settings.json"), local_file(folder)];
+    files.extend(checkout::main_checkout(folder).as_deref().map(local_file));
+    files
+}
+
+pub fn local_file(folder: &Path) -> PathBuf {
+    folder.join(".claude").join("settings.local.json")
 }
