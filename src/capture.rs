@@ -1,6 +1,7 @@
 //! Saved requests: one private JSON file each, numbered within a folder.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -55,6 +56,8 @@ pub struct Recorder {
     number: usize,
     pub saved: Vec<PathBuf>,
     pub lost: usize,
+    /// How many requests the upstream answered with success.
+    pub succeeded: usize,
 }
 
 impl Recorder {
@@ -66,11 +69,21 @@ impl Recorder {
             |error| Failure::from(error).within(folder.display()).hint("choose another --out");
         builder.recursive(true).create(folder).map_err(unusable)?;
         let number = list(folder)?.iter().filter_map(|path| number_of(path)).max().unwrap_or(0);
-        Ok(Self { folder: folder.into(), upstream, number, saved: Vec::new(), lost: 0 })
+        Ok(Self {
+            folder: folder.into(),
+            upstream,
+            number,
+            saved: Vec::new(),
+            lost: 0,
+            succeeded: 0,
+        })
     }
 
     /// A failure, such as a full disk, is told once and stops nothing.
     pub fn record(&mut self, received: &Received, outcome: Option<Outcome>) {
+        if outcome.as_ref().is_none_or(|outcome| (200..300).contains(&outcome.status)) {
+            self.succeeded += 1;
+        }
         match self.save(received, outcome) {
             Ok(path) => self.saved.push(path),
             Err(failure) => {
@@ -105,17 +118,17 @@ impl Recorder {
             facts,
             request: serde_json::from_slice(&received.body)?,
         };
-        let staged = files::stage(&self.folder.join("capture"), &serde_json::to_vec(&stored)?)?;
+        let mut staged = files::stage(&self.folder.join("capture"), &serde_json::to_vec(&stored)?)?;
         // Another capture may be writing to the same folder.
-        let path = loop {
-            self.number += 1;
+        loop {
+            self.number = self.number.wrapping_add(1);
             let path = self.folder.join(format!("{:04}-{}.json", self.number, class.name()));
-            if !path.exists() {
-                break path;
+            match staged.persist_noclobber(&path) {
+                Ok(_) => return Ok(path),
+                Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => staged = taken.file,
+                Err(error) => return Err(error.into()),
             }
-        };
-        staged.persist_noclobber(&path)?;
-        Ok(path)
+        }
     }
 }
 

@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,10 +12,11 @@ use serde_json::json;
 use super::host_args::HostArgs;
 use crate::capture::{Recorder, Upstream};
 use crate::error::{Failure, Result};
-use crate::host::{self, Launch, Mode};
+use crate::host::{self, Launch, Mode, probe};
 use crate::lab::{Lab, PROMPT};
 use crate::report::terminal;
 use crate::wire::fake::{FakeApi, Reply};
+use crate::wire::network::Connection;
 use crate::wire::proxy::{Outcome, Proxy, parse_upstream};
 use crate::wire::{ANY_PORT, Class, Received};
 
@@ -40,6 +41,9 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// For trimtab itself, when it asks Claude Code where its requests go
+    #[arg(long, hide = true)]
+    report_variables: bool,
     /// Arguments for Claude Code
     #[arg(last = true)]
     claude_args: Vec<OsString>,
@@ -61,23 +65,33 @@ impl Shared {
     }
 }
 
+struct Finished {
+    shared: Shared,
+    /// How the host ended, if it ran to its end.
+    host_status: Option<ExitStatus>,
+}
+
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let shared = if let Some((address, upstream)) = args.listen.as_ref().zip(args.upstream.as_ref())
-    {
-        listen(args, address, upstream)?
-    } else {
-        let place = args.host.place()?;
-        let lab = args.host.lab_saying(
-            &place,
-            if args.live {
-                "Requests go to your own endpoint, at its usual cost."
-            } else {
-                super::host_args::OFFLINE
-            },
-        )?;
-        terminal::note(ALTERED);
-        if args.live { live(args, &lab)? } else { offline(args, &lab)? }
-    };
+    if args.report_variables {
+        terminal::print(&probe::report()?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let Finished { shared, host_status } =
+        if let Some((address, upstream)) = args.listen.as_ref().zip(args.upstream.as_ref()) {
+            listen(args, address, upstream)?
+        } else {
+            let place = args.host.place()?;
+            let lab = args.host.lab_saying(
+                &place,
+                if args.live {
+                    "Requests go to your own endpoint, at its usual cost."
+                } else {
+                    super::host_args::OFFLINE
+                },
+            )?;
+            terminal::note(ALTERED);
+            if args.live { live(args, &lab)? } else { offline(args, &lab)? }
+        };
 
     let recorder = shared.0.lock().unwrap_or_else(PoisonError::into_inner);
     let (saved, lost, folder) = (recorder.saved.len(), recorder.lost, args.out.display());
@@ -100,28 +114,49 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "saved {saved} requests in {folder}; `trimtab inspect {folder}` splits them"
         )),
     }
+    if recorder.succeeded == 0 {
+        return Err(Failure::new("no request succeeded").hint(format!(
+            "each capture in {folder} has the upstream's `status`, or 0 for no answer"
+        )));
+    }
+    if let Some(status) = host_status.filter(|status| !status.success()) {
+        return Err(Failure::new(format!("Claude Code failed ({status})"))
+            .hint("its own output says why; the captures are kept"));
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-fn proxy(args: &Args, address: SocketAddr, upstream: &Url) -> Result<(Proxy, Shared)> {
+fn proxy(
+    args: &Args,
+    address: SocketAddr,
+    upstream: &Url,
+    connection: Connection,
+) -> Result<(Proxy, Shared)> {
     let is_anthropic = upstream.host_str() == Some("api.anthropic.com");
     let shared =
         Shared::new(args, if is_anthropic { Upstream::Anthropic } else { Upstream::Other })?;
     let sink = shared.clone();
     Ok((
-        Proxy::start(address, upstream, move |received, outcome| {
+        Proxy::start(address, connection, move |received, outcome| {
             sink.record(received, Some(outcome))
         })?,
         shared,
     ))
 }
 
-fn listen(args: &Args, address: &str, upstream: &str) -> Result<Shared> {
+fn listen(args: &Args, address: &str, upstream: &str) -> Result<Finished> {
     let unreadable =
         |_| Failure::new(format!("{address:?} is no address")).hint("write it as 127.0.0.1:PORT");
     let address = address.trim().replace("localhost", "127.0.0.1").parse().map_err(unreadable)?;
     host::watch_for_interrupt()?;
-    let (proxy, shared) = proxy(args, address, &parse_upstream(upstream)?)?;
+    let upstream = parse_upstream(upstream)?;
+    let mut variables = probe::own_variables();
+    if matches!(upstream.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
+        // To a proxy, that address would mean its own machine.
+        variables.insert("no_proxy".into(), "*".into());
+    }
+    let connection = Connection::new(&upstream, &variables)?;
+    let (proxy, shared) = proxy(args, address, &upstream, connection)?;
     terminal::note(&format!(
         "listening on {}; set ANTHROPIC_BASE_URL to that, and press Ctrl-C to stop",
         proxy.url()
@@ -130,7 +165,7 @@ fn listen(args: &Args, address: &str, upstream: &str) -> Result<Shared> {
     while !host::interrupted() {
         std::thread::sleep(Duration::from_millis(50));
     }
-    Ok(shared)
+    Ok(Finished { shared, host_status: None })
 }
 
 fn has_print_flag(args: &Args) -> bool {
@@ -143,19 +178,20 @@ fn launch<'a>(args: &Args, lab: &'a Lab<'_>, mode: Mode) -> Result<Launch<'a>> {
     launch.users_args(&args.claude_args)
 }
 
-fn live(args: &Args, lab: &Lab<'_>) -> Result<Shared> {
+fn live(args: &Args, lab: &Lab<'_>) -> Result<Finished> {
     let launch =
         launch(args, lab, if has_print_flag(args) { Mode::Print } else { Mode::Interactive })?;
-    let (variable, upstream) = launch.endpoint()?;
-    let (proxy, shared) = proxy(args, ANY_PORT, &parse_upstream(&upstream)?)?;
-    launch
-        .with_tool_search_default()
-        .env(variable, &proxy.url())
-        .run_attached(&proxy.url(), args.json)?;
-    Ok(shared)
+    let route = launch.route(lab.timeout)?;
+    let connection = Connection::new(&route.base_url, &route.variables)?;
+    connection.require_reachable()?;
+    terminal::note(&format!("forwarding to {}", route.base_url.origin().ascii_serialization()));
+    let (proxy, shared) = proxy(args, ANY_PORT, &route.base_url, connection)?;
+    let launch = launch.with_tool_search_default().env(route.base_url_variable, &proxy.url());
+    let status = launch.run_attached(&proxy.url(), args.json)?;
+    Ok(Finished { shared, host_status: Some(status) })
 }
 
-fn offline(args: &Args, lab: &Lab<'_>) -> Result<Shared> {
+fn offline(args: &Args, lab: &Lab<'_>) -> Result<Finished> {
     let shared = Shared::new(args, Upstream::Fake)?;
     let sink = shared.clone();
     let api = FakeApi::answering(move |received| {
@@ -164,7 +200,9 @@ fn offline(args: &Args, lab: &Lab<'_>) -> Result<Shared> {
     })?;
 
     let mode = if has_print_flag(args) { Mode::Print } else { lab.mode };
-    let mut launch = launch(args, lab, mode)?.unrecorded();
+    let mut launch = launch(args, lab, mode)?;
+    launch.require_valid_settings(&api.url(), lab.timeout)?;
+    launch = launch.unrecorded();
     let has_prompt =
         args.claude_args.first().is_some_and(|arg| !arg.to_string_lossy().starts_with('-'));
     launch = match (has_print_flag(args), has_prompt) {
@@ -179,13 +217,13 @@ fn offline(args: &Args, lab: &Lab<'_>) -> Result<Shared> {
         has_prompt && std::io::stdin().is_terminal()
     };
     if is_users_run {
-        launch.offline().run_attached(&api.url(), args.json)?;
-    } else {
-        let waited =
-            launch.start_offline(&api.url())?.wait_for(lab.timeout, |_| api.first(Class::Main));
-        waited.map_err(|failure| {
-            failure.within("no request was captured").hint("check the arguments for Claude Code")
-        })?;
+        let status = launch.offline().run_attached(&api.url(), args.json)?;
+        return Ok(Finished { shared, host_status: Some(status) });
     }
-    Ok(shared)
+    let waited =
+        launch.start_offline(&api.url())?.wait_for(lab.timeout, |_| api.first(Class::Main));
+    waited.map_err(|failure| {
+        failure.within("no request was captured").hint("check the arguments for Claude Code")
+    })?;
+    Ok(Finished { shared, host_status: None })
 }

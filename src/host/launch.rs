@@ -11,6 +11,7 @@ use super::settings::{self, Settings};
 use super::{Host, Mode, Sandbox, offline};
 use crate::error::{Failure, Result};
 use crate::paths::ConfigDir;
+use crate::wire::network::BYPASS_VARIABLES;
 
 /// Left over when trimtab is itself run from a conversation; they would make this one its child.
 const PARENT_SESSION: [&str; 3] =
@@ -55,11 +56,12 @@ impl Place {
         )
     }
 
-    /// A variable as the host would see it here: settings files beat the shell.
+    /// A variable as the host would see it here: settings files beat its state file, which beats the shell.
     pub fn variable(&self, name: &str) -> Option<String> {
         let Self::Own { .. } = self else { return variable_in(&self.config().settings(), name) };
         let set = self.settings_files().iter().rev().find_map(|path| variable_in(path, name));
-        set.or_else(|| std::env::var(name).ok())
+        let in_state = || settings::variable(&settings::state().ok()?, name).map(text_of);
+        set.or_else(in_state).or_else(|| std::env::var(name).ok())
     }
 }
 
@@ -67,7 +69,7 @@ fn variable_in(path: &std::path::Path, name: &str) -> Option<String> {
     settings::variable(&settings::read(path), name).map(text_of)
 }
 
-fn text_of(value: &Value) -> String {
+pub(super) fn text_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
@@ -154,38 +156,56 @@ impl<'a> Launch<'a> {
         self.env("ENABLE_TOOL_SEARCH", "true")
     }
 
-    pub(super) fn invocation(self, url: &str) -> Result<Invocation> {
-        let bypass = self.variable("no_proxy").or_else(|| self.variable("NO_PROXY"));
-        let bypass = match bypass.as_deref() {
-            None | Some("") => "127.0.0.1".to_owned(),
-            Some("*") => "*".to_owned(),
-            Some(others) => format!("{others},127.0.0.1"),
-        };
-        let launch = self
-            .env("ANTHROPIC_BASE_URL", url)
-            .env("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")
-            .env("NO_PROXY", &bypass)
-            .env("no_proxy", &bypass);
-        let Self { host, place, args: given, settings, .. } = launch;
+    /// The arguments up to a `--`, after which the host reads no flags.
+    pub(super) fn flags(&self) -> impl Iterator<Item = &OsString> {
+        self.args.iter().take_while(|arg| *arg != "--")
+    }
 
+    pub(super) fn has_flag(&self, name: &str) -> bool {
+        self.flags().any(|arg| arg.to_string_lossy().split('=').next() == Some(name))
+    }
+
+    /// The process, pointed at our server at `url`.
+    pub(super) fn invocation(mut self, url: &str) -> Result<Invocation> {
+        let lists =
+            BYPASS_VARIABLES.map(|name| self.variable(name).filter(|list| !list.is_empty()));
+        let [lower, upper] = &lists;
+        for (name, list) in BYPASS_VARIABLES.into_iter().zip(&lists) {
+            // Programs that the host starts may read either spelling alone.
+            let bypass = match list.as_ref().or(lower.as_ref()).or(upper.as_ref()) {
+                None => "127.0.0.1".to_owned(),
+                Some(all) if all == "*" => all.clone(),
+                Some(others) => format!("{others},127.0.0.1"),
+            };
+            self = self.env(name, &bypass);
+        }
+        let launch =
+            self.env("ANTHROPIC_BASE_URL", url).env("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1");
+        let mut invocation = launch.plain_invocation()?;
+        let ours = launch.settings.get("env").and_then(Value::as_object).into_iter().flatten();
+        invocation.env.extend(ours.map(|(name, value)| (name.into(), text_of(value).into())));
+        Ok(invocation)
+    }
+
+    /// The process with its endpoint and its environment left as the user has them.
+    pub(super) fn plain_invocation(&self) -> Result<Invocation> {
+        let Self { host, place, settings, .. } = self;
         let mut env: BTreeMap<OsString, OsString> = match place {
             Place::Clean(sandbox) => sandbox.environment(),
             Place::Own { .. } => std::env::vars_os().collect(),
         };
         env.retain(|name, _| !PARENT_SESSION.iter().any(|parent| name == parent));
-        let ours = settings.get("env").and_then(Value::as_object).into_iter().flatten();
-        env.extend(ours.map(|(name, value)| (name.into(), text_of(value).into())));
 
         // A settings file beats the environment, and `--settings` beats the file. It is a private
         // file, not an argument, because the user's own `--settings` may hold a credential.
         let mut overlay = tempfile::Builder::new().prefix("trimtab").suffix(".json").tempfile()?;
         serde_json::to_writer(&mut overlay, &settings)?;
         let mut args: Vec<OsString> = vec!["--settings".into(), overlay.path().into()];
-        if !place.is_trusted() {
+        if !place.is_trusted() && !self.has_flag("--setting-sources") {
             // Print mode would run this project's hooks and MCP servers without asking.
             args.extend(["--setting-sources".into(), "user".into()]);
         }
-        args.extend(given);
+        args.extend(self.args.iter().cloned());
         Ok(Invocation {
             program: host.path().into(),
             args,

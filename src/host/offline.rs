@@ -1,7 +1,14 @@
 //! What keeps a run of the host away from every real endpoint.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use reqwest::Url;
+
+use super::launch::text_of;
 use super::settings;
 use crate::error::{Failure, Result};
+use crate::wire::network::is_bypassed;
 
 pub const DUMMY_KEY: &str = "trimtab-dummy-key-00000000000000000000";
 
@@ -17,6 +24,17 @@ pub const OTHER_ROUTES: [&str; 8] = [
     "CLAUDE_CODE_USE_VERTEX",
 ];
 
+/// These switch off the connections that the host makes by itself.
+pub const QUIET: [&str; 2] = [
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
+];
+
+/// Whether this value switches on one of [`OTHER_ROUTES`].
+pub fn takes_route(name: &str, value: &str) -> bool {
+    if name == "ANTHROPIC_UNIX_SOCKET" { !value.is_empty() } else { settings::is_on(value) }
+}
+
 /// The variables, beside the base URL, of a run against the fake API.
 pub fn variables(is_clean: bool) -> Vec<(&'static str, &'static str)> {
     // An interactive host asks before it uses a new API key. Only a sandbox has approved ours.
@@ -25,27 +43,53 @@ pub fn variables(is_clean: bool) -> Vec<(&'static str, &'static str)> {
         ("ANTHROPIC_API_KEY", key),
         ("ANTHROPIC_AUTH_TOKEN", token),
         ("CLAUDE_CODE_OAUTH_TOKEN", ""),
-        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-        ("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
     ];
+    variables.extend(QUIET.map(|name| (name, "1")));
     variables.extend(OTHER_ROUTES.map(|name| (name, "")));
     variables
 }
 
 /// Managed settings outrank ours, so a route set there would carry the run to a real endpoint.
 pub fn require_no_managed_route() -> Result<()> {
-    for path in settings::managed_files() {
-        let managed = settings::read(&path);
-        let is_set = |name: &&str| {
-            let value = settings::variable(&managed, name);
-            value.is_some_and(|value| !matches!(value.as_str(), Some("" | "0" | "false")))
-        };
-        if let Some(name) = OTHER_ROUTES.into_iter().chain(["ANTHROPIC_BASE_URL"]).find(is_set) {
-            let message = format!("sets {name}, so trimtab cannot point Claude Code at itself");
-            return Err(Failure::new(message)
-                .within(path.display())
-                .hint("run this on a machine without that policy"));
+    let managed = managed_variables();
+    let refusal = |name: &str| {
+        Failure::new(format!("sets {name}, so trimtab cannot point Claude Code at itself"))
+            .within(managed[name].path.display())
+            .hint("run this on a machine without that policy")
+    };
+    for (name, ManagedValue { value, .. }) in &managed {
+        let is_other_route = OTHER_ROUTES.contains(&name.as_str()) && takes_route(name, value);
+        // Even an empty base URL replaces ours.
+        if is_other_route || name == "ANTHROPIC_BASE_URL" {
+            return Err(refusal(name));
         }
     }
+    // Without our entry in the list, a proxy would get the requests that are meant for us.
+    // The host reads `NO_PROXY` alone only when `no_proxy` is empty.
+    let lower_is_empty = managed.get("no_proxy").is_some_and(|list| list.value.is_empty());
+    let name = if lower_is_empty { "NO_PROXY" } else { "no_proxy" };
+    let loopback = Url::parse("http://127.0.0.1")?;
+    if managed.get(name).is_some_and(|list| !is_bypassed(&loopback, &list.value)) {
+        return Err(refusal(name).hint("ask for 127.0.0.1 to be added to that list"));
+    }
     Ok(())
+}
+
+struct ManagedValue {
+    value: String,
+    path: PathBuf,
+}
+
+fn managed_variables() -> BTreeMap<String, ManagedValue> {
+    let mut variables = BTreeMap::new();
+    for path in settings::managed_files() {
+        let managed = settings::read(&path);
+        for (name, value) in
+            managed.get("env").and_then(|env| env.as_object()).into_iter().flatten()
+        {
+            variables
+                .insert(name.clone(), ManagedValue { value: text_of(value), path: path.clone() });
+        }
+    }
+    variables
 }

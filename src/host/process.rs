@@ -72,7 +72,20 @@ impl Running {
     /// Starts it in a process group of its own, on a pipe or a pty.
     pub(super) fn hidden(invocation: Invocation, mode: Mode) -> Result<Self> {
         watch_for_interrupt()?;
-        let started = if mode == Mode::Print { on_pipe(&invocation) } else { on_pty(&invocation) };
+        let started = match mode {
+            Mode::Print => on_pipe(&invocation, Stdio::null()),
+            Mode::Interactive => on_pty(&invocation),
+        };
+        Self::watch(started, invocation)
+    }
+
+    /// Starts it in print mode, with `input` as its standard input.
+    pub(super) fn reading(invocation: Invocation, input: std::io::PipeReader) -> Result<Self> {
+        watch_for_interrupt()?;
+        Self::watch(on_pipe(&invocation, input.into()), invocation)
+    }
+
+    fn watch(started: Result<Started>, invocation: Invocation) -> Result<Self> {
         let (child, mut reader, terminal) = started.map_err(|failure| {
             failure.within(invocation.program.display()).hint("check that --host is Claude Code")
         })?;
@@ -167,10 +180,10 @@ impl Drop for Running {
     }
 }
 
-fn on_pipe(invocation: &Invocation) -> Result<Started> {
+fn on_pipe(invocation: &Invocation, input: Stdio) -> Result<Started> {
     let (reader, writer) = std::io::pipe()?;
     let mut command = invocation.command();
-    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    command.stdin(input).stdout(writer.try_clone()?).stderr(writer);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     Ok((Box::new(command.spawn()?), Box::new(reader), None))

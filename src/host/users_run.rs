@@ -1,73 +1,55 @@
 //! A launch with the user's own arguments, on their own terminal.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::{Launch, offline, settings};
+use super::settings::{self, Settings};
+use super::{Launch, Place, Sandbox, probe};
 use crate::error::{Failure, Result};
 use crate::files;
 use crate::install::json_edit;
 
-const ANTHROPIC: &str = "https://api.anthropic.com";
-
 impl Launch<'_> {
     /// A second `--settings` would replace ours whole, and an offline run with it, so theirs is merged in.
+    /// Of several, the last one counts, as it does for the host.
     pub fn users_args(mut self, args: &[OsString]) -> Result<Self> {
+        let mut theirs = None;
         let mut args = args.iter();
         while let Some(arg) = args.next() {
-            let value = match arg.to_string_lossy().strip_prefix("--settings") {
-                Some("") => args
-                    .next()
-                    .map(|value| value.to_string_lossy().into_owned())
-                    .unwrap_or_default(),
-                Some(rest) if rest.starts_with('=') => rest[1..].to_owned(),
-                _ => {
-                    self.args.push(arg.clone());
-                    continue;
-                }
-            };
-            let absent =
-                || Failure::new("is neither JSON nor a file").hint("give it a settings file");
-            let text = if value.trim_start().starts_with('{') {
-                Some(value)
+            if arg == "--settings" {
+                theirs = Some(args.next().cloned().unwrap_or_default());
+            } else if let Some(value) = arg.to_string_lossy().strip_prefix("--settings=") {
+                theirs = Some(value.into());
             } else {
-                files::read_optional(Path::new(&value))?
-            };
-            let theirs = text.ok_or_else(absent).and_then(|text| json_edit::parse(&text));
-            settings::merge(
-                &mut self.settings,
-                theirs.map_err(|failure| failure.within("--settings"))?,
-            );
+                self.args.push(arg.clone());
+            }
+        }
+        if let Some(value) = theirs {
+            let theirs = read_settings(&value).map_err(|failure| failure.within("--settings"))?;
+            settings::merge(&mut self.settings, theirs);
         }
         Ok(self)
     }
 
-    /// The variable that holds the user's endpoint, and its value.
-    pub fn endpoint(&self) -> Result<(&'static str, String)> {
-        let value =
-            |name| self.variable(name).filter(|value| !matches!(value.trim(), "" | "0" | "false"));
-        match offline::OTHER_ROUTES.into_iter().find(|name| value(name).is_some()) {
-            None => Ok((
-                "ANTHROPIC_BASE_URL",
-                value("ANTHROPIC_BASE_URL").unwrap_or_else(|| ANTHROPIC.into()),
-            )),
-            Some("CLAUDE_CODE_USE_FOUNDRY")
-                if let Some(url) = value("ANTHROPIC_FOUNDRY_BASE_URL") =>
-            {
-                Ok(("ANTHROPIC_FOUNDRY_BASE_URL", url))
-            }
-            Some(route) => Err(Failure::new(format!(
-                "with {route}, requests do not go to a base URL that trimtab can stand in for"
-            ))
-            .hint(
-                "capture without --live, or run `trimtab inspect` on the conversation afterwards",
-            )),
+    /// For one invalid value the host ignores the whole of `--settings`, the fake API's address included.
+    /// So the user's settings are first tried in a sandbox, which has no other endpoint to fall back on.
+    pub fn require_valid_settings(&self, url: &str, limit: Duration) -> Result<()> {
+        if self.settings.is_empty() {
+            return Ok(());
         }
+        let place = Place::Clean(Sandbox::new()?);
+        let fallback = serde_json::json!({"env": {"ANTHROPIC_BASE_URL": url}});
+        files::write_private(&place.config().settings(), fallback.to_string().as_bytes())?;
+        let mut trial = Launch::new(self.host, &place, self.mode);
+        trial.settings = self.settings.clone();
+        probe::ask(trial.offline().env("ANTHROPIC_BASE_URL", url).env("NO_PROXY", "*"), limit)?;
+        Ok(())
     }
 
     /// Runs the host to its end against the server at `url`.
-    pub fn run_attached(self, url: &str, keeps_stdout: bool) -> Result<()> {
+    pub fn run_attached(self, url: &str, keeps_stdout: bool) -> Result<ExitStatus> {
         super::watch_for_interrupt()?;
         let invocation = self.invocation(url)?;
         let mut command = invocation.command();
@@ -91,6 +73,15 @@ impl Launch<'_> {
             }
             std::thread::sleep(Duration::from_millis(20));
         }
-        Ok(())
+        Ok(child.wait()?)
     }
+}
+
+fn read_settings(json_or_path: &OsStr) -> Result<Settings> {
+    let text = json_or_path.to_string_lossy();
+    if text.trim_start().starts_with('{') {
+        return json_edit::parse(&text);
+    }
+    let absent = || Failure::new("is neither JSON nor a file").hint("give it a settings file");
+    json_edit::parse(&files::read_optional(Path::new(json_or_path))?.ok_or_else(absent)?)
 }

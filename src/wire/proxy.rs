@@ -1,6 +1,5 @@
 //! The recording proxy. It changes no body, relays each chunk at once, and records off to the side.
 
-use std::io::Read;
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::sync::mpsc::{self, Sender};
@@ -11,12 +10,14 @@ use std::time::SystemTime;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
 use hyper::body::{Body, Frame, Incoming, SizeHint};
-use hyper::header::{CONNECTION, CONTENT_ENCODING, HOST};
+use hyper::header::{CONNECTION, HOST};
 use hyper::{HeaderMap, StatusCode};
 use reqwest::Url;
 use serde_json::Value;
 
 use super::Received;
+use super::encoding::Encodings;
+use super::network::{Connection, root_cause};
 use super::server::{BodyError, Response, Server, refuse};
 use crate::error::{Failure, Result};
 use crate::files::MIB;
@@ -54,7 +55,7 @@ struct Exchange {
     headers: HeaderMap,
     body: Bytes,
     status: u16,
-    is_gzipped: bool,
+    reply_encodings: Encodings,
     reply: Vec<u8>,
 }
 
@@ -62,31 +63,22 @@ impl Proxy {
     /// `record` runs on a thread of its own once a reply has ended, so a slow disk delays no request.
     pub fn start(
         address: SocketAddr,
-        upstream: &Url,
+        upstream: Connection,
         mut record: impl FnMut(&Received, Outcome) + Send + 'static,
     ) -> Result<Self> {
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds in seconds"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        if matches!(upstream.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
-            client = client.no_proxy();
-        }
-        if upstream.scheme() == "http" {
-            // Spares loading the system's certificates, which a machine may not have.
-            client = client.tls_certs_only([]);
-        }
-        let (client, base) = (client.build()?, upstream.clone());
-
+        let passwords = upstream.passwords.clone();
         let (sender, exchanges) = mpsc::channel::<Exchange>();
         let server = Server::start(address, move |request| {
-            forward(request, client.clone(), base.clone(), sender.clone())
+            forward(request, upstream.clone(), sender.clone())
         })?;
         let recorder = std::thread::spawn(move || {
             for exchange in exchanges {
-                match Received::new(exchange.at, &exchange.headers, exchange.body.clone()) {
+                match Received::hiding(
+                    &passwords,
+                    exchange.at,
+                    &exchange.headers,
+                    exchange.body.clone(),
+                ) {
                     Ok(received) => record(&received, exchange.outcome()),
                     Err(failure) => {
                         terminal::warn(&format!("a request was passed on but not saved: {failure}"))
@@ -131,8 +123,7 @@ fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
 
 async fn forward(
     request: hyper::Request<Incoming>,
-    client: reqwest::Client,
-    mut url: Url,
+    upstream: Connection,
     sender: Sender<Exchange>,
 ) -> Response {
     let (at, (head, body)) = (SystemTime::now(), request.into_parts());
@@ -142,13 +133,20 @@ async fn forward(
     };
     let exchange = Received::is_wanted(&head).then(|| {
         let (headers, body) = (head.headers.clone(), body.clone());
-        Exchange { at, headers, body, status: 0, is_gzipped: false, reply: Vec::new() }
+        Exchange {
+            at,
+            headers,
+            body,
+            status: 0,
+            reply_encodings: Encodings::default(),
+            reply: Vec::new(),
+        }
     });
     let mut tap = Tap { exchange, sender };
 
-    url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), head.uri.path()));
-    url.set_query(head.uri.query());
-    let reply = match client
+    let url = upstream.url_of(head.uri.path(), head.uri.query());
+    let reply = match upstream
+        .client
         .request(head.method, url)
         .headers(end_to_end(head.headers))
         .body(body)
@@ -157,11 +155,7 @@ async fn forward(
     {
         Ok(reply) => hyper::Response::from(reply),
         Err(error) => {
-            let error = error.without_url();
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
-                error.source()
-            });
-            let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+            let cause = root_cause(error);
             return refuse(
                 StatusCode::BAD_GATEWAY,
                 &format!("trimtab cannot reach the upstream: {cause}"),
@@ -171,8 +165,7 @@ async fn forward(
     let (head, body) = reply.into_parts();
     if let Some(exchange) = &mut tap.exchange {
         exchange.status = head.status.as_u16();
-        exchange.is_gzipped =
-            head.headers.get(CONTENT_ENCODING).is_some_and(|value| value == "gzip");
+        exchange.reply_encodings = Encodings::named_in(&head.headers);
     }
     let mut response = Response::new(Tapped { body, tap }.boxed_unsync());
     (*response.status_mut(), *response.headers_mut()) = (head.status, end_to_end(head.headers));
@@ -223,14 +216,7 @@ impl Body for Tapped {
 impl Exchange {
     /// A stream gives the usage in `message_start`, and corrects it in `message_delta`.
     fn outcome(self) -> Outcome {
-        let mut reply = self.reply;
-        if self.is_gzipped {
-            let packed = std::mem::take(&mut reply);
-            // What a cut-off stream yields before its error is still worth reading.
-            let _ = flate2::read::MultiGzDecoder::new(&packed[..])
-                .take(REPLY_LIMIT)
-                .read_to_end(&mut reply);
-        }
+        let reply = self.reply_encodings.unpack_what_is_there(self.reply, REPLY_LIMIT);
         let text = String::from_utf8_lossy(&reply);
         let events = text.lines().filter_map(|line| line.strip_prefix("data:")).chain([&*text]);
         let mut outcome = Outcome { status: self.status, message_id: None, usage: None };

@@ -5,12 +5,11 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 use hyper::HeaderMap;
-use hyper::header::CONTENT_ENCODING;
 use hyper::http::request::Parts;
 use serde::{Deserialize, Serialize};
 
+use super::encoding::Encodings;
 use crate::error::Result;
-use crate::files::read_bounded;
 use crate::request::{BODY_LIMIT, Request};
 
 /// The only headers that outlive a request. A list of what to hide would miss the next credential.
@@ -25,6 +24,11 @@ const KEPT_HEADERS: [&str; 9] = [
     "x-claude-code-request-class",
     "x-claude-code-session-id",
 ];
+
+const CREDENTIAL_HEADERS: [&str; 3] = ["x-api-key", "api-key", "authorization"];
+
+/// A shorter secret could also be an ordinary word of the conversation.
+const SHORTEST_UNMISTAKABLE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -61,23 +65,29 @@ impl Received {
         head.method == hyper::Method::POST && head.uri.path().ends_with("/v1/messages")
     }
 
-    pub(super) fn new(at: SystemTime, headers: &HeaderMap, mut body: Bytes) -> Result<Self> {
-        if headers.get(CONTENT_ENCODING).is_some_and(|value| value == "gzip") {
-            body = read_bounded(flate2::read::GzDecoder::new(&body[..]), BODY_LIMIT)?.into();
-        }
+    pub(super) fn new(at: SystemTime, headers: &HeaderMap, body: Bytes) -> Result<Self> {
+        Self::hiding(&[], at, headers, body)
+    }
+
+    /// `passwords` are those of the URLs on the way to the upstream.
+    pub(super) fn hiding(
+        passwords: &[String],
+        at: SystemTime,
+        headers: &HeaderMap,
+        body: Bytes,
+    ) -> Result<Self> {
+        let mut body = Encodings::named_in(headers).unpack(body, BODY_LIMIT)?;
         // A conversation can quote its own credential, after `env` or `cat .env`.
-        let credentials = ["x-api-key", "authorization"]
+        let keys = CREDENTIAL_HEADERS
             .into_iter()
-            .filter_map(|name| headers.get(name)?.to_str().ok());
-        for secret in credentials
-            .filter_map(|value| value.rsplit(' ').next())
-            .filter(|secret| secret.len() >= 16)
-        {
-            if memchr::memmem::find(&body, secret.as_bytes()).is_some() {
-                body = String::from_utf8_lossy(&body)
-                    .replace(secret, &"*".repeat(secret.len()))
-                    .into();
+            .filter_map(|name| headers.get(name)?.to_str().ok()?.rsplit(' ').next());
+        for secret in keys.chain(passwords.iter().map(String::as_str)) {
+            if secret.len() >= SHORTEST_UNMISTAKABLE {
+                body = starred_out(body, secret);
             }
+        }
+        for password in passwords {
+            body = starred_out(body, &format!(":{password}@"));
         }
         let betas = headers.get("anthropic-beta").and_then(|value| value.to_str().ok());
         let login =
@@ -111,4 +121,14 @@ impl Received {
         let agent = self.header("user-agent").and_then(|agent| agent.strip_prefix("claude-cli/"));
         agent.and_then(|rest| rest.split(' ').next()).or_else(|| self.request.host_version())
     }
+}
+
+/// Keeps the body's length, so that its sizes stay true.
+fn starred_out(body: Bytes, secret: &str) -> Bytes {
+    let quoted = serde_json::Value::from(secret).to_string();
+    let escaped = &quoted[1..quoted.len() - 1];
+    if memchr::memmem::find(&body, escaped.as_bytes()).is_none() {
+        return body;
+    }
+    String::from_utf8_lossy(&body).replace(escaped, &"*".repeat(escaped.len())).into()
 }
