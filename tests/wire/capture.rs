@@ -14,14 +14,14 @@ use crate::support::{BINARY, NEWEST, PATIENCE, Ran, World};
 const TOKEN: &str = "dummy-bearer-token-0123456789";
 const BODY: &str = "{\"messages\" :[{\"content\":[{\"type\":\"thinking\",\"signature\":\"a\\/b\",\"thinking\":\"\\u00e9\"}],\"role\":\"assistant\"}],\n \"temperature\":1.0,\"model\":\"m\"}";
 
-struct Listening {
+pub struct Listening {
     proxy: Child,
-    address: String,
-    upstream: TcpListener,
+    pub address: String,
+    pub upstream: TcpListener,
 }
 
 impl Listening {
-    fn start(world: &World) -> Self {
+    pub fn start(world: &World) -> Self {
         let upstream = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/base", upstream.local_addr().unwrap());
         let args = ["capture", "--listen", "127.0.0.1:0", "--upstream", &url, "--out", "out"];
@@ -54,7 +54,7 @@ impl Listening {
         (client, server, got)
     }
 
-    fn stop(&mut self, world: &World) -> Ran {
+    pub fn stop(&mut self, world: &World) -> Ran {
         Ran::of(world.command("kill").args(["-INT", &self.proxy.id().to_string()])).ok();
         let stderr = std::io::read_to_string(self.proxy.stderr.take().unwrap()).unwrap();
         Ran { code: self.proxy.wait().unwrap().code().unwrap(), stdout: String::new(), stderr }
@@ -67,7 +67,7 @@ impl Drop for Listening {
     }
 }
 
-fn read_through(source: &mut impl Read, end: &[u8]) -> Vec<u8> {
+pub fn read_through(source: &mut impl Read, end: &[u8]) -> Vec<u8> {
     let (mut bytes, mut byte) = (Vec::new(), [0]);
     while !bytes.ends_with(end) {
         source.read_exact(&mut byte).unwrap();

@@ -12,6 +12,7 @@ mod doctor;
 mod fail_open;
 mod guard;
 mod inspect;
+mod live;
 mod misses;
 mod own_prompt;
 mod parity;
