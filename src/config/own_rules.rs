@@ -21,11 +21,11 @@ pub enum Action {
 }
 
 impl Action {
-    fn is_about_text(&self) -> bool {
+    pub(super) fn is_about_text(&self) -> bool {
         !matches!(self, Self::Defer | Self::Load | Self::Hide)
     }
 
-    fn is_about_placement(&self) -> bool {
+    pub(super) fn is_about_placement(&self) -> bool {
         !self.is_about_text() || *self == Self::Stock
     }
 }

@@ -95,11 +95,17 @@ fn actions<'a>(
             }
         }
     };
-    source
-        .table_by(table, pattern_meaning)?
-        .iter()
-        .map(|(id, item)| Ok((id.get_ref().trim().to_owned(), action(item)?)))
-        .collect()
+    let mut rules = Vec::new();
+    for (id, item) in source.table(table)? {
+        rules.push((id, action(item)?));
+    }
+    // One id may have a rule on its text and another on its place, as `Agent` and `agent`.
+    for is_of_kind in [Action::is_about_text, Action::is_about_placement] {
+        let ids = rules.iter().filter(|(_, action)| is_of_kind(action)).map(|(id, _)| *id);
+        source.require_distinct(ids, pattern_meaning)?;
+    }
+    source.require_distinct(rules.iter().map(|(id, _)| *id), |id| id.trim().to_owned())?;
+    Ok(rules.into_iter().map(|(id, action)| (id.get_ref().trim().to_owned(), action)).collect())
 }
 
 /// Patterns that match the same ids come out equal.

@@ -36,7 +36,7 @@ impl<'a> Source<'a> {
     /// The top level of a file whose keys are fixed words.
     pub fn top_fields(self) -> Result<DeTable<'a>> {
         let table = self.parse()?;
-        self.require_distinct(&table, plain)?;
+        self.require_distinct(table.keys(), plain)?;
         Ok(table)
     }
 
@@ -52,13 +52,20 @@ impl<'a> Source<'a> {
         meaning: fn(&str) -> String,
     ) -> Result<&'i DeTable<'a>> {
         let table = self.table(item)?;
-        self.require_distinct(table, meaning)?;
+        self.require_distinct(table.keys(), meaning)?;
         Ok(table)
     }
 
     /// TOML refuses only keys that are spelled alike. Of two that we read alike, one would be lost.
-    fn require_distinct(self, table: &DeTable<'_>, meaning: fn(&str) -> String) -> Result<()> {
-        let mut keys: Vec<&Key<'_>> = table.keys().collect();
+    pub fn require_distinct<'k>(
+        self,
+        keys: impl Iterator<Item = &'k Key<'a>>,
+        meaning: fn(&str) -> String,
+    ) -> Result<()>
+    where
+        'a: 'k,
+    {
+        let mut keys: Vec<&Key<'_>> = keys.collect();
         keys.sort_by_key(|key| key.span().start);
         let mut seen = HashMap::new();
         for key in keys {

@@ -22,6 +22,8 @@ fn a_key_that_stands_twice_in_the_config_gets_both_lines() {
     }
     home.write(CONFIG, "[tools]\na-b = 'hide'\na_b = 'load'\n[append]\nx = 'a'\nX = 'b'");
     home.succeeds(SETUP);
+    home.write(CONFIG, "[tools]\nAgent = { replace = 'Go.' }\nAGENT = 'defer'");
+    home.succeeds(SETUP);
 }
 
 #[test]
