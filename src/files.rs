@@ -25,7 +25,9 @@ pub fn read_bounded(source: impl Read, limit: u64) -> Result<Vec<u8>> {
 /// A small text file exactly as stored, or `None` when there is no such file.
 pub fn read_optional(path: &Path) -> Result<Option<String>> {
     let file = match fs_err::File::open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
         file => file?,
     };
     let bytes = read_bounded(file, SMALL_FILE_LIMIT).map_err(|e| e.within(path.display()))?;

@@ -3,14 +3,15 @@
 // The host asks about old attachments again on a resume, and nothing tells those from new ones. A row is
 // stored only once, so what is written there goes out the same again whatever becomes of trimtab.
 import type { ApiContentBlock } from "claude-code";
+import type { Answer } from "./protocol";
 
 /** A row cannot be stored as empty. This marks one that each request is to leave out. */
 const LEFT_OUT = "\n<!-- trimtab: left out -->";
 
 const REMINDER = /^<system-reminder>\n([\s\S]*)\n<\/system-reminder>(\n?)$/;
 
-/** What to send for a text: another text, null for nothing, or undefined to leave it alone. */
-export type Decide = (text: string) => Promise<string | null | undefined>;
+/** Asks the binary about a text. Undefined leaves it alone. */
+export type Decide = (text: string, isStoredUnseen: boolean) => Promise<Answer<"attachment"> | undefined>;
 
 export function isLeftOut(text: string): boolean {
   return text.endsWith(LEFT_OUT);
@@ -21,13 +22,27 @@ export class Attachments {
   private readonly stored = new Set<string>();
   private readonly letThrough = new Set<string>();
 
-  /** Whether a request is to leave this attachment out. Asking now also lets a burst share a process. */
-  async isDropped(text: string, decide: Decide, wasSent: () => Promise<boolean>): Promise<boolean> {
-    if (this.stored.has(text)) return false;
-    if ((await decide(text)) !== null) return false;
-    if (!(await wasSent())) return true;
+  /** Some older hosts store all the rows of a typed `/compact` without showing them to a hook. */
+  private hasUnseenRows = false;
+
+  noteCompaction(): void {
+    this.stored.clear();
+    this.hasUnseenRows = true;
+  }
+
+  noteSummaryRow(): void {
+    this.hasUnseenRows = false;
+  }
+
+  /** What a request is to carry for this attachment. Asking now also lets a burst share a process. */
+  async toSend(text: string, decide: Decide, wasSent: () => Promise<boolean>): Promise<string | null> {
+    if (this.stored.has(text)) return text;
+    const answer = await decide(text, this.hasUnseenRows);
+    if (answer?.isOnRequest) return answer.text;
+    if (answer?.text !== null) return text;
+    if (!(await wasSent())) return null;
     this.letThrough.add(text);
-    return false;
+    return text;
   }
 
   /** The blocks to store in place of these. */
@@ -35,9 +50,10 @@ export class Attachments {
     const texts = blocks.filter(({ type }) => type === "text").map(({ text }) => String(text));
     if (texts.length === 0) return blocks;
     const stock = texts.map((text) => REMINDER.exec(text)?.[1] ?? text).join("\n");
-    const answer = await decide(stock);
-    const isToMark = answer === null && !this.letThrough.has(stock);
-    const text = isToMark ? stock + LEFT_OUT : (answer ?? stock);
+    const answer = await decide(stock, false);
+    if (answer?.isOnRequest) return blocks;
+    const isToMark = answer?.text === null && !this.letThrough.has(stock);
+    const text = isToMark ? stock + LEFT_OUT : (answer?.text ?? stock);
     this.stored.add(text);
     if (text === stock) return blocks;
 

@@ -9,7 +9,7 @@ export type FailureKind = "config" | "version" | "record" | "no_answer" | "other
 
 /** Each kind of event, with what the bridge sends and what it gets back. */
 export type Exchanges = {
-  open: [object, { watchedNames: string[]; watchedPrefixes: string[]; trimsOnRequest: boolean }];
+  open: [object, { watchedNames: string[]; watchedPrefixes: string[] }];
   compose: [
     { model: string; traits: readonly string[]; sections: readonly PromptComposeSection[] },
     { sections: PromptComposeSection[] },
@@ -20,8 +20,8 @@ export type Exchanges = {
   ];
   pool: [{ pool: string[] }, { hidden: string[] }];
   attachment: [
-    { name: string; text: string; isSubagent: boolean; pool: string[]; foreign: string[] },
-    { text: string | null },
+    { name: string; text: string; isSubagent: boolean; isStoredUnseen: boolean; pool: string[]; foreign: string[] },
+    { text: string | null; isOnRequest: boolean },
   ];
   agent: [{ name: string; source: string; isForSubagent: boolean }, { isOffered: boolean }];
   spawn: [{ requested: string; foreign: string[] }, { substitute: string | null }];

@@ -89,16 +89,20 @@ async function foreignSkills($: EngineInterface): Promise<string[]> {
 
 function attachmentDecider($: EngineInterface, signal: AbortSignal, name: string, agentId?: string): Decide {
   const isToolList = name === "deferred_tools_delta";
-  return async (text) => {
-    const attachment = { name, text, isSubagent: isToolList && agentId !== undefined };
-    const answer = await current.conversation.ask(hostOf($, signal), "attachment", attachment, async () => {
+  return (text, isStoredUnseen) => {
+    const attachment = {
+      name,
+      text,
+      isSubagent: isToolList && agentId !== undefined,
+      isStoredUnseen: isStoredUnseen && !agentId,
+    };
+    return current.conversation.ask(hostOf($, signal), "attachment", attachment, async () => {
       if (name === "mcp_instructions_delta" || (isToolList && !current.toolPool)) {
         current.toolPool = await toolNames($);
       }
       const foreign = name === "skill_listing" ? await foreignSkills($) : [...process.foreignAgents];
       return { ...attachment, pool: current.toolPool ?? [], foreign };
     });
-    return answer?.text;
   };
 }
 
@@ -207,18 +211,13 @@ function hookTexts(on: On): void {
     const { text } = stock;
     if (text === null || !conversation.watches(`attachment:${e.type}`)) return stock;
     const decide = attachmentDecider($, next.signal, e.type, e.agentId);
-    if ((await conversation.open(hostOf($, next.signal)))?.trimsOnRequest) {
-      const answer = await decide(text);
-      return answer === undefined ? stock : { text: answer };
-    }
-    return (await attachments.isDropped(text, decide, () => wasSent($, text, e.agentId))) ? { text: null } : stock;
+    return { text: await attachments.toSend(text, decide, () => wasSent($, text, e.agentId)) };
   });
 
   on("session.append", { message: { type: "attachment" } }, async ($, e, next) => {
     const { conversation, attachments } = current;
     const name = e.message.name ?? "";
     if (!conversation.watches(`attachment:${name}`)) return next(e);
-    if ((await conversation.open(hostOf($, next.signal)))?.trimsOnRequest) return next(e);
     const content = await attachments.toStore(e.message.content, attachmentDecider($, next.signal, name, e.agentId));
     return next(content === e.message.content ? e : { ...e, message: { ...e.message, content } });
   });
@@ -292,6 +291,8 @@ function hookHandoff(on: On): void {
     if (!result.messages || e.trigger === "precompute") return result;
 
     conversation.forget("tool");
+    conversation.forget("attachment");
+    current.attachments.noteCompaction();
     if (!asked) return result;
     const notes = result.messages[0]?.text ?? "";
     const history = await historyOf($, e.messages);
@@ -302,7 +303,9 @@ function hookHandoff(on: On): void {
   });
 
   on("session.append", { door: "compaction", message: { type: "user" } }, (_, e, next) => {
-    const handoff = e.agentId === undefined ? takeHandoff() : undefined;
+    if (e.agentId !== undefined) return next(e);
+    current.attachments.noteSummaryRow();
+    const handoff = takeHandoff();
     if (!handoff) return next(e);
     return next({ ...e, message: { ...e.message, content: [...e.message.content, { type: "text", text: handoff }] } });
   });

@@ -3,38 +3,52 @@ import { expect, test } from "claude-code/testing";
 import { world } from "./world";
 
 const message = (role, text) => ({ role, text, toolUses: [] });
-const MESSAGES = [message("user", "first"), message("assistant", "old"), message("assistant", "new")];
+const MESSAGES = [message("user", "first"), message("assistant", "old")];
 
-function compacting(on, reply) {
+function compacting(on, result = { messages: [message("user", "summary")] }) {
   const seen = world(on);
-  on("model.fork", (_, e) => reply(e.prompt));
-  on("session.compact", () => ({ messages: [message("user", "summary")] }));
+  seen.instructions = [];
+  on("session.compact", (_, e) => {
+    seen.instructions.push(e.instructions);
+    return result;
+  });
   return seen;
 }
 
-const answering = (prompt) => ({ value: { isAnswered: true, text: `did ${prompt}`, usage: {} } });
-const texts = ({ messages }) => messages.map(({ text }) => text);
+async function storeSummary($) {
+  const summary = { type: "user", role: "user", content: [{ type: "text", text: "summary" }] };
+  const row = await $.session.append({ door: "compaction", uuid: "1", origin: { kind: "engine" }, message: summary });
+  return row.message.content.map(({ text }) => text);
+}
 
-test("session.compact answers with the first message, the handoff and the tail", async ($, on) => {
-  const seen = compacting(on, answering);
+test("a compaction gets our instructions, and its summary row the handoff once", async ($, on) => {
+  const seen = compacting(on);
   const result = await $.session.compact({ trigger: "manual", instructions: "briefly", messages: MESSAGES });
-  expect(texts(result)).toEqual(["first", "did write briefly", "new"]);
+  expect(seen.instructions).toEqual(["ours, then briefly"]);
+  expect(result.messages.map(({ text }) => text)).toEqual(["summary"]);
+  expect(await storeSummary($)).toEqual(["summary", "facts for summary"]);
+  expect(await storeSummary($)).toEqual(["summary"]);
   expect(seen.told).toEqual(["saved"]);
 });
 
-test("session.compact leaves a subagent to the host, and precomputes nothing", async ($, on) => {
-  compacting(on, answering);
-  expect(texts(await $.session.compact({ trigger: "auto", agentId: "a", messages: MESSAGES }))).toEqual(["summary"]);
-  expect((await $.session.compact({ trigger: "precompute", messages: MESSAGES })).skip).toBeDefined();
+test("a subagent's compaction is left alone, and one made ahead of time saves nothing", async ($, on) => {
+  const seen = compacting(on);
+  await $.session.compact({ trigger: "auto", agentId: "a", messages: MESSAGES });
+  await $.session.compact({ trigger: "precompute", messages: MESSAGES });
+  expect(seen.instructions).toEqual([undefined, "ours, then "]);
+  expect(await storeSummary($)).toEqual(["summary"]);
+  expect(seen.told).toEqual([]);
 });
 
-test("session.compact falls back when the fork is refused", async ($, on) => {
-  compacting(on, () => ({ deny: "no" }));
-  expect(texts(await $.session.compact({ trigger: "auto", messages: MESSAGES }))).toEqual(["summary"]);
+test("a compaction that a hook stops saves nothing", async ($, on) => {
+  const seen = compacting(on, { skip: "not now" });
+  expect((await $.session.compact({ trigger: "auto", messages: MESSAGES })).skip).toBe("not now");
+  expect(seen.told).toEqual([]);
 });
 
 test("command.run saves a handoff without compacting", async ($, on) => {
-  const seen = compacting(on, answering);
+  const seen = world(on);
+  on("model.fork", (_, e) => ({ value: { isAnswered: true, text: `did ${e.prompt}`, usage: {} } }));
   expect((await $.command.run({ command: "trimtab:handoff", args: "now" })).text).toBe("saved");
   expect(seen.calls.at(-1).events[0]).toMatchObject({ notes: "did write now", isCompacting: false });
 });

@@ -1,6 +1,6 @@
 // @ts-nocheck: tests carry no types, and the host would otherwise check them.
 import { expect, test } from "claude-code/testing";
-import { attach, compose, describeTool, endTurn, offer, world } from "./world";
+import { attach, compose, describeTool, endTurn, offer, store, world } from "./world";
 
 test("session.end makes the next event open a new conversation", async ($, on) => {
   const seen = world(on);
@@ -41,11 +41,21 @@ test("tool.describe sends a burst as a batch, and only the watched tools", async
   expect(seen.calls.length).toBe(2);
 });
 
-test("prompt.attachment names the user's own skills, and passes an unknown type", async ($, on) => {
+test("an attachment is trimmed in its stored row alone, and an unknown type passes", async ($, on) => {
   const seen = world(on);
-  expect(await attach($, "skill_listing")).toEqual({ text: "LIST" });
-  expect(await attach($, "weather")).toEqual({ text: "list" });
-  expect(seen.calls.at(-1).events.at(-1).foreign).toEqual(["mine"]);
+  const reminder = (text) => `<system-reminder>\n${text}\n</system-reminder>`;
+  expect(await attach($, "skill_listing")).toEqual({ text: "list" });
+  expect(await store($, "skill_listing", reminder("list"))).toBe(reminder("LIST"));
+  expect(await store($, "weather", "list")).toBe("list");
+  expect(seen.calls).toHaveLength(1);
+  expect(seen.calls[0].events.at(-1).foreign).toEqual(["mine"]);
+});
+
+test("an attachment is left out whether it is asked about or stored first", async ($, on) => {
+  world(on);
+  expect(await attach($, "skill_listing", "noise")).toEqual({ text: null });
+  const stored = await store($, "agent_listing_delta", "noise");
+  expect(await attach($, "agent_listing_delta", stored)).toEqual({ text: null });
 });
 
 test("agent.offer notes the user's own agents", async ($, on) => {

@@ -2,17 +2,20 @@
 // A host with a stand-in for the binary, which answers in capitals.
 import { VERSION } from "../hooks/protocol";
 
-const WATCHED = ["compose", "task", "pool", "compact", "tool:Kite", "tool:mcp__sky__*", "attachment:*_listing*"];
+const WATCHED = ["compose", "task", "pool", "agent", "compact", "tool:kite", "attachment:skill_listing"];
 
 const ANSWERS = {
-  open: () => ({ watch: WATCHED, shownAgents: [], hiddenAgents: ["built-in:Plan"], defaultAgent: "trimtab:edit" }),
+  open: () => ({ watchedNames: WATCHED, watchedPrefixes: ["tool:mcp__sky__", "attachment:agent_"] }),
+  agent: ({ name }) => ({ isOffered: name !== "Plan" }),
+  spawn: ({ requested }) => ({ substitute: requested ? null : "trimtab:edit" }),
+  compact: ({ instructions }) => ({ instructions: `ours, then ${instructions}` }),
   pool: () => ({ hidden: ["Kite"] }),
   task: ({ model }) => ({ notes: `<notes for ${model}>` }),
   fork: ({ instructions }) => ({ prompt: `write ${instructions}` }),
-  handoff: ({ notes }) => ({ first: 0, text: notes, tail: 2, keepsRows: true, notice: "saved" }),
+  handoff: ({ notes }) => ({ addition: `facts for ${notes}`, notice: "saved" }),
   compose: ({ sections }) => ({ sections: sections.map((s) => ({ ...s, text: s.text.toUpperCase() })) }),
   tool: ({ description }) => ({ description: description.toUpperCase(), isDeferred: true }),
-  attachment: ({ text }) => ({ text: text.toUpperCase() }),
+  attachment: ({ text }) => ({ text: text === "noise" ? null : text.toUpperCase(), isOnRequest: false }),
 };
 
 export const ENGINE = { plugin: "engine", tier: "core" };
@@ -33,7 +36,6 @@ export function world(on, { env = {}, answers = {}, fail = () => undefined, repl
   });
   on("env.get", (_, e) => ({ value: env[e.name] }));
   on("session.id", () => ({ value: seen.id }));
-  on("session.version", () => ({ value: { version: "2.1.358" } }));
   on("session.usage", () => ({ value: { startedAt: 1 } }));
   on("session.messages", () => ({ value: [] }));
   on("tool.list", () => ({ value: [{ name: "Kite", description: "", mcp: false }] }));
@@ -61,3 +63,8 @@ export const attach = ($, type, text = "list") => $.prompt.attachment({ type, te
 export const offer = ($, agent, source) => $.agent.offer({ agent, source, description: "", provider: ENGINE });
 export const compose = ($) =>
   $.prompt.compose({ model: "m", promptModel: "m", surfaces: [], tools: [], outputStyle: null, traits: [] });
+export async function store($, name, text) {
+  const message = { type: "attachment", name, role: "user", content: [{ type: "text", text }] };
+  const row = await $.session.append({ door: "attachment", uuid: "1", origin: { kind: "engine" }, message });
+  return row.message.content[0].text;
+}

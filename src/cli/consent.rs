@@ -12,7 +12,7 @@ use crate::report::terminal;
 pub struct Consent {
     /// Show the changes and write nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,

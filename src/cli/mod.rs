@@ -21,6 +21,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
+use crate::hook::notices;
+use crate::paths::ConfigDir;
 use crate::report::terminal;
 
 #[derive(Parser)]
@@ -61,7 +63,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let command = Cli::parse().command;
+    tell_notices(&command);
+    let result = match command {
         Command::Compare(args) => compare::run(&args),
         Command::Setup(args) => setup::run(&args),
         Command::Uninstall(consent) => uninstall::run(&consent),
@@ -80,6 +84,23 @@ pub fn main() -> ExitCode {
         terminal::fail(&failure);
         ExitCode::from(2)
     })
+}
+
+/// Says what the plugin could not say in print mode.
+fn tell_notices(command: &Command) {
+    let is_dry_run = match command {
+        Command::Hook(_) | Command::Completions { .. } => return,
+        Command::Setup(args) => args.consent.dry_run,
+        Command::Uninstall(consent) => consent.dry_run,
+        _ => false,
+    };
+    let Ok(folder) = ConfigDir::of_user() else { return };
+    for notice in notices::read(&folder) {
+        terminal::warn(&format!("in an earlier `claude -p`, the plugin said: {notice}"));
+    }
+    if !is_dry_run {
+        notices::clear(&folder);
+    }
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {

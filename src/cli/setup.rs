@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "GROUP", value_delimiter = ',')]
     without: Vec<Group>,
     #[command(flatten)]
-    consent: Consent,
+    pub consent: Consent,
     /// Do not run Claude Code afterwards to measure the saving
     #[arg(long)]
     no_measure: bool,

@@ -7,26 +7,52 @@ use crate::trim::sentence::fingerprint;
 use crate::trim::{deferral, listing};
 
 impl Engine<'_> {
-    pub(super) fn attachment(&mut self, attachment: AttachmentEvent) -> AttachmentAnswer {
+    pub(super) fn attachment(&mut self, attachment: &AttachmentEvent) -> AttachmentAnswer {
         let stock = fingerprint(&attachment.text);
-        if let Some(on_request) = &self.record.trim_on_request
-            && !attachment.is_subagent
-            && on_request.passed.contains(&stock)
-        {
-            return AttachmentAnswer { text: Some(attachment.text) };
+        let is_on_request = self.record.trim_on_request.is_some()
+            || self.record.unseen_rows.contains_key(&stock)
+            || attachment.is_stored_unseen;
+        let text = match self.sent_before(attachment, &stock) {
+            Some(text) => text,
+            None => {
+                let text = self.trim_attachment(attachment);
+                self.remember(attachment, stock, &text);
+                text
+            }
+        };
+        AttachmentAnswer { text: Some(text).filter(|text| !text.is_empty()), is_on_request }
+    }
+
+    /// What went out for a row that holds the stock text. It must not change with the rules.
+    fn sent_before(&self, attachment: &AttachmentEvent, stock: &str) -> Option<String> {
+        if attachment.is_subagent {
+            return None;
         }
-        let text = self.trim_attachment(&attachment);
-        if let Some(on_request) = &mut self.record.trim_on_request
-            && !attachment.is_subagent
-            && text == attachment.text
-        {
-            on_request.passed.insert(stock);
+        let on_request = self.record.trim_on_request.as_ref();
+        if on_request.is_some_and(|on_request| on_request.passed.contains(stock)) {
+            return Some(attachment.text.clone());
         }
-        AttachmentAnswer { text: Some(text).filter(|text| !text.is_empty()) }
+        self.record.unseen_rows.get(stock).cloned()
+    }
+
+    fn remember(&mut self, attachment: &AttachmentEvent, stock: String, sent: &str) {
+        if attachment.is_subagent {
+            return;
+        }
+        let is_changed = sent != attachment.text;
+        match &mut self.record.trim_on_request {
+            Some(on_request) if !is_changed => {
+                on_request.passed.insert(stock);
+            }
+            None if is_changed && attachment.is_stored_unseen => {
+                self.record.unseen_rows.insert(stock, sent.to_owned());
+            }
+            _ => {}
+        }
     }
 
     fn trim_attachment(&mut self, attachment: &AttachmentEvent) -> String {
-        let AttachmentEvent { name, text, is_subagent, pool, foreign } = attachment;
+        let AttachmentEvent { name, text, is_subagent, pool, foreign, .. } = attachment;
         let target = Target::new(Kind::Attachment, name);
         match listing::entry_kind(name) {
             Some(kind) => self.texts.listing(target, kind, text, foreign),

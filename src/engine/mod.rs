@@ -70,7 +70,7 @@ impl Engine<'_> {
             Event::Compose(prompt) => Answer::Compose(self.compose(prompt)),
             Event::Tool(tool) => Answer::Tool(self.tool(&tool)),
             Event::Pool(pool) => Answer::Pool(self.hidden_tools(pool)),
-            Event::Attachment(attachment) => Answer::Attachment(self.attachment(attachment)),
+            Event::Attachment(attachment) => Answer::Attachment(self.attachment(&attachment)),
             Event::Agent(agent) => Answer::Agent(self.offer_agent(&agent)),
             Event::Spawn(spawn) => Answer::Spawn(self.choose_agent(&spawn)),
             Event::Task(task) => {

@@ -48,8 +48,6 @@ pub enum Answer {
 pub struct OpenAnswer {
     pub watched_names: Vec<String>,
     pub watched_prefixes: Vec<String>,
-    /// The conversation's transcript holds stock attachments, so each request has to trim them.
-    pub trims_on_request: bool,
 }
 
 /// Claude Code has put a system prompt together.
@@ -102,15 +100,21 @@ pub struct AttachmentEvent {
     pub name: String,
     pub text: String,
     pub is_subagent: bool,
+    /// Claude Code has just stored it without showing the row to a hook.
+    #[serde(default)]
+    pub is_stored_unseen: bool,
     pub pool: Vec<String>,
     /// The entries of a listing that the user or another plugin wrote.
     pub foreign: Vec<String>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct AttachmentAnswer {
     /// `None` leaves the attachment out.
     pub text: Option<String>,
+    /// The stored row keeps the stock text, so each request needs this answer again.
+    pub is_on_request: bool,
 }
 
 /// Claude Code is about to list an agent type.

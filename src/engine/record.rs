@@ -1,7 +1,7 @@
 //! What the engine remembers of one conversation. It is kept across resumes, because a request that
 //! differs from the one before it costs the whole cache.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,9 @@ pub struct Record {
     #[serde(default)]
     pub(super) is_deferral_confirmed: bool,
     pub(super) carried: Carried,
+    /// What went out for rows that were stored unseen, by the stock text's fingerprint.
+    #[serde(default)]
+    pub(super) unseen_rows: BTreeMap<String, String>,
     /// Set for a conversation that began under the first release's plugin. Its keys stand beside
     /// the others, as in format 1, so every record of that format has it.
     #[serde(flatten)]
@@ -46,6 +49,7 @@ impl Record {
             deferral: None,
             is_deferral_confirmed: false,
             carried: Carried::default(),
+            unseen_rows: BTreeMap::new(),
             trim_on_request: None,
         }
     }

@@ -18,11 +18,7 @@ impl Engine<'_> {
             patterns.push("compact".into());
         }
 
-        let mut answer = OpenAnswer {
-            watched_names: Vec::new(),
-            watched_prefixes: Vec::new(),
-            trims_on_request: self.record.trim_on_request.is_some(),
-        };
+        let mut answer = OpenAnswer { watched_names: Vec::new(), watched_prefixes: Vec::new() };
         for pattern in patterns {
             // The bridge matches no globs. It asks about all that starts like one.
             match pattern.to_lowercase().split_once('*') {

@@ -19,5 +19,7 @@ pub fn read(config: &ConfigDir) -> Vec<String> {
 }
 
 pub fn clear(config: &ConfigDir) {
-    let _ = fs_err::remove_file(config.notices());
+    if !read(config).is_empty() {
+        let _ = fs_err::remove_file(config.notices());
+    }
 }

@@ -79,7 +79,7 @@ pub fn require_writable(config: &ConfigDir) -> Result<()> {
 }
 
 fn read(path: &Path) -> Result<Option<Record>> {
-    // A folder that cannot hold records has none.
+    // A folder that cannot be entered has no record to give.
     if !path.is_file() {
         return Ok(None);
     }

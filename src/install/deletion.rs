@@ -20,7 +20,7 @@ pub struct Deletion {
 pub(super) fn plugin_state(folder: &ConfigDir) -> Vec<Deletion> {
     let places = [
         (folder.conversations(), "all conversation records"),
-        (folder.state().join("notices.json"), "failures that you have not been told of"),
+        (folder.notices(), "failures that you have not been told of"),
     ];
     places
         .into_iter()
