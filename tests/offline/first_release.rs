@@ -102,3 +102,67 @@ fn its_budget_still_holds_a_request() {
     let mut check = home.command(crate::scratch::BINARY, "check capture.json");
     exits(&mut check, 1).says("tool FlyKite").says(" 86 ").says(" 185 ");
 }
+
+#[test]
+fn its_record_keeps_its_config_its_deferred_tools_and_what_it_carried() {
+    let home = Scratch::new();
+    home.write(".claude/trimtab/conversations/kite.7.json", fixture("record.json"));
+    let call = json!({
+        "version": trimtab::VERSION,
+        "session": {"id": "kite", "startedAt": 7, "hasHistory": true},
+        "events": [
+            {"kind": "compose", "model": "haiku", "traits": [], "sections": []},
+            {"kind": "tool", "name": "Workflow", "description": "Runs.", "isDeferred": false, "pool": []},
+            {"kind": "attachment", "name": "skill_listing", "text": "- kite-1: Flies.", "isSubagent": false, "pool": [], "foreign": []},
+            {"kind": "handoff", "notes": "Notes.", "isCompacting": true},
+        ],
+    });
+    home.write("call.json", call.to_string());
+    // The second call reads what the first one wrote, in today's format.
+    for format in [1, 2] {
+        let record = home.read(".claude/trimtab/conversations/kite.7.json");
+        assert_eq!(serde_json::from_str::<Value>(&record).unwrap()["format"], format);
+        let mut hook = home.command(crate::scratch::BINARY, "hook");
+        hook.stdin(std::fs::File::open(home.path("call.json")).unwrap());
+        let reply: Value = serde_json::from_str(&exits(&mut hook, 0).0).unwrap();
+        let answers = &reply["answers"];
+        assert!(answers[0].to_string().contains("Use British spelling."));
+        assert_eq!(answers[1]["isDeferred"], true);
+        assert_eq!(answers[2], json!({"text": "- kite-1", "isOnRequest": true}));
+        let addition = answers[3]["addition"].as_str().unwrap();
+        assert!(addition.contains("Use the red line.") && addition.contains("/kites/kite.txt"));
+
+        let mut opening = call.clone();
+        opening["events"] = json!([{"kind": "open"}]);
+        home.write("open.json", opening.to_string());
+        exits(hook.stdin(std::fs::File::open(home.path("open.json")).unwrap()), 0);
+    }
+}
+
+#[test]
+fn its_handoff_stays_and_a_new_one_has_the_same_form() {
+    let home = installed();
+    home.write(".claude/trimtab/handoffs/old.md", fixture("handoff.md"));
+    let call = json!({
+        "version": trimtab::VERSION,
+        "session": {"id": "kite", "startedAt": 7, "hasHistory": false},
+        "events": [
+            {"kind": "prompt", "text": "Fly the kite.", "origin": "sdk", "isMeta": false},
+            {"kind": "handoff", "notes": "ok", "isCompacting": false, "texts": ["Fly the kite."]},
+        ],
+    });
+    home.write("call.json", call.to_string());
+    let mut hook = home.command(crate::scratch::BINARY, "hook");
+    exits(hook.stdin(std::fs::File::open(home.path("call.json")).unwrap()), 0);
+    home.succeeds(UNINSTALL);
+
+    let saved = fs_err::read_dir(home.path(".claude/trimtab/handoffs")).unwrap();
+    let texts: Vec<_> =
+        saved.map(|file| fs_err::read_to_string(file.unwrap().path()).unwrap()).collect();
+    assert!(texts.len() == 2 && texts.contains(&fixture("handoff.md")));
+    for text in texts {
+        assert!(text.starts_with("<!-- trimtab handoff, format 1 -->\n<handoff>\n"));
+        assert!(text.contains("<model_written_notes>\nok\n</model_written_notes>"));
+        assert!(text.contains("<user_prompt>\nFly the kite.\n</user_prompt>"));
+    }
+}

@@ -79,3 +79,16 @@ fn the_off_switch_gives_stock() {
     world.setup(&[]);
     assert_eq!(cache_key(&world.first(|launch| launch.env("TRIMTAB", "off"))), cache_key(&stock));
 }
+
+#[test]
+fn in_print_mode_the_next_command_tells_of_a_failure_once() {
+    for version in [OLDEST, NEWEST] {
+        let world = World::installed(version);
+        world.write("home/.claude/trimtab.toml", "profle = 'lean'");
+        world.talk("hi", Script::default(), &[]);
+        world.write("home/.claude/trimtab.toml", "");
+        let told = world.trimtab(&["measure", "--json"]).ok();
+        assert!(told.stderr.contains("go out as stock") && told.stderr.contains("`profle`"));
+        assert_eq!(world.trimtab(&["measure", "--json"]).ok().stderr, "");
+    }
+}

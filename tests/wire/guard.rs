@@ -32,6 +32,7 @@ fn tools_still_shrink_and_doctor_says_what_is_skipped() {
         world.script("guarded", &format!("exec unshare -m --propagation private {inside} \"$@\""));
     let trial = Ran::of(world.command(&guarded).arg("--version"));
     if trial.code != 0 {
+        assert!(std::env::var_os("CI").is_none(), "CI needs a mount namespace: {}", trial.stderr);
         // Straight to stderr, which the test harness does not swallow.
         return writeln!(
             std::io::stderr(),
@@ -52,6 +53,7 @@ fn tools_still_shrink_and_doctor_says_what_is_skipped() {
             && !landed(&report, "tool:Bash")
             && landed(&report, "defer tool:Workflow")
             && !landed(&report, "section:memory")
+            && !landed(&report, "attachment:environment")
     );
 
     world.host = Host::resolve(&guarded).unwrap();

@@ -200,3 +200,24 @@ fn drift_is_shown_to_the_user_once_and_never_to_the_model() {
     drop(running);
     assert_eq!(world.read("debug.log").matches(note).count(), 1);
 }
+
+#[test]
+fn the_closest_rule_for_an_agent_wins() {
+    let world = World::installed(NEWEST);
+    for (rules, listed) in [
+        ("'*' = 'hide'\n'Ex*' = 'stock'", ["Explore"].as_slice()),
+        (
+            "'*' = 'hide'\n'*l*' = 'stock'\n'*line*' = 'hide'\nclaude = 'hide'",
+            &["Explore", "Plan", "general-purpose"],
+        ),
+    ] {
+        world.write("home/.claude/trimtab.toml", format!("[agents]\n{rules}"));
+        let context = reads(&world.first(|launch| launch));
+        for agent in
+            ["Explore", "Plan", "general-purpose", "statusline-setup", "claude", "trimtab:edit"]
+        {
+            let is_listed = context.contains(&format!("\n- {agent}: "));
+            assert_eq!(is_listed, listed.contains(&agent), "{agent} under {rules}");
+        }
+    }
+}

@@ -17,6 +17,7 @@ static IDS: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         r"trimtab[A-Za-z0-9]{6}\b",
         r"toolu_[0-9a-f]+",
+        r"127\.0\.0\.1:[0-9]+",
         r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         r"\ba[0-9a-f]{16}\b",
         r"(ID: |<task-id>|/tasks/|[Tt]ask |shell )b[0-9a-z]{8}\b",
@@ -33,7 +34,9 @@ pub fn without_ids(text: &str) -> String {
 /// The shipped rules and our own texts, read as data.
 struct Accounts {
     replaced: HashSet<String>,
-    added: Vec<Regex>,
+    added: HashSet<String>,
+    /// Added sentences that take a live value.
+    added_with_slots: Vec<Regex>,
 }
 
 static ACCOUNTS: LazyLock<Accounts> = LazyLock::new(|| {
@@ -53,8 +56,9 @@ static ACCOUNTS: LazyLock<Accounts> = LazyLock::new(|| {
         let escaped = regex_lite::escape(sentence);
         Regex::new(&format!("^{}$", slot.replace_all(&escaped, ".+"))).unwrap()
     };
-    let sentences: Vec<String> = texts.iter().flat_map(|text| pieces_of_text(text)).collect();
-    Accounts { replaced, added: sentences.iter().map(as_pattern).collect() }
+    let added: HashSet<String> = texts.iter().flat_map(|text| pieces_of_text(text)).collect();
+    let added_with_slots = added.iter().filter(|text| text.contains('{')).map(as_pattern).collect();
+    Accounts { replaced, added, added_with_slots }
 });
 
 /// The one fact that a rule drops whole: the lines of the list of recent commits.
@@ -63,17 +67,28 @@ static OUR_TAGS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("</?(scope|persistence|verification|delegation|model_notes|subagent_notes)>")
         .unwrap()
 });
-static HANDOFF: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("(?s)<handoff>\n.*\n</handoff>").unwrap());
-static ENTRY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^(- \w[a-z][\w:-]*): ").unwrap());
+/// With the frame that it gets where an old host takes it only beside the next prompt.
+static HANDOFF: LazyLock<Regex> = LazyLock::new(|| {
+    let handoff = "<handoff>\n.*\n</handoff>";
+    let framed = format!("[^\n]* context: {handoff}");
+    Regex::new(&format!("(?s)<system-reminder>\n{framed}\n</system-reminder>|{framed}|{handoff}"))
+        .unwrap()
+});
+/// Once the git status is trimmed, a resume sends it again if it has changed. `docs/prompt.md` says so.
+static REREAD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(?s)^<system-reminder>\nThe session context was re-read.*</system-reminder>\\s*$")
+        .unwrap()
+});
+static ENTRY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^(- (?:[a-z][\w:-]*|Explore|Plan)): ").unwrap());
 
 pub fn unexplained(stock: &Request, ours: &Request) -> Vec<String> {
     let mut found = Vec::new();
     for key in stock.body().keys().chain(ours.body().keys()) {
         let is_compared_below = ["tools", "system", "messages"].contains(&key.as_str());
-        if !is_compared_below && key != "metadata" && stock.body().get(key) != ours.body().get(key)
-        {
-            found.push(format!("`{key}` differs"));
+        let value = |request: &Request| without_ids(&json!(request.body().get(key)).to_string());
+        if !is_compared_below && key != "metadata" && value(stock) != value(ours) {
+            found.push(format!("has the {key} {}, not {}", value(ours), value(stock)));
         }
     }
 
@@ -123,7 +138,8 @@ fn may_come(piece: &str, deferred: &[&str]) -> bool {
     is_heading
         || COMMIT.is_match(piece)
         || deferred.contains(&named_tool(piece))
-        || ACCOUNTS.added.iter().any(|pattern| pattern.is_match(piece))
+        || ACCOUNTS.added.contains(piece)
+        || ACCOUNTS.added_with_slots.iter().any(|pattern| pattern.is_match(piece))
 }
 
 fn named_tool(piece: &str) -> &str {
@@ -158,8 +174,12 @@ fn pieces(request: &Request, deferred: &[&str]) -> Vec<String> {
 
 fn add_block(block: &Value, pieces: &mut Vec<String>) {
     if let Some(text) = text_of(block) {
+        if REREAD.is_match(text) {
+            return;
+        }
         // `compaction.rs` tests what a handoff holds.
-        return pieces.extend(pieces_of_text(&HANDOFF.replace(text, "")));
+        let rest = if text.contains("<handoff>") { HANDOFF.replace(text, "") } else { text.into() };
+        return pieces.extend(pieces_of_text(&rest));
     }
     let mut rest = block.as_object().cloned().unwrap_or_default();
     rest.shift_remove("cache_control");

@@ -62,9 +62,11 @@ fn a_hook_that_exits_2_stops_a_compaction() {
 fn parallel_calls_thinking_and_an_image_survive_a_compaction() {
     for run in assert_parity(|stage| {
         let image = stage.world.write("project/kite.png", hex::decode(PNG).unwrap());
-        let bash = |n: u32| ("Bash", json!({"command": format!("echo result-$(({n}*11))")}));
+        // A resume orders the results by when they ended, so each has its own time.
+        let bash =
+            |n: u32| ("Bash", json!({"command": format!("sleep {n}; echo result-$(({n}*11))")}));
         let calls =
-            Reply::calls([bash(1), bash(2), bash(3), ("Read", json!({"file_path": image}))]);
+            Reply::calls([("Read", json!({"file_path": image})), bash(1), bash(2), bash(3)]);
         let Reply::Message { mut blocks, .. } = calls else { unreachable!() };
         blocks.insert(0, json!({"type": "thinking", "thinking": "Hm.", "signature": "c2lnbmVk"}));
         let round = Reply::blocks(blocks);
@@ -124,7 +126,7 @@ fn plan_mode_that_holds_is_said_again() {
 
 #[test]
 fn instruction_files_skills_and_background_work_are_attached_again() {
-    for run in assert_parity(|stage| {
+    let runs = assert_parity(|stage| {
         let world = &stage.world;
         world.write("project/CLAUDE.md", "Use the old line.\n");
         world.write("project/deep/CLAUDE.md", "Mind the trees.\n");
@@ -147,14 +149,13 @@ fn instruction_files_skills_and_background_work_are_attached_again() {
             bash("touch ../stop; sleep 2"),
         ];
         stage.say("Fly.", replies);
-    }) {
-        let context = run.last_context();
-        for attached in ["Use the new line.", "Mind the trees.", "Pull it tight.", "Watch the wind"]
-        {
-            assert!(context.contains(attached), "{attached}");
-        }
-        assert!(!context.contains("Use the old line."));
+    });
+    // Older hosts attach less by themselves.
+    let context = runs.last().unwrap().last_context();
+    for attached in ["Use the new line.", "Mind the trees.", "Pull it tight.", "Watch the wind"] {
+        assert!(context.contains(attached), "{attached}");
     }
+    assert!(!context.contains("Use the old line."));
 }
 
 #[test]
@@ -221,7 +222,10 @@ fn a_terminal_session_with_a_typed_compaction() {
             enter(running, "Land.");
             await_main(running, api, 3);
         });
+        stage
+            .type_in("Again.", Script::default(), |running, api| drop(await_main(running, api, 1)));
     }) {
         assert!(run.compactions() == 1 && run.last_context().contains("<user_prompt>\nFly.\n"));
+        assert!(run.received.last().unwrap().request.bytes().total < 30_000);
     }
 }
