@@ -1,12 +1,23 @@
 //! Tests that need no host.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
+mod advise;
+mod cache;
+mod capture;
 mod config_keys;
 mod first_release;
+mod inspect;
 mod install;
+mod invented;
+mod launch;
 mod outputs;
+#[path = "../shared/packing.rs"]
+mod packing;
+mod plugin;
 mod prompts;
+mod ran;
 mod scratch;
 mod setup;
+mod setup_command;
 mod stable_path;
 mod uninstall;

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::ran::Ran;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_trimtab");
 pub const FIRST_RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.1.0");
@@ -13,6 +16,10 @@ pub const JOURNAL: &str = ".claude/trimtab/journal.json";
 pub const SETUP: &str = "setup --yes --no-measure";
 pub const SETUP_MINIMAL: &str = "setup --yes --no-measure --profile minimal";
 pub const UNINSTALL: &str = "uninstall --yes";
+/// For a run that needs git or the shell's tools. It must name its host.
+pub const SYSTEM_PATH: &str = "/usr/bin:/bin";
+/// Only a stuck run gets near this.
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Scratch(tempfile::TempDir);
 
@@ -28,8 +35,17 @@ impl Scratch {
         self.0.path().join(relative)
     }
 
-    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
-        fs_err::write(self.with_folder(relative), contents).unwrap();
+    /// Returns the file's full path.
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> String {
+        let path = self.with_folder(relative);
+        fs_err::write(&path, contents).unwrap();
+        path.to_str().unwrap().to_owned()
+    }
+
+    pub fn script(&self, relative: &str, body: &str) -> String {
+        let path = self.write(relative, format!("#!/bin/sh\n{body}\n"));
+        self.set_mode(relative, 0o755);
+        path
     }
 
     pub fn link(&self, relative: &str, target: impl AsRef<Path>) {
@@ -56,6 +72,10 @@ impl Scratch {
         command.env_clear().env("HOME", self.0.path()).env("PATH", self.path("no-programs"));
         command.env("TRIMTAB_MANAGED_DIR", self.path("managed"));
         command
+    }
+
+    pub fn trimtab(&self, args: &[&str]) -> Ran {
+        Ran::of(self.command(BINARY, "").args(args))
     }
 
     #[track_caller]

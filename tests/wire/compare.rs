@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, NEWEST, PATIENCE, Ran, World, is_running};
+use crate::support::{NEWEST, Ran, World};
 
 fn total(side: &Value) -> u64 {
     side["bytes"]["total"].as_u64().unwrap()
@@ -88,78 +88,4 @@ fn an_untrusted_projects_hooks_and_servers_do_not_run() {
     world.write("home/.claude.json", trusting);
     world.trimtab(&["compare"]).ok();
     assert!(world.path("ran").exists());
-}
-
-#[test]
-fn a_managed_endpoint_stops_the_run() {
-    let world = World::new(NEWEST);
-    world.write(
-        "managed/managed-settings.d/10-route.json",
-        r#"{"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}}"#,
-    );
-    world.trimtab(&["compare"]).exits(2).says("10-route.json: sets ANTHROPIC_BASE_URL");
-}
-
-#[test]
-fn no_npm_no_host_and_an_unknown_version_are_clear_errors() {
-    let world = World::new(NEWEST);
-    let run = |args: &[&str]| {
-        Ran::of(world.command(BINARY).env("PATH", world.path("bin")).args(args)).exits(2)
-    };
-    run(&["compare"]).says("found no Claude Code executable").says("--host");
-    run(&["compare", "--host", "0.0.1"]).says("npm is not on the PATH");
-    world.script("bin/npm", "echo 'npm error code ETARGET' >&2; exit 1");
-    run(&["compare", "--host", "0.0.1"])
-        .says("cannot fetch Claude Code 0.0.1: npm has no such version");
-}
-
-#[test]
-fn parallel_fetches_download_once() {
-    let world = World::new(NEWEST);
-    world.script("tarball/package/claude", "echo not really; exit 3");
-    let root = world.path("").display().to_string();
-    world.script(
-        "bin/npm",
-        &format!(
-            "echo >> {root}/fetches; sleep 0.3; tar czf x.tgz -C {root}/tarball package; echo x.tgz"
-        ),
-    );
-    let fetch = || {
-        let mut command = world.command(BINARY);
-        command
-            .env("PATH", format!("{root}/bin:/usr/bin:/bin"))
-            .env("XDG_CACHE_HOME", world.path("cache"));
-        Ran::of(command.args(["compare", "--host", "0.0.2"]))
-            .exits(2)
-            .says("exited with status 3")
-            .says("not really");
-    };
-    std::thread::scope(|scope| drop([scope.spawn(fetch), scope.spawn(fetch), scope.spawn(fetch)]));
-    assert_eq!(world.read("fetches").lines().count(), 1);
-}
-
-#[test]
-fn a_silent_host_is_an_error_and_leaves_no_process() {
-    let world = World::new(NEWEST);
-    let id = world.path("id");
-    let host = world.script(
-        "silent",
-        &format!("sleep 600 &\necho $! > {0}.new; mv {0}.new {0}; wait", id.display()),
-    );
-    for mode in [&[][..], &["--interactive"]] {
-        let args = [&["compare", "--clean", "--host", &host, "--timeout", "1"], mode].concat();
-        world.trimtab(&args).exits(2).says("sent no request").says("--timeout");
-        assert!(!is_running(&id));
-        fs_err::remove_file(&id).unwrap();
-    }
-
-    let mut compare =
-        world.command(BINARY).args(["compare", "--clean", "--host", &host]).spawn().unwrap();
-    let start = std::time::Instant::now();
-    while !id.exists() && start.elapsed() < PATIENCE {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    Ran::of(world.command("kill").args(["-INT", &compare.id().to_string()])).ok();
-    assert_eq!(compare.wait().unwrap().code(), Some(2));
-    assert!(!is_running(&id));
 }

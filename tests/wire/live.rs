@@ -4,14 +4,13 @@
 
 mod gateway;
 
-use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use self::gateway::{Behaviour, Gateway, INPUT_TOKENS, make_certificates, over_tls, pack};
+use self::gateway::{Behaviour, Gateway, INPUT_TOKENS, make_certificates, over_tls};
 use crate::support::{BINARY, FIRST_RECORDING, NEWEST, OLDEST, Ran, UNREVIEWED, World};
 
 const STATE: &str = "home/.claude.json";
@@ -362,33 +361,6 @@ fn usage_is_read_from_replies_in_every_encoding() {
             Gateway::start(Behaviour { reply_encoding: Some(encoding), ..Behaviour::default() });
         scene.set(USER, json!({"ANTHROPIC_BASE_URL": gateway.url}));
         scene.assert_same_route(&[&gateway]);
-    }
-}
-
-#[test]
-fn requests_in_every_encoding_pass_unchanged_and_are_saved() {
-    let world = World::new(NEWEST);
-    let mut listening = crate::capture::Listening::start(&world);
-    let body = json!({"model": "m", "messages": [{"role": "user", "content": "hi"}]}).to_string();
-    for encoding in ["gzip", "deflate", "br", "zstd"] {
-        let packed = pack(encoding, body.as_bytes());
-        let mut client = TcpStream::connect(&listening.address).unwrap();
-        let head = format!(
-            "POST /v1/messages HTTP/1.1\r\nhost: x\r\nconnection: close\r\ncontent-encoding: {encoding}\r\ncontent-length: {}\r\n\r\n",
-            packed.len()
-        );
-        client.write_all(&[head.as_bytes(), &packed].concat()).unwrap();
-        let (mut server, _) = listening.upstream.accept().unwrap();
-        server.set_read_timeout(Some(crate::support::PATIENCE)).unwrap();
-        crate::capture::read_through(&mut server, &packed);
-        server
-            .write_all(b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 0\r\n\r\n")
-            .unwrap();
-        client.read_to_end(&mut Vec::new()).unwrap();
-    }
-    listening.stop(&world).ok().says("saved 4 requests");
-    for number in 1..=4 {
-        assert!(world.read(&format!("project/out/000{number}-side.json")).contains(&body));
     }
 }
 

@@ -2,8 +2,7 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
-mod advise;
-mod cache;
+mod budgets;
 mod capture;
 mod compaction;
 mod compare;
@@ -11,10 +10,11 @@ mod deferral;
 mod doctor;
 mod fail_open;
 mod guard;
-mod inspect;
 mod live;
 mod misses;
 mod own_prompt;
+#[path = "../shared/packing.rs"]
+mod packing;
 mod parity;
 mod places;
 mod plugin;

@@ -26,11 +26,3 @@ fn the_source_and_the_installed_copy_validate_strictly() {
 fn the_handlers_pass_their_tests() {
     claude(&World::new(NEWEST), &["plugin", "test", SOURCE]).ok().says(" 0 fail");
 }
-
-#[test]
-fn the_plugin_has_the_binarys_version() {
-    for file in [".claude-plugin/plugin.json", "hooks/protocol.ts"] {
-        let text = fs_err::read_to_string(format!("{SOURCE}/{file}")).unwrap();
-        assert!(text.contains(&format!("\"{}\"", trimtab::VERSION)), "{file}");
-    }
-}

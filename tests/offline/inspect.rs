@@ -4,11 +4,15 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::rebuild::part;
-use crate::support::{BINARY, NEWEST, Ran, World};
+use crate::invented::{listing, tool};
+use crate::ran::Ran;
+use crate::scratch::{BINARY, Scratch};
 
-pub fn tool(name: &str, bytes: usize) -> Value {
-    json!({"name": name, "description": "x".repeat(bytes), "input_schema": {"type": "object"}})
+fn part<'a>(report: &'a Value, kind: &str, name: &str) -> &'a Value {
+    let mut parts = report["parts"].as_array().unwrap().iter();
+    parts
+        .find(|part| part["kind"] == kind && part["name"].as_str().unwrap().ends_with(name))
+        .unwrap_or_else(|| panic!("no {kind} {name}"))
 }
 
 fn request(billing: &str, tools: Vec<Value>, texts: &[&str]) -> Value {
@@ -21,9 +25,9 @@ fn request(billing: &str, tools: Vec<Value>, texts: &[&str]) -> Value {
 
 const PRINT: &str = "cc_version=2.1.302.abc; cc_entrypoint=sdk-cli;";
 
-fn inspect(world: &World, document: &Value) -> Value {
-    let report = world
-        .trimtab(&["inspect", &world.write("request.json", document.to_string()), "--json"])
+fn inspect(home: &Scratch, document: &Value) -> Value {
+    let report = home
+        .trimtab(&["inspect", &home.write("request.json", document.to_string()), "--json"])
         .ok()
         .json();
     let parts = report["parts"].as_array().unwrap().iter();
@@ -34,44 +38,40 @@ fn inspect(world: &World, document: &Value) -> Value {
     report
 }
 
-fn listing(entries: &str) -> String {
-    format!("<system-reminder>\nSkills for the Skill tool:\n\n{entries}\n</system-reminder>")
-}
-
 #[test]
 fn check_names_what_an_update_added_and_both_versions() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let baseline =
-        world.write("old.json", request(PRINT, vec![tool("Kite", 2000)], &["hi"]).to_string());
-    world.trimtab(&["check", &baseline]).exits(2).says("--init");
-    world.trimtab(&["check", "--init", &baseline]).ok();
-    world.trimtab(&["check", &baseline]).ok().says("Within budget");
+        home.write("old.json", request(PRINT, vec![tool("Kite", 2000)], &["hi"]).to_string());
+    home.trimtab(&["check", &baseline]).exits(2).says("--init");
+    home.trimtab(&["check", "--init", &baseline]).ok();
+    home.trimtab(&["check", &baseline]).ok().says("Within budget");
 
     let grown = request(
         &PRINT.replace("302", "358"),
         vec![tool("Kite", 2000), tool("Novel", 9934)],
         &["hi"],
     );
-    let ran = world.trimtab(&["check", &world.write("new.json", grown.to_string())]).exits(1);
+    let ran = home.trimtab(&["check", &home.write("new.json", grown.to_string())]).exits(1);
     ran.says("tool Novel").says("10,000").says("2.1.302").says("2.1.358");
-    let remedy = &part(&inspect(&world, &grown), "tool", "Novel")["remedy"].clone();
+    let remedy = &part(&inspect(&home, &grown), "tool", "Novel")["remedy"].clone();
     assert_eq!(remedy, r#"[tools] "Novel" = "defer""#);
     trimtab::config::Config::parse(&remedy.as_str().unwrap().replace("] ", "]\n")).unwrap();
 }
 
 #[test]
 fn a_tool_that_needs_a_login_ranks_first_and_is_no_false_saving() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let with =
         request("cc_entrypoint=cli;", vec![tool("Kite", 900), tool("Artifact", 34_000)], &["hi"]);
     let with = json!({"format": 1, "login": "login", "request": with});
-    let first = &inspect(&world, &with)["parts"][0];
+    let first = &inspect(&home, &with)["parts"][0];
     assert_eq!([&first["name"], &first["remedy"]], ["Artifact", "setting enableArtifact: false"]);
 
-    world.trimtab(&["check", "--init", &world.write("with.json", with.to_string())]).ok();
+    home.trimtab(&["check", "--init", &home.write("with.json", with.to_string())]).ok();
     let mut without = json!({"format": 1, "login": "key", "request": request(PRINT, vec![tool("Kite", 900)], &["hi"])});
     without["request"]["model"] = json!("claude-haiku-5-5");
-    let ran = world.trimtab(&["check", &world.write("without.json", without.to_string())]).ok();
+    let ran = home.trimtab(&["check", &home.write("without.json", without.to_string())]).ok();
     assert!(
         !ran.says("login kinds differ")
             .says("modes differ")
@@ -83,10 +83,10 @@ fn a_tool_that_needs_a_login_ranks_first_and_is_no_false_saving() {
 
 #[test]
 fn deferred_tools_count_apart_and_the_preamble_once() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let deferred = (0..30).map(|n| json!({"name": format!("D{n}"), "description": "x".repeat(2000), "defer_loading": true}));
     let report = inspect(
-        &world,
+        &home,
         &request(
             PRINT,
             (0..3).map(|n| tool(&format!("L{n}"), 100)).chain(deferred).collect(),
@@ -103,7 +103,7 @@ fn deferred_tools_count_apart_and_the_preamble_once() {
     );
 
     let report = inspect(
-        &world,
+        &home,
         &request(PRINT, (0..60).map(|n| tool(&format!("mcp__a__t{n:02}"), 20)).collect(), &[]),
     );
     let each = part(&report, "tool", "t00")["estimated_tokens"].as_u64().unwrap();
@@ -112,10 +112,10 @@ fn deferred_tools_count_apart_and_the_preamble_once() {
 
 #[test]
 fn a_shorter_skill_listing_shows_in_the_skills_and_the_total_alone() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let [long, short] = [5000, 700].map(|bytes| {
         inspect(
-            &world,
+            &home,
             &request(
                 PRINT,
                 vec![tool("Kite", 900)],
@@ -132,15 +132,14 @@ fn a_shorter_skill_listing_shows_in_the_skills_and_the_total_alone() {
 
 #[test]
 fn bytes_and_billed_tokens_are_shown_apart() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let usage = json!({"input_tokens": 20, "cache_read_input_tokens": 40_000});
     let report = inspect(
-        &world,
+        &home,
         &json!({"format": 1, "usage": usage, "request": request(PRINT, vec![tool("Kite", 900)], &["hi"])}),
     );
     assert!(report["billed_tokens"] == 40_020 && report["bytes"]["total"].as_u64() < Some(1200));
-    world
-        .trimtab(&["inspect", "../request.json"])
+    home.trimtab(&["inspect", "request.json"])
         .ok()
         .says("40,020 tokens were billed")
         .says("are estimates");
@@ -148,7 +147,7 @@ fn bytes_and_billed_tokens_are_shown_apart() {
 
 #[test]
 fn servers_are_sized_the_unused_named_and_a_subagent_has_its_own_budget() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let tools = |count: usize| {
         (0..count).map(|n| tool(&format!("mcp__{}__t{n}", ["a", "b", "c"][n % 3]), 99)).collect()
     };
@@ -157,23 +156,23 @@ fn servers_are_sized_the_unused_named_and_a_subagent_has_its_own_budget() {
         {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "mcp__b__t1", "input": {}}]},
         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "found"}]},
     ]);
-    let report = inspect(&world, &main);
+    let report = inspect(&home, &main);
     let servers = report["servers"].as_array().unwrap();
     assert!(servers.iter().all(|server| server["bytes"].as_u64() > Some(28_000)
         && (server["is_called"] == true) == (server["name"] == "b")));
     assert_eq!(servers.len(), 3);
 
-    world.write("run/0001-main.json", main.to_string());
-    world.write(
+    home.write("run/0001-main.json", main.to_string());
+    home.write(
         "run/0002-subagent.json",
         request("cc_is_subagent=true;", tools(100), &["hi"]).to_string(),
     );
-    world.trimtab(&["check", "--init", "../run"]).ok();
-    world.write(
+    home.trimtab(&["check", "--init", "run"]).ok();
+    home.write(
         "run/0002-subagent.json",
         request("cc_is_subagent=true;", tools(500), &["hi"]).to_string(),
     );
-    let verdict = world.trimtab(&["check", "../run", "--json"]).exits(1).json();
+    let verdict = home.trimtab(&["check", "run", "--json"]).exits(1).json();
     assert!(
         verdict["excesses"]
             .as_array()
@@ -185,42 +184,39 @@ fn servers_are_sized_the_unused_named_and_a_subagent_has_its_own_budget() {
 
 #[test]
 fn repeated_reminders_are_counted() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let reminder =
         format!("<system-reminder>\nYour list: {}\n</system-reminder>", "t".repeat(1950));
-    let found = &inspect(&world, &request(PRINT, vec![], &[reminder.as_str(); 15]))["parts"][0];
+    let found = &inspect(&home, &request(PRINT, vec![], &[reminder.as_str(); 15]))["parts"][0];
     assert_eq!([&found["repeats"], &found["repeat_bytes"]], [14, 28_000]);
 
     let (same, changed) = (listing("- fly: High."), listing("- fly: Low."));
     let texts = [&same, &same, &changed, "This session is being continued.", &same];
     assert_eq!(
-        part(&inspect(&world, &request(PRINT, vec![], &texts)), "reminder", "skill_listing")["repeats"],
+        part(&inspect(&home, &request(PRINT, vec![], &texts)), "reminder", "skill_listing")["repeats"],
         1
     );
 }
 
 #[test]
 fn measure_adds_all_input_and_groups_by_version() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     for (name, version, day, read) in
         [("a", "2.1.99", 1, 20_000), ("b", "2.1.100", 2, 90_000), ("c", "2.1.100", 3, 90_000)]
     {
         let usage = json!({"input_tokens": 3, "cache_creation_input_tokens": 5000, "cache_read_input_tokens": read});
         let row = json!({"type": "assistant", "version": version, "timestamp": format!("2026-12-0{day}T00:00:00Z"), "message": {"usage": usage}});
-        world.write(
+        home.write(
             &format!("history/{name}.jsonl"),
             format!("\u{feff}{{\"type\":\"user\"}}\r\n\r\n{row}\r\n"),
         );
     }
-    world.trimtab(&["measure", "../history/a.jsonl", "--max-tokens", "25003"]).ok().says("25,003");
-    world
-        .trimtab(&["measure", "../history/a.jsonl", "--max-tokens", "25000"])
-        .exits(1)
-        .says("3 over");
-    assert_eq!(fs_err::read_dir(world.path("project")).unwrap().count(), 1);
+    home.trimtab(&["measure", "history/a.jsonl", "--max-tokens", "25003"]).ok().says("25,003");
+    home.trimtab(&["measure", "history/a.jsonl", "--max-tokens", "25000"]).exits(1).says("3 over");
+    assert_eq!(fs_err::read_dir(home.path("")).unwrap().count(), 1);
 
-    world.write("project/trimtab-budget.toml", "[main]\nstart_tokens = 30_000");
-    let report = world.trimtab(&["measure", "../history", "--json"]).exits(1).json();
+    home.write("trimtab-budget.toml", "[main]\nstart_tokens = 30_000");
+    let report = home.trimtab(&["measure", "history", "--json"]).exits(1).json();
     let trend: Vec<_> = report["versions"]
         .as_array()
         .unwrap()
@@ -232,19 +228,20 @@ fn measure_adds_all_input_and_groups_by_version() {
 
 #[test]
 fn stdin_pretty_json_and_a_bom_give_the_same_result() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let body = request(PRINT, vec![tool("Kite", 900)], &["café"]);
-    let pretty = world.write("pretty.json", format!("\u{feff}{body:#}").replace('\n', "\r\n"));
+    let pretty = home.write("pretty.json", format!("\u{feff}{body:#}").replace('\n', "\r\n"));
     for args in [&["inspect", "--json"][..], &["inspect", "-", "--json"]] {
-        let ran =
-            Ran::of(world.command(BINARY).args(args).stdin(std::fs::File::open(&pretty).unwrap()));
-        assert_eq!(ran.ok().json()["parts"], inspect(&world, &body)["parts"]);
+        let ran = Ran::of(
+            home.command(BINARY, "").args(args).stdin(std::fs::File::open(&pretty).unwrap()),
+        );
+        assert_eq!(ran.ok().json()["parts"], inspect(&home, &body)["parts"]);
     }
 }
 
 #[test]
 fn bad_input_is_a_clear_error() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     for (text, words) in [
         ("{\"messages\": [\n{\"role\"".into(), "cut short: EOF while parsing an object at line 2"),
         ("{\"name\": \"kite\"}".into(), "no Messages request"),
@@ -252,19 +249,18 @@ fn bad_input_is_a_clear_error() {
         ("{\"format\": 2, \"request\": {}}".into(), "upgrade trimtab"),
         ("[".repeat(500), "recursion limit"),
     ] {
-        world
-            .trimtab(&["inspect", &world.write("bad.json", text)])
+        home.trimtab(&["inspect", &home.write("bad.json", text)])
             .exits(2)
             .says("bad.json: ")
             .says(words);
     }
-    fs_err::File::create(world.path("huge.json")).unwrap().set_len(129 << 20).unwrap();
-    world.trimtab(&["inspect", "../huge.json"]).exits(2).says("limit of 128 MiB");
+    fs_err::File::create(home.path("huge.json")).unwrap().set_len(129 << 20).unwrap();
+    home.trimtab(&["inspect", "huge.json"]).exits(2).says("limit of 128 MiB");
 }
 
 #[test]
 fn odd_blocks_are_unknown_and_escapes_and_markup_stay_text() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let name = "\u{1b}]0;owned\u{7}\u{9b}2J</script><img src=x>";
     let mut body = request(PRINT, vec![tool(name, 9), json!(7)], &[name]);
     body["system"] = json!("Something new.");
@@ -272,30 +268,17 @@ fn odd_blocks_are_unknown_and_escapes_and_markup_stay_text() {
         .as_array_mut()
         .unwrap()
         .extend([json!(null), json!({"role": "user", "content": [{"type": "hologram"}]})]);
-    assert_eq!(part(&inspect(&world, &body), "unknown", "unknown")["bytes"], 1 + 14 + 4 + 19);
+    assert_eq!(part(&inspect(&home, &body), "unknown", "unknown")["bytes"], 1 + 14 + 4 + 19);
     for json in [&[][..], &["--json"]] {
-        let args = [&["inspect", "../request.json", "--html", "page.html"], json].concat();
-        let ran =
-            Ran::of(world.command(BINARY).env("CLICOLOR_FORCE", "1").args(args)).ok().says("owned");
+        let args = [&["inspect", "request.json", "--html", "page.html"], json].concat();
+        let ran = Ran::of(home.command(BINARY, "").env("CLICOLOR_FORCE", "1").args(args))
+            .ok()
+            .says("owned");
         assert!(!ran.stdout.contains(|c: char| c.is_control() && c != '\n'));
     }
-    assert!(!world.read("project/page.html").contains("<img src=x>"));
+    assert!(!home.read("page.html").contains("<img src=x>"));
     assert_eq!(
-        fs_err::metadata(world.path("project/page.html")).unwrap().permissions().mode() & 0o777,
+        fs_err::metadata(home.path("page.html")).unwrap().permissions().mode() & 0o777,
         0o600
     );
-}
-
-#[test]
-fn both_profiles_are_within_the_committed_budgets() {
-    let world = World::new(NEWEST);
-    for profile in ["lean", "minimal"] {
-        let budget = format!("{}/budgets/{profile}.toml", env!("CARGO_MANIFEST_DIR"));
-        let verdict =
-            world.trimtab(&["check", "--clean", "--budget", &budget, "--json"]).ok().json();
-        assert_eq!(verdict["notes"], json!([]));
-    }
-    world.trimtab(&["check", "--init"]).ok();
-    world.write("project/CLAUDE.md", "Keep the line taut. ".repeat(200));
-    world.trimtab(&["check"]).exits(1).says("instructions CLAUDE.md").says("subagent");
 }

@@ -4,67 +4,38 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{NEWEST, World};
+use crate::invented::{PROJECT, reply, tool, transcript, usage};
+use crate::ran::assert_near;
+use crate::scratch::Scratch;
 
-pub const PROJECT: &str = "home/.claude/projects/-kites";
-
-pub fn time(seconds: i64) -> String {
-    jiff::Timestamp::from_second(1_796_083_200 + seconds).unwrap().to_string()
-}
-
-pub fn usage(read: u64, written: u64, lifetime: &str) -> Value {
-    let writes = json!({format!("ephemeral_{lifetime}_input_tokens"): written});
-    json!({"input_tokens": 0, "cache_read_input_tokens": read, "cache_creation_input_tokens": written, "cache_creation": writes})
-}
-
-/// On a model at $3, with reads at a tenth of that.
-pub fn reply(id: &str, seconds: i64, usage: Value) -> Value {
-    json!({"type": "assistant", "timestamp": time(seconds), "requestId": format!("req-{id}"), "message": {"id": id, "model": "claude-sonnet-4-6", "usage": usage}})
-}
-
-pub fn transcript(world: &World, name: &str, rows: &[Value]) {
-    world.write(
-        &format!("{PROJECT}/{name}.jsonl"),
-        rows.iter().map(|row| format!("{row}\n")).collect::<String>(),
-    );
-}
-
-fn cache(world: &World, args: &[&str]) -> Value {
-    world.trimtab(&[&["cache", "--json"], args].concat()).ok().json()
-}
-
-#[track_caller]
-pub fn assert_near(value: &Value, expected: f64) {
-    assert!(
-        (value.as_f64().unwrap() - expected).abs() < expected / 200.0,
-        "{value} is not {expected}"
-    );
+fn cache(home: &Scratch, args: &[&str]) -> Value {
+    home.trimtab(&[&["cache", "--json"], args].concat()).ok().json()
 }
 
 #[test]
 fn the_rows_of_one_reply_count_once_with_their_largest_counts() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     for has_request_id in [true, false] {
         let mut rows = [9, 9, 159]
             .map(|output| reply("a", 0, json!({"input_tokens": 10, "output_tokens": output})));
         rows.iter_mut().filter(|_| !has_request_id).for_each(|row| row["requestId"] = Value::Null);
-        transcript(&world, "one", &rows);
-        transcript(&world, "fork", &rows[..1]);
-        let totals = &cache(&world, &[])["totals"];
+        transcript(&home, "one", &rows);
+        transcript(&home, "fork", &rows[..1]);
+        let totals = &cache(&home, &[])["totals"];
         assert_eq!([&totals["requests"], &totals["input"], &totals["output"]], [1, 10, 159]);
     }
 }
 
 #[test]
 fn a_subagent_is_its_own_chain_in_every_layout_and_a_replay_is_not_counted() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let sidechain = |id, seconds| {
         let mut row = reply(id, seconds, usage(0, 9000, "5m"));
         row["isSidechain"] = json!(true);
         row
     };
     transcript(
-        &world,
+        &home,
         "one",
         &[
             reply("a", 0, usage(0, 9000, "5m")),
@@ -72,51 +43,51 @@ fn a_subagent_is_its_own_chain_in_every_layout_and_a_replay_is_not_counted() {
             reply("b", 2, usage(9000, 10, "5m")),
         ],
     );
-    transcript(&world, "one/subagents/agent-1", &[sidechain("c", 1)]);
+    transcript(&home, "one/subagents/agent-1", &[sidechain("c", 1)]);
     let mut replay = sidechain("a", 3);
     replay["requestId"] = json!("another");
-    transcript(&world, "agent-2", &[replay]);
-    let report = cache(&world, &[]);
+    transcript(&home, "agent-2", &[replay]);
+    let report = cache(&home, &[]);
     assert_eq!((&report["totals"]["requests"], &report["misses"]), (&json!(4), &json!([])));
-    assert_eq!(cache(&world, &["one"])["totals"]["requests"], 4);
+    assert_eq!(cache(&home, &["one"])["totals"]["requests"], 4);
 }
 
 #[test]
 fn each_lifetime_has_its_own_price_and_an_unknown_model_has_none() {
-    let world = World::new(NEWEST);
-    transcript(&world, "long", &[reply("a", 0, usage(0, 1_000_000, "1h"))]);
-    transcript(&world, "short", &[reply("b", 86_400, usage(0, 1_000_000, "5m"))]);
-    assert_near(&cache(&world, &["--session", "long"])["totals"]["cost_usd"], 2.0 * 3.0);
-    assert_near(&cache(&world, &["--since", "2026-12-02"])["totals"]["cost_usd"], 1.25 * 3.0);
+    let home = Scratch::new();
+    transcript(&home, "long", &[reply("a", 0, usage(0, 1_000_000, "1h"))]);
+    transcript(&home, "short", &[reply("b", 86_400, usage(0, 1_000_000, "5m"))]);
+    assert_near(&cache(&home, &["--session", "long"])["totals"]["cost_usd"], 2.0 * 3.0);
+    assert_near(&cache(&home, &["--since", "2026-12-02"])["totals"]["cost_usd"], 1.25 * 3.0);
     assert_eq!(
         [
-            &cache(&world, &["--project", "kite"])["totals"]["requests"],
-            &cache(&world, &["--project", "boat"])["totals"]["requests"]
+            &cache(&home, &["--project", "kite"])["totals"]["requests"],
+            &cache(&home, &["--project", "boat"])["totals"]["requests"]
         ],
         [2, 0]
     );
 
     let mut unknown = reply("c", 0, json!({"input_tokens": 1_000_000}));
     unknown["message"]["model"] = json!("acme-1");
-    transcript(&world, "other", &[unknown]);
-    assert!(cache(&world, &["other"])["totals"]["cost_usd"].is_null());
-    world.trimtab(&["cache"]).ok().says("\"acme-1\" is unpriced").says("only an equivalent");
-    world.write("home/.claude/trimtab.toml", "[prices.acme-1]\ninput = 7\noutput = 9.5");
-    assert_near(&cache(&world, &["other"])["totals"]["cost_usd"], 7.0);
+    transcript(&home, "other", &[unknown]);
+    assert!(cache(&home, &["other"])["totals"]["cost_usd"].is_null());
+    home.trimtab(&["cache"]).ok().says("\"acme-1\" is unpriced").says("only an equivalent");
+    home.write(".claude/trimtab.toml", "[prices.acme-1]\ninput = 7\noutput = 9.5");
+    assert_near(&cache(&home, &["other"])["totals"]["cost_usd"], 7.0);
 }
 
 #[test]
 fn an_advisors_call_is_billed_at_its_own_model() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let calls = json!([{"type": "message", "input_tokens": 1}, {"type": "advisor_message", "model": "claude-opus-5", "input_tokens": 1_000_000}]);
-    transcript(&world, "one", &[reply("a", 0, json!({"input_tokens": 1, "iterations": calls}))]);
-    assert_near(&cache(&world, &[])["totals"]["cost_usd"], 5.0);
+    transcript(&home, "one", &[reply("a", 0, json!({"input_tokens": 1, "iterations": calls}))]);
+    assert_near(&cache(&home, &[])["totals"]["cost_usd"], 5.0);
 }
 
 /// `benches/scan.rs` measures the memory on 600 MB.
 #[test]
 fn damaged_lines_are_counted_and_unknown_rows_ignored() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let mut synthetic = reply("s", 0, json!({"input_tokens": 5}));
     synthetic["message"]["model"] = json!("<synthetic>");
     let nested = json!({"type": "progress", "message": reply("n", 0, json!({"input_tokens": 5}))["message"]});
@@ -127,30 +98,30 @@ fn damaged_lines_are_counted_and_unknown_rows_ignored() {
         nested,
     ];
     transcript(
-        &world,
+        &home,
         "one",
         &[&rows[..], &[reply("b", 0, json!({"input_tokens": -1})), json!([1])]].concat(),
     );
     let mut file = fs_err::OpenOptions::new()
         .append(true)
-        .open(world.path(&format!("{PROJECT}/one.jsonl")))
+        .open(home.path(&format!("{PROJECT}/one.jsonl")))
         .unwrap();
     file.write_all(b"\xff\xfe\r\n\r\n{\"type\":\"user\",\"message\":{\"content\":\"cut of")
         .unwrap();
-    let report = world.trimtab(&["cache", "--json"]).ok().says("skipped 4 damaged lines").json();
+    let report = home.trimtab(&["cache", "--json"]).ok().says("skipped 4 damaged lines").json();
     assert_eq!([&report["skipped_lines"], &report["totals"]["input"]], [4, 10]);
 }
 
 #[test]
 fn a_lifetime_that_fell_is_reported_with_the_expiry() {
-    let world = World::new(NEWEST);
+    let home = Scratch::new();
     let steps = [
         ("a", 0, usage(0, 50_000, "1h")),
         ("b", 900, usage(50_000, 2000, "5m")),
         ("c", 1500, usage(0, 53_000, "5m")),
     ];
-    transcript(&world, "one", &steps.map(|(id, seconds, usage)| reply(id, seconds, usage)));
-    let report = cache(&world, &["--html", "page.html"]);
+    transcript(&home, "one", &steps.map(|(id, seconds, usage)| reply(id, seconds, usage)));
+    let report = cache(&home, &["--html", "page.html"]);
     let [miss] = &report["misses"].as_array().unwrap()[..] else { panic!("{report:#}") };
     assert_eq!(
         json!([miss["cause"], miss["tokens"], miss["inferred"]]),
@@ -158,7 +129,7 @@ fn a_lifetime_that_fell_is_reported_with_the_expiry() {
     );
     assert_eq!(miss["detail"], "idle for 10m, against a lifetime of 5m, which had fallen from 1h");
     assert_near(&miss["cost_usd"], 0.052 * (3.75 - 0.30));
-    assert!(world.read("project/page.html").contains("idle for 10m"));
+    assert!(home.read("page.html").contains("idle for 10m"));
 }
 
 fn request(cch: u32, messages: &[&[&str]]) -> Value {
@@ -170,14 +141,14 @@ fn request(cch: u32, messages: &[&[&str]]) -> Value {
     messages.last_mut().unwrap()["content"].as_array_mut().unwrap().last_mut().unwrap()["cache_control"] =
         json!({});
     let system = json!([block(&&*format!("x-anthropic-billing-header: cch={cch};")), {"type": "text", "text": "s".repeat(9000), "cache_control": {}}]);
-    json!({"model": "claude-opus-5-5", "tools": [crate::inspect::tool("Kite", 9)], "system": system, "messages": messages})
+    json!({"model": "claude-opus-5-5", "tools": [tool("Kite", 9)], "system": system, "messages": messages})
 }
 
-fn captures(world: &World, captures: &[Value]) -> Value {
+fn captures(home: &Scratch, captures: &[Value]) -> Value {
     for (number, capture) in (1..).zip(captures) {
-        world.write(&format!("run/{number:04}-main.json"), capture.to_string());
+        home.write(&format!("run/{number:04}-main.json"), capture.to_string());
     }
-    cache(world, &["../run"])
+    cache(home, &["run"])
 }
 
 const SKILLS: &str = "<system-reminder>\nSkills for the Skill tool:\n</system-reminder>";
@@ -185,7 +156,7 @@ const SKILLS: &str = "<system-reminder>\nSkills for the Skill tool:\n</system-re
 #[test]
 fn a_block_that_moved_on_a_resume_is_named() {
     let report = captures(
-        &World::new(NEWEST),
+        &Scratch::new(),
         &[
             json!({"usage": usage(0, 324_000, "5m"), "request": request(1, &[&[SKILLS, "first"]])}),
             json!({"usage": usage(19_282, 304_994, "5m"), "request": request(1, &[&["first"], &[SKILLS, "second"]])}),
@@ -203,7 +174,7 @@ fn a_block_that_moved_on_a_resume_is_named() {
 fn a_changing_billing_block_breaks_nothing_on_anthropic_and_warns_elsewhere() {
     for (upstream, is_warned) in [("anthropic", false), ("other", true)] {
         let report = captures(
-            &World::new(NEWEST),
+            &Scratch::new(),
             &[1, 2].map(|cch| json!({"upstream": upstream, "request": request(cch, &[&["hi"]])})),
         );
         assert!(
@@ -221,7 +192,7 @@ fn effort_and_model_are_causes_only_when_the_usage_shows_a_miss() {
         json!({"usage": usage, "request": request})
     };
     let report = captures(
-        &World::new(NEWEST),
+        &Scratch::new(),
         &[
             step("claude-opus-5", "low", usage(0, 9000, "5m")),
             step("claude-opus-5", "high", usage(3000, 6000, "5m")),
@@ -251,7 +222,7 @@ fn a_dirty_file_between_two_starts_is_named_with_the_size_of_what_follows() {
             format!("<system-reminder>\nContext you may use:\n{status}\n</system-reminder>");
         json!({"headers": {"x-claude-code-session-id": session}, "request": request(1, &[&[&context, &"x".repeat(7000)]])})
     };
-    let report = captures(&World::new(NEWEST), &[start("a", "(clean)"), start("b", "M kite.rs")]);
+    let report = captures(&Scratch::new(), &[start("a", "(clean)"), start("b", "M kite.rs")]);
     assert_eq!(report["misses"], json!([]));
     let warning = report["warnings"][0].as_str().unwrap();
     assert!(

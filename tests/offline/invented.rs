@@ -1,0 +1,36 @@
+//! Builders of invented transcripts and requests.
+
+use serde_json::{Value, json};
+
+use crate::scratch::Scratch;
+
+pub const PROJECT: &str = ".claude/projects/-kites";
+
+pub fn time(seconds: i64) -> String {
+    jiff::Timestamp::from_second(1_796_083_200 + seconds).unwrap().to_string()
+}
+
+pub fn usage(read: u64, written: u64, lifetime: &str) -> Value {
+    let writes = json!({format!("ephemeral_{lifetime}_input_tokens"): written});
+    json!({"input_tokens": 0, "cache_read_input_tokens": read, "cache_creation_input_tokens": written, "cache_creation": writes})
+}
+
+/// On a model at $3, with reads at a tenth of that.
+pub fn reply(id: &str, seconds: i64, usage: Value) -> Value {
+    json!({"type": "assistant", "timestamp": time(seconds), "requestId": format!("req-{id}"), "message": {"id": id, "model": "claude-sonnet-4-6", "usage": usage}})
+}
+
+pub fn transcript(home: &Scratch, name: &str, rows: &[Value]) {
+    home.write(
+        &format!("{PROJECT}/{name}.jsonl"),
+        rows.iter().map(|row| format!("{row}\n")).collect::<String>(),
+    );
+}
+
+pub fn tool(name: &str, bytes: usize) -> Value {
+    json!({"name": name, "description": "x".repeat(bytes), "input_schema": {"type": "object"}})
+}
+
+pub fn listing(entries: &str) -> String {
+    format!("<system-reminder>\nSkills for the Skill tool:\n\n{entries}\n</system-reminder>")
+}
