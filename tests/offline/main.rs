@@ -19,5 +19,6 @@ mod ran;
 mod scratch;
 mod setup;
 mod setup_command;
+mod snapshots;
 mod stable_path;
 mod uninstall;
