@@ -28,5 +28,7 @@ for class in main subagent; do
     "user-agent: claude-cli/$(<"$folder/version")" "x-claude-code-request-class: $class" \
     "content-length: ${#body}" '' >&3
   printf %s "$body" >&3
-  cat <&3 >/dev/null
+  reply=$(cat <&3)
+  # A subagent starts only when the reply calls for one.
+  [[ $reply == *tool_use* ]] || break
 done
