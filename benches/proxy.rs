@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use support::{BINARY, median};
-use trimtab::error::{Failure, Result};
-use trimtab::report::terminal::print;
+use trimtab::support::error::{Failure, Result};
+use trimtab::support::terminal::print;
 
 const ROUNDS: usize = 500;
 const REPLY: &[u8] =

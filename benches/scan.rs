@@ -12,10 +12,10 @@ use std::time::Instant;
 
 use serde_json::json;
 use support::{BINARY, median};
-use trimtab::error::{Failure, Result};
 use trimtab::report::table::Table;
-use trimtab::report::terminal::print;
-use trimtab::transcript::find;
+use trimtab::sources::transcript::find;
+use trimtab::support::error::{Failure, Result};
+use trimtab::support::terminal::print;
 
 const CCUSAGE: &str = "@ccusage/ccusage-linux-x64@20.0.24";
 
@@ -90,7 +90,7 @@ fn run(command: &[PathBuf], config: &Path, home: &Path) -> Result<(std::time::Du
         .last()
         .filter(|_| output.status.success())
         .ok_or_else(|| Failure::new(said.clone()))?;
-    Ok((elapsed, peak.parse()?))
+    Ok((elapsed, peak.parse().expect("a number")))
 }
 
 /// Transcripts with a tool result of 12 KB for each reply, each ending in a torn line.

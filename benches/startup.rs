@@ -5,12 +5,12 @@ mod support;
 use std::time::{Duration, SystemTime};
 
 use support::{BINARY, median};
-use trimtab::error::Result;
-use trimtab::host::{Host, Launch, Mode, NEWEST, Place, Sandbox};
+use trimtab::host::api::fake::{FakeApi, Script};
+use trimtab::host::{Home, Host, Launch, NEWEST, Sandbox};
 use trimtab::install::plugin::{COMMAND_FILE, HookCommand};
-use trimtab::report::terminal::print;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Script};
+use trimtab::request::origin::{Class, Mode};
+use trimtab::support::error::Result;
+use trimtab::support::terminal::print;
 
 const ROUNDS: usize = 61;
 
@@ -35,7 +35,7 @@ fn main() -> Result<()> {
 }
 
 /// A home with the plugin installed, one of its files perhaps replaced.
-fn home(replaced: Option<(&str, &str)>) -> Result<Place> {
+fn home(replaced: Option<(&str, &str)>) -> Result<Home> {
     let sandbox = Sandbox::new()?;
     let config = sandbox.config();
     HookCommand { binary: BINARY.as_ref(), config: &config, trace: None }
@@ -43,10 +43,10 @@ fn home(replaced: Option<(&str, &str)>) -> Result<Place> {
     if let Some((file, text)) = replaced {
         fs_err::write(config.plugin().join(file), text)?;
     }
-    Ok(Place::Clean(sandbox))
+    Ok(Home::Clean(sandbox))
 }
 
-fn time(host: &Host, place: &Place, mode: Mode) -> Result<Duration> {
+fn time(host: &Host, place: &Home, mode: Mode) -> Result<Duration> {
     let api = FakeApi::playing(Script::default())?;
     let start = SystemTime::now();
     let mut running = Launch::new(host, place, mode).prompt("hi").start_offline(&api.url())?;

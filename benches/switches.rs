@@ -6,21 +6,23 @@ mod support;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use trimtab::config::Config;
-use trimtab::error::Result;
-use trimtab::host::{Host, Mode, NEWEST, Place, Sandbox, settings};
-use trimtab::lab::{Lab, Variant};
-use trimtab::report::table::{Table, count};
-use trimtab::report::terminal::print;
-use trimtab::wire::Class;
+use trimtab::analysis::trial::{Trial, Variant};
+use trimtab::host::{Home, Host, NEWEST, Sandbox};
+use trimtab::policy::config::Config;
+use trimtab::policy::settings;
+use trimtab::report::table::Table;
+use trimtab::request::origin::{Class, Mode};
+use trimtab::support::error::Result;
+use trimtab::support::numbers::count;
+use trimtab::support::terminal::print;
 
 fn main() -> Result<()> {
-    let place = Place::Clean(Sandbox::new()?);
+    let place = Home::Clean(Sandbox::new()?);
     let (host, timeout, binary) =
         (Host::resolve(NEWEST)?, Duration::from_secs(30), support::BINARY.into());
-    let lab = Lab { host, place: &place, mode: Mode::Print, model: None, timeout, binary };
+    let trial = Trial { host, place: &place, mode: Mode::Print, model: None, timeout, binary };
     let size = |layers: &[&Value], rules: &str| -> Result<i64> {
-        let run = lab.observe_with(
+        let run = trial.observe_with(
             Variant::Trimmed(&Config::parse(rules)?),
             Class::Main,
             |mut launch| {

@@ -10,13 +10,14 @@ use std::time::Duration;
 
 use serde_json::json;
 use trimtab::cache::prices::Prices;
-use trimtab::error::{Failure, Result};
-use trimtab::host::{Host, Launch, Mode, NEWEST, Place, Sandbox};
-use trimtab::report::table::{Table, percent};
-use trimtab::report::terminal::print;
-use trimtab::usage::Tokens;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{Billing, FakeApi, Reply};
+use trimtab::host::api::fake::{Billing, FakeApi, FakeReply};
+use trimtab::host::{Home, Host, Launch, NEWEST, Sandbox};
+use trimtab::report::table::Table;
+use trimtab::request::origin::{Class, Mode};
+use trimtab::request::usage::Tokens;
+use trimtab::support::error::{Failure, Result};
+use trimtab::support::numbers::percent;
+use trimtab::support::terminal::print;
 
 const MODEL: &str = "claude-opus-5-5";
 const SECONDS_A_REQUEST: i64 = 15;
@@ -66,8 +67,8 @@ fn main() -> Result<()> {
 }
 
 /// A command with about 3 KB of output.
-fn step(number: usize) -> Reply {
-    Reply::call("Bash", json!({"command": format!("seq {number}000 {number}499")}))
+fn step(number: usize) -> FakeReply {
+    FakeReply::call("Bash", json!({"command": format!("seq {number}000 {number}499")}))
 }
 
 fn play(host: &Host, workload: &Workload, profile: &str) -> Result<Bill> {
@@ -88,17 +89,17 @@ fn play(host: &Host, workload: &Workload, profile: &str) -> Result<Bill> {
     let delegates = |number: usize| {
         workload.subagents > 0 && number % (workload.steps / workload.subagents) == 5
     };
-    let mut main: VecDeque<Reply> = (0..workload.steps)
+    let mut main: VecDeque<FakeReply> = (0..workload.steps)
         .map(|n| {
             if delegates(n) {
-                Reply::delegate(&format!("Look into part {n}."))
+                FakeReply::delegate(&format!("Look into part {n}."))
             } else {
                 step(n + 10)
             }
         })
         .collect();
     if profile == "minimal" && workload.subagents > 0 {
-        main.push_front(Reply::call("ToolSearch", json!({"query": "select:Agent"})));
+        main.push_front(FakeReply::call("ToolSearch", json!({"query": "select:Agent"})));
     }
 
     let bill = Arc::new(Mutex::new(Bill::default()));
@@ -115,18 +116,19 @@ fn play(host: &Host, workload: &Workload, profile: &str) -> Result<Bill> {
             }
             Class::Side => {
                 bill.side_calls += 1;
-                Some(Reply::text(&format!(
+                Some(FakeReply::text(&format!(
                     "<summary>{}</summary>",
                     format!("Part {} is done. ", bill.side_calls).repeat(400)
                 )))
             }
         };
-        let (tokens, reply) = billing.bill(received, reply.unwrap_or_else(|| Reply::text("Done.")));
+        let (tokens, reply) =
+            billing.bill(received, reply.unwrap_or_else(|| FakeReply::text("Done.")));
         (bill.tokens, bill.requests) =
             (bill.tokens.combine(tokens, u64::saturating_add), bill.requests + 1);
         reply
     })?;
-    let place = Place::Clean(sandbox);
+    let place = Home::Clean(sandbox);
     for number in 0..workload.prompts {
         let launch =
             Launch::new(host, &place, Mode::Print).prompt(&format!("Task number {number}."));

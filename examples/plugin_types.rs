@@ -4,11 +4,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use trimtab::error::Result;
-use trimtab::host::{Host, Launch, Mode, NEWEST, Place, Sandbox};
+use trimtab::host::api::fake::{FakeApi, Script};
+use trimtab::host::{Home, Host, Launch, NEWEST, Sandbox};
 use trimtab::install::plugin::HookCommand;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Script};
+use trimtab::request::origin::{Class, Mode};
+use trimtab::support::error::Result;
 
 fn main() -> Result<()> {
     let sandbox = Sandbox::new()?;
@@ -16,7 +16,7 @@ fn main() -> Result<()> {
     HookCommand { binary: "trimtab".as_ref(), config: &sandbox.config(), trace: None }
         .write_plugin(&plugin)?;
 
-    let (host, place) = (Host::resolve(NEWEST)?, Place::Clean(sandbox));
+    let (host, place) = (Host::resolve(NEWEST)?, Home::Clean(sandbox));
     let api = FakeApi::playing(Script::default())?;
     let launch = Launch::new(&host, &place, Mode::Interactive).prompt("hi").env("TRIMTAB", "off");
     let mut running =
@@ -30,7 +30,7 @@ fn main() -> Result<()> {
 
     let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/plugin-types");
     for module in modules {
-        trimtab::files::write_private(
+        trimtab::support::files::write_private(
             &target.join(&module),
             &fs_err::read(written.join(&module))?,
         )?;

@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::model::{MESSAGE_PARAMETERS, content, parameter};
-use crate::report::table::count;
-use crate::request::parts::{self, Kind};
-use crate::request::prefix::{self, Block, Place};
+use crate::request::parts::{self, PartKind};
+use crate::request::prefix::{self, Block, Position};
 use crate::request::{Request, UNRESOLVED, json_length, text};
+use crate::support::numbers::count;
 
 /// These are named as affecting the prompt, with no word on how much of it.
 const LESS_CERTAIN: [(&str, &str); 3] = [
@@ -18,7 +18,7 @@ const LESS_CERTAIN: [(&str, &str); 3] = [
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Cause {
+pub enum MissCause {
     Expired,
     Model,
     Tools,
@@ -29,7 +29,7 @@ pub enum Cause {
     Unknown,
 }
 
-impl Cause {
+impl MissCause {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -63,28 +63,28 @@ impl Cause {
 }
 
 #[derive(Clone, Debug)]
-pub struct Change {
-    pub cause: Cause,
+pub struct RequestChange {
+    pub cause: MissCause,
     pub detail: String,
     /// The text before and after, for a diff.
     pub texts: Option<(String, String)>,
 }
 
-impl Change {
-    pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
+impl RequestChange {
+    pub fn new(cause: MissCause, detail: impl Into<String>) -> Self {
         Self { cause, detail: detail.into(), texts: None }
     }
 }
 
 /// The first difference in cache order, or `None` when `new` extends `old`.
-pub fn between(old: &Request, new: &Request) -> Option<Change> {
-    let (before, after) = (prefix::of(old), prefix::of(new));
+pub fn between(old: &Request, new: &Request) -> Option<RequestChange> {
+    let (before, after) = (prefix::key_blocks(old), prefix::key_blocks(new));
     let [old_tools, new_tools] =
-        [&before, &after].map(|blocks| level(blocks, |place| matches!(place, Place::Tool(_))));
+        [&before, &after].map(|blocks| level(blocks, |place| matches!(place, Position::Tool(_))));
     let [old_system, new_system] =
-        [&before, &after].map(|blocks| level(blocks, |place| matches!(place, Place::System(_))));
-    let [old_messages, new_messages] =
-        [&before, &after].map(|blocks| level(blocks, |place| matches!(place, Place::Message(..))));
+        [&before, &after].map(|blocks| level(blocks, |place| matches!(place, Position::System(_))));
+    let [old_messages, new_messages] = [&before, &after]
+        .map(|blocks| level(blocks, |place| matches!(place, Position::Message(..))));
     tools(&old_tools, &new_tools)
         .or_else(|| parameters(old, new, &[("speed", "/speed")]))
         .or_else(|| system(&old_system, &new_system))
@@ -92,13 +92,13 @@ pub fn between(old: &Request, new: &Request) -> Option<Change> {
         .or_else(|| messages(&old_messages, &new_messages))
         .or_else(|| {
             let change = parameters(old, new, &LESS_CERTAIN)?;
-            Some(Change { detail: format!("possibly: {}", change.detail), ..change })
+            Some(RequestChange { detail: format!("possibly: {}", change.detail), ..change })
         })
 }
 
 type Level<'a, 'b> = Vec<(&'b Block<'a>, String)>;
 
-fn level<'a, 'b>(blocks: &'b [Block<'a>], is_in: fn(Place) -> bool) -> Level<'a, 'b> {
+fn level<'a, 'b>(blocks: &'b [Block<'a>], is_in: fn(Position) -> bool) -> Level<'a, 'b> {
     blocks.iter().filter(|block| is_in(block.place)).map(|block| (block, content(block))).collect()
 }
 
@@ -106,7 +106,7 @@ fn contents<'l>(level: &'l Level<'_, '_>) -> impl Iterator<Item = &'l String> {
     level.iter().map(|(_, content)| content)
 }
 
-fn parameters(old: &Request, new: &Request, named: &[(&str, &str)]) -> Option<Change> {
+fn parameters(old: &Request, new: &Request, named: &[(&str, &str)]) -> Option<RequestChange> {
     named.iter().find_map(|(name, pointer)| {
         let [before, after] = [old, new].map(|request| parameter(request, pointer));
         let shown = |value: &Value| {
@@ -116,15 +116,15 @@ fn parameters(old: &Request, new: &Request, named: &[(&str, &str)]) -> Option<Ch
             true => format!("{name} changed"),
             false => format!("{name} changed from {} to {}", shown(before), shown(after)),
         };
-        (before != after).then(|| Change {
-            cause: Cause::Params,
+        (before != after).then(|| RequestChange {
+            cause: MissCause::Params,
             detail,
             texts: Some((format!("{before:#}\n"), format!("{after:#}\n"))),
         })
     })
 }
 
-fn tools(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<Change> {
+fn tools(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     if contents(old).eq(contents(new)) {
         return None;
     }
@@ -152,18 +152,22 @@ fn tools(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<Change> {
     let shown = |level: &Level<'_, '_>| {
         level.iter().map(|(block, _)| format!("{:#}\n", block.value)).collect()
     };
-    Some(Change { cause: Cause::Tools, detail, texts: Some((shown(old), shown(new))) })
+    Some(RequestChange { cause: MissCause::Tools, detail, texts: Some((shown(old), shown(new))) })
 }
 
-fn system(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<Change> {
+fn system(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     let at = (0..old.len().max(new.len()))
         .find(|&at| old.get(at).map(|(_, c)| c) != new.get(at).map(|(_, c)| c))?;
     let [before, after] = [old, new].map(|level| level.get(at).map(|(block, _)| *block));
     let detail = format!("{} changed; the tools hit", changed_part(before, after)?);
-    Some(Change { cause: Cause::System, detail, texts: Some((shown(before), shown(after))) })
+    Some(RequestChange {
+        cause: MissCause::System,
+        detail,
+        texts: Some((shown(before), shown(after))),
+    })
 }
 
-fn messages(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<Change> {
+fn messages(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     let at =
         (0..old.len()).find(|&at| new.get(at).is_none_or(|(_, content)| *content != old[at].1))?;
     let (before, after) = (old[at].0, new.get(at).map(|(block, _)| *block));
@@ -186,8 +190,8 @@ fn messages(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<Change> {
         String::new()
     };
     let detail = format!("{what}{size}; tools and system hit");
-    Some(Change {
-        cause: Cause::Messages,
+    Some(RequestChange {
+        cause: MissCause::Messages,
         detail,
         texts: Some((shown(Some(before)), shown(after))),
     })
@@ -201,12 +205,12 @@ fn shown(block: Option<&Block<'_>>) -> String {
 fn changed_part(old: Option<&Block<'_>>, new: Option<&Block<'_>>) -> Option<String> {
     let split = |block: Option<&Block<'_>>| {
         let body = match block? {
-            Block { place: Place::System(_), value, .. } => {
+            Block { place: Position::System(_), value, .. } => {
                 json!({"system": [value], "messages": []})
             }
             Block { role, value, .. } => json!({"messages": [{"role": role, "content": [value]}]}),
         };
-        Some(parts::of(&Request::from_value(body).ok()?))
+        Some(parts::by_source(&Request::from_value(body).ok()?))
     };
     let [before, after] = [old, new].map(|block| split(block).unwrap_or_default());
     let lacks = |parts: &[parts::Part], part: &parts::Part| {
@@ -216,10 +220,10 @@ fn changed_part(old: Option<&Block<'_>>, new: Option<&Block<'_>>) -> Option<Stri
         .iter()
         .filter(|part| lacks(&after, part))
         .chain(after.iter().filter(|part| lacks(&before, part)));
-    let known = differing.find(|part| !matches!(part.kind, Kind::Unknown | Kind::Framing));
+    let known = differing.find(|part| !matches!(part.kind, PartKind::Unknown | PartKind::Framing));
     let place = old.or(new)?.place;
     Some(known.map_or_else(
-        || if let Place::System(_) = place { place.to_string() } else { "a message".into() },
+        || if let Position::System(_) = place { place.to_string() } else { "a message".into() },
         parts::Part::label,
     ))
 }

@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::cause::{Cause, Change};
-use super::prices::{Prices, Rates, WEB_SEARCH_USD, canonical};
+use super::cause::{MissCause, RequestChange};
+use super::prices::{Prices, Rates, WEB_SEARCH_USD};
+use crate::policy::prices::canonical;
 use crate::request::prefix::Lifetime;
-use crate::usage::{Terms, Tokens, Usage};
+use crate::request::usage::{Terms, Tokens, Usage};
 
 /// Fewer tokens written again are no miss.
 const MISS_THRESHOLD: u64 = 1000;
 
 /// One billed request.
 #[derive(Clone, Debug, Default)]
-pub struct Reply {
+pub struct BilledRequest {
     /// Hashes of the message's and the request's id, by which copies are known.
     pub message_id: u64,
     pub request_id: Option<u64>,
@@ -35,7 +36,7 @@ pub struct Reply {
 #[derive(Clone, Debug)]
 pub struct Miss {
     pub tokens: u64,
-    pub change: Change,
+    pub change: RequestChange,
     /// True when the cause was worked out without the requests.
     pub is_inferred: bool,
 }
@@ -45,7 +46,7 @@ pub struct Chain {
     pub file: PathBuf,
     pub session: String,
     pub is_subagent: bool,
-    pub replies: Vec<Reply>,
+    pub replies: Vec<BilledRequest>,
 }
 
 /// What a source knows about the step from one request to the next.
@@ -57,13 +58,13 @@ pub struct Evidence {
 
 /// What the two requests show, or failing that a guess from other fields.
 pub enum Difference {
-    Found(Change),
+    Found(RequestChange),
     /// The conversation went back to an earlier point, so what it wrote is new.
     Rewound,
     Nothing,
 }
 
-impl Reply {
+impl BilledRequest {
     pub fn new(model: Arc<str>, start: Option<Timestamp>, usage: &Usage) -> Self {
         let (tokens, terms, web_searches, inner) =
             (usage.tokens(), usage.terms(), usage.web_searches(), usage.inner_calls());
@@ -138,7 +139,7 @@ impl Reply {
 }
 
 impl Chain {
-    pub fn counted(&self) -> impl Iterator<Item = &Reply> {
+    pub fn counted(&self) -> impl Iterator<Item = &BilledRequest> {
         self.replies.iter().filter(|reply| !reply.is_uncounted)
     }
 
@@ -172,7 +173,9 @@ impl Chain {
                     };
                     let change = match difference {
                         Difference::Found(change) => Some(change),
-                        Difference::Nothing => Some(Change::new(Cause::Unknown, unknown)),
+                        Difference::Nothing => {
+                            Some(RequestChange::new(MissCause::Unknown, unknown))
+                        }
                         Difference::Rewound => None,
                     };
                     self.replies[at].miss = change.map(|change| {
@@ -190,14 +193,14 @@ impl Chain {
 
 /// The causes that need no look inside the requests. Each would have lost the cache whatever else changed.
 fn plain_cause(
-    previous: &Reply,
-    reply: &Reply,
+    previous: &BilledRequest,
+    reply: &BilledRequest,
     was_compacted: bool,
     lifetime: Lifetime,
     was_long: bool,
-) -> Option<Change> {
+) -> Option<RequestChange> {
     if was_compacted {
-        return Some(Change::new(Cause::Compaction, "the conversation was compacted"));
+        return Some(RequestChange::new(MissCause::Compaction, "the conversation was compacted"));
     }
     if let Some(idle) = reply.idle_since(previous).filter(|&idle| idle > lifetime.seconds()) {
         let fell = if was_long && lifetime == Lifetime::FiveMinutes {
@@ -206,14 +209,14 @@ fn plain_cause(
             ""
         };
         let idle = SignedDuration::from_secs(idle);
-        return Some(Change::new(
-            Cause::Expired,
+        return Some(RequestChange::new(
+            MissCause::Expired,
             format!("idle for {idle:#}, against a lifetime of {}{fell}", lifetime.name()),
         ));
     }
     (canonical(&previous.model) != canonical(&reply.model)).then(|| {
-        Change::new(
-            Cause::Model,
+        RequestChange::new(
+            MissCause::Model,
             format!("model changed from {} to {}", previous.model, reply.model),
         )
     })

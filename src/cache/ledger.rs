@@ -6,10 +6,10 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::cause::Cause;
+use super::cause::MissCause;
 use super::chain::Chain;
 use super::prices::Prices;
-use crate::usage::Tokens;
+use crate::request::usage::Tokens;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Totals {
@@ -22,7 +22,7 @@ pub struct Totals {
 
 #[derive(Debug, Serialize)]
 pub struct PricedMiss<'a> {
-    pub cause: Cause,
+    pub cause: MissCause,
     pub detail: &'a str,
     pub tokens: u64,
     /// The extra cost over a hit.
@@ -49,7 +49,7 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn of(chains: &'a [Chain], prices: &'a Prices) -> Self {
+    pub fn from_chains(chains: &'a [Chain], prices: &'a Prices) -> Self {
         let mut ledger = Self::default();
         for (chain, reply) in
             chains.iter().flat_map(|chain| chain.counted().map(move |reply| (chain, reply)))
@@ -74,7 +74,7 @@ impl<'a> Ledger<'a> {
                 session: &chain.session,
                 file: &chain.file,
                 diff: miss.change.texts.as_ref().map(|(old, new)| {
-                    crate::report::terminal::unified_diff(old, new, ("before", "after"))
+                    crate::support::text::unified_diff(old, new, ("before", "after"))
                 }),
             }));
         }

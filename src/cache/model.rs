@@ -5,11 +5,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
-use super::prices::canonical;
-use crate::request::parts::Kind;
-use crate::request::prefix::{self, Block, Lifetime, Place};
+use crate::policy::prices::canonical;
+use crate::request::parts::PartKind;
+use crate::request::prefix::{self, Block, Lifetime, Position};
+use crate::request::usage::Tokens;
 use crate::request::{Request, blocks, json_length, text_of};
-use crate::usage::Tokens;
 
 /// How many positions a breakpoint looks at, itself included.
 const LOOK_BACK: usize = 20;
@@ -57,15 +57,15 @@ fn prefixes(request: &Request, billed: Option<u64>) -> Vec<Prefix> {
     canonical(request.model()).hash(&mut hasher);
     let (mut bytes_as_tokens, mut position, mut previous) = (0.0, 0, None);
     let mut found: Vec<(Prefix, f64)> = Vec::new();
-    for block in prefix::of(request) {
+    for block in prefix::key_blocks(request) {
         let kind =
             block.value["type"].as_str().filter(|kind| matches!(*kind, "tool_use" | "tool_result"));
         position += usize::from(kind.is_none() || kind != previous);
         previous = kind;
         let pointers = match block.place {
-            Place::Tool(_) => vec![],
-            Place::System(_) => vec!["/speed"],
-            Place::Message(..) => MESSAGE_PARAMETERS
+            Position::Tool(_) => vec![],
+            Position::System(_) => vec!["/speed"],
+            Position::Message(..) => MESSAGE_PARAMETERS
                 .map(|(_, pointer)| pointer)
                 .into_iter()
                 .chain(["/speed"])
@@ -82,9 +82,9 @@ fn prefixes(request: &Request, billed: Option<u64>) -> Vec<Prefix> {
             .iter()
             .filter_map(|inner| request.tool(inner["tool_name"].as_str()?));
         let source = match (block.place, kind) {
-            (Place::Tool(_), _) => Kind::Tool,
-            (_, Some("tool_result")) => Kind::ToolResult,
-            _ => Kind::History,
+            (Position::Tool(_), _) => PartKind::Tool,
+            (_, Some("tool_result")) => PartKind::ToolResult,
+            _ => PartKind::History,
         };
         bytes_as_tokens += (content.len() + loaded.map(json_length).sum::<usize>()) as f64
             / source.bytes_per_token();

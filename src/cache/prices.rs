@@ -1,37 +1,15 @@
 //! List prices: `data/prices.toml`, and the user's own on top.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
-use crate::config::source::{Item, Source};
-use crate::error::Result;
-use crate::format::Format;
+use crate::policy::prices::{PriceTable, canonical, parse};
 use crate::request::prefix::Lifetime;
-use crate::usage::{Terms, Tokens};
+use crate::request::usage::{Terms, Tokens};
+use crate::support::error::Result;
+use crate::support::format::Format;
+use crate::support::toml_source::Source;
 
-const KEYS: [&str; 10] = [
-    "input",
-    "output",
-    "cache_read",
-    "cache_write_5m",
-    "cache_write_1h",
-    "fast_multiplier",
-    "long_from",
-    "long_multiplier",
-    "earlier_cache_read",
-    "earlier_until",
-];
 pub const WEB_SEARCH_USD: f64 = 0.01;
-
-/// One model's entry. A key that the user leaves out keeps its shipped value.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Price {
-    amounts: BTreeMap<&'static str, f64>,
-    earlier_until: Option<Timestamp>,
-}
-
-pub type Table = BTreeMap<String, Price>;
 
 /// USD for one token of each kind.
 #[derive(Clone, Copy, Debug)]
@@ -63,13 +41,13 @@ impl Rates {
 
 pub struct Prices {
     pub date: String,
-    table: Table,
+    table: PriceTable,
 }
 
 impl Prices {
-    pub fn new(own: &Table) -> Result<Self> {
+    pub fn new(own: &PriceTable) -> Result<Self> {
         let source = Source(include_str!("../../data/prices.toml"));
-        let mut prices = Self { date: String::new(), table: Table::new() };
+        let mut prices = Self { date: String::new(), table: PriceTable::new() };
         for (key, item) in &source.top_fields()? {
             match source.key(key, &["format", "date", "prices"])? {
                 "format" => source.format(item, Format::Prices)?,
@@ -122,50 +100,10 @@ impl Prices {
     }
 }
 
-/// The API's own name for a model: no provider prefix, date, revision or `[1m]`.
-pub fn canonical(model: &str) -> String {
-    let model = model.trim().to_lowercase();
-    let name = &model[model.rfind("claude-").unwrap_or(0)..];
-    let name = name.split(['[', '@']).next().unwrap_or_default();
-    let name = name
-        .split_once("-v1")
-        .or_else(|| name.split_once("-v2:"))
-        .filter(|_| name.starts_with("claude-"))
-        .map_or(name, |(name, _)| name);
-    let is_date = |last: &str| last.len() == 8 && last.bytes().all(|byte| byte.is_ascii_digit());
-    name.rsplit_once('-')
-        .filter(|(_, last)| is_date(last))
-        .map_or(name, |(name, _)| name)
-        .to_owned()
-}
-
-pub fn parse<'a>(source: Source<'a>, models: &Item<'a>) -> Result<Table> {
-    let price = |fields: &Item<'a>| {
-        let mut price = Price::default();
-        for (key, item) in source.fields(fields)? {
-            match source.key(key, &KEYS)? {
-                "earlier_until" => {
-                    let day = format!("{}T00:00Z", source.text(item)?).parse();
-                    price.earlier_until = Some(
-                        day.map_err(|_| source.expected(item, "a date such as \"2026-10-07\""))?,
-                    );
-                }
-                key => _ = price.amounts.insert(key, source.amount(item)?),
-            }
-        }
-        Ok::<_, crate::error::Failure>(price)
-    };
-    source
-        .table_by(models, canonical)?
-        .iter()
-        .map(|(model, fields)| Ok((canonical(model.get_ref()), price(fields)?)))
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::Config;
+    use crate::policy::config::Config;
 
     #[test]
     fn tiers_dates_fast_mode_and_own_prices_apply() {

@@ -6,9 +6,11 @@ use serde::Serialize;
 use super::history_args::HistoryArgs;
 use crate::cache::chain::Chain;
 use crate::cache::ledger::Ledger;
-use crate::error::Result;
+use crate::report::cache;
 use crate::report::html::{self, PageFile};
-use crate::report::{cache, terminal};
+use crate::report::json::print_json;
+use crate::support::error::Result;
+use crate::support::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,7 +39,7 @@ struct Report<'a> {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let (history, prices) = args.history.load(args.diff)?;
-    let ledger = Ledger::of(&history.chains, &prices);
+    let ledger = Ledger::from_chains(&history.chains, &prices);
     if let Some(file) = page_file {
         let newest = history
             .chains
@@ -55,7 +57,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     if args.history.json {
         let (skipped_lines, warnings) = (history.skipped_lines, &history.warnings[..]);
-        terminal::print_json(&Report {
+        print_json(&Report {
             ledger: &ledger,
             skipped_lines,
             prices_date: &prices.date,

@@ -10,15 +10,17 @@ use reqwest::Url;
 use serde_json::json;
 
 use super::host_args::HostArgs;
-use crate::capture::{Recorder, Upstream};
-use crate::error::{Failure, Result};
-use crate::host::{self, Launch, Mode, probe};
-use crate::lab::{Lab, PROMPT};
-use crate::report::terminal;
-use crate::wire::fake::{FakeApi, Reply};
-use crate::wire::network::Connection;
-use crate::wire::proxy::{Outcome, Proxy, parse_upstream};
-use crate::wire::{ANY_PORT, Class, Received};
+use crate::analysis::trial::{PROMPT, Trial};
+use crate::host::api::fake::{FakeApi, FakeReply};
+use crate::host::api::network::Connection;
+use crate::host::api::proxy::{Outcome, Proxy, parse_upstream};
+use crate::host::api::{ANY_PORT, Received};
+use crate::host::{self, Launch, probe};
+use crate::report::json::print_json;
+use crate::request::origin::{Class, Mode};
+use crate::sources::captures::{Recorder, Upstream};
+use crate::support::error::{Failure, Result};
+use crate::support::terminal;
 
 const ALTERED: &str = "behind a custom base URL, Claude Code loses Remote Control and server-managed settings, may cap \
                        the window at 200K without [1m], and turns off fine-grained tool streaming and message threads. \
@@ -81,7 +83,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             listen(args, address, upstream)?
         } else {
             let place = args.host.place()?;
-            let lab = args.host.lab_saying(
+            let trial = args.host.trial_saying(
                 &place,
                 if args.live {
                     "Requests go to your own endpoint, at its usual cost."
@@ -90,7 +92,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
                 },
             )?;
             terminal::note(ALTERED);
-            if args.live { live(args, &lab)? } else { offline(args, &lab)? }
+            if args.live { live(args, &trial)? } else { offline(args, &trial)? }
         };
 
     let recorder = shared.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -107,9 +109,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         terminal::warn(&format!("{lost} requests could not be saved"));
     }
     match args.json {
-        true => terminal::print_json(
-            &json!({"folder": args.out, "files": recorder.saved, "lost": lost}),
-        )?,
+        true => print_json(&json!({"folder": args.out, "files": recorder.saved, "lost": lost}))?,
         false => terminal::note(&format!(
             "saved {saved} requests in {folder}; `trimtab inspect {folder}` splits them"
         )),
@@ -172,16 +172,16 @@ fn has_print_flag(args: &Args) -> bool {
     args.claude_args.iter().any(|arg| arg == "-p" || arg == "--print")
 }
 
-fn launch<'a>(args: &Args, lab: &'a Lab<'_>, mode: Mode) -> Result<Launch<'a>> {
-    let launch = Launch::new(&lab.host, lab.place, mode)
-        .args(lab.model.iter().flat_map(|model| ["--model", model]));
+fn launch<'a>(args: &Args, trial: &'a Trial<'_>, mode: Mode) -> Result<Launch<'a>> {
+    let launch = Launch::new(&trial.host, trial.place, mode)
+        .args(trial.model.iter().flat_map(|model| ["--model", model]));
     launch.users_args(&args.claude_args)
 }
 
-fn live(args: &Args, lab: &Lab<'_>) -> Result<Finished> {
+fn live(args: &Args, trial: &Trial<'_>) -> Result<Finished> {
     let launch =
-        launch(args, lab, if has_print_flag(args) { Mode::Print } else { Mode::Interactive })?;
-    let route = launch.route(lab.timeout)?;
+        launch(args, trial, if has_print_flag(args) { Mode::Print } else { Mode::Interactive })?;
+    let route = launch.route(trial.timeout)?;
     let connection = Connection::new(&route.base_url, &route.variables)?;
     connection.require_reachable()?;
     terminal::note(&format!("forwarding to {}", route.base_url.origin().ascii_serialization()));
@@ -191,17 +191,17 @@ fn live(args: &Args, lab: &Lab<'_>) -> Result<Finished> {
     Ok(Finished { shared, host_status: Some(status) })
 }
 
-fn offline(args: &Args, lab: &Lab<'_>) -> Result<Finished> {
+fn offline(args: &Args, trial: &Trial<'_>) -> Result<Finished> {
     let shared = Shared::new(args, Upstream::Fake)?;
     let sink = shared.clone();
     let api = FakeApi::answering(move |received| {
         sink.record(received, None);
-        Reply::text("ok")
+        FakeReply::text("ok")
     })?;
 
-    let mode = if has_print_flag(args) { Mode::Print } else { lab.mode };
-    let mut launch = launch(args, lab, mode)?;
-    launch.require_valid_settings(&api.url(), lab.timeout)?;
+    let mode = if has_print_flag(args) { Mode::Print } else { trial.mode };
+    let mut launch = launch(args, trial, mode)?;
+    launch.require_valid_settings(&api.url(), trial.timeout)?;
     launch = launch.unrecorded();
     let has_prompt =
         args.claude_args.first().is_some_and(|arg| !arg.to_string_lossy().starts_with('-'));
@@ -221,7 +221,7 @@ fn offline(args: &Args, lab: &Lab<'_>) -> Result<Finished> {
         return Ok(Finished { shared, host_status: Some(status) });
     }
     let waited =
-        launch.start_offline(&api.url())?.wait_for(lab.timeout, |_| api.first(Class::Main));
+        launch.start_offline(&api.url())?.wait_for(trial.timeout, |_| api.first(Class::Main));
     waited.map_err(|failure| {
         failure.within("no request was captured").hint("check the arguments for Claude Code")
     })?;

@@ -4,17 +4,20 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::host_args::HostArgs;
-use crate::config::{Config, Profile};
-use crate::error::{Failure, Result};
-use crate::files;
-use crate::install::change::Change;
-use crate::lab::{Variant, offers_agent};
-use crate::output::OutputKind;
-use crate::report::table::{Table, count};
-use crate::report::terminal;
-use crate::request::budget::{self, Budget, Conditions, Excess, Limits};
-use crate::specimen::{Pick, Specimen};
-use crate::wire::Class;
+use crate::analysis::budget::{self, Budget, Excess, Limits};
+use crate::analysis::trial::{Variant, offers_agent};
+use crate::install::change::FileChange;
+use crate::policy::config::{Config, Profile};
+use crate::report::json::print_json;
+use crate::report::table::Table;
+use crate::request::origin::{Class, Origin};
+use crate::sources::config_file;
+use crate::sources::loaded::{LoadedRequest, Pick};
+use crate::support::error::{Failure, Result};
+use crate::support::numbers::count;
+use crate::support::output::OutputKind;
+use crate::support::text::without_bom;
+use crate::support::{files, terminal};
 
 const BUDGET: OutputKind = OutputKind { name: "a valid budget", is_ours: is_budget_or_empty };
 
@@ -41,8 +44,8 @@ pub struct Args {
 #[derive(Serialize)]
 struct Verdict {
     ok: bool,
-    budget: Conditions,
-    measured: Conditions,
+    budget: Origin,
+    measured: Origin,
     excesses: Vec<Excess>,
     notes: Vec<String>,
 }
@@ -57,7 +60,7 @@ pub fn read_budget(path: &Path) -> Result<Budget> {
 
 fn is_budget_or_empty(path: &Path) -> bool {
     let Ok(Some(text)) = files::read_optional(path) else { return false };
-    files::without_bom(&text).trim().is_empty() || Budget::parse(&text).is_ok()
+    without_bom(&text).trim().is_empty() || Budget::parse(&text).is_ok()
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -75,7 +78,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let measured = main.as_ref().or(subagent.as_ref()).ok_or_else(nothing)?.conditions();
 
     let Some(budget) = stored else {
-        let limits = |found: Option<Specimen>| {
+        let limits = |found: Option<LoadedRequest>| {
             found.map(|found| Limits::around(&found.request, found.billed_tokens()))
         };
         let budget = Budget {
@@ -110,21 +113,21 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let verdict =
         Verdict { ok: excesses.is_empty(), budget: budget.conditions, measured, excesses, notes };
     if args.json {
-        terminal::print_json(&verdict)?
+        print_json(&verdict)?
     } else {
         terminal::print(&describe(&verdict))?
     }
     Ok(ExitCode::from(u8::from(!verdict.ok)))
 }
 
-fn read(path: &Path) -> Result<[Option<Specimen>; 2]> {
-    if path.is_dir() || (path.is_file() && crate::transcript::is_transcript(path)?) {
+fn read(path: &Path) -> Result<[Option<LoadedRequest>; 2]> {
+    if path.is_dir() || (path.is_file() && crate::sources::transcript::is_transcript(path)?) {
         return Ok([
-            Specimen::open(path, Pick::First(Class::Main))?,
-            Specimen::open(path, Pick::First(Class::Subagent))?,
+            LoadedRequest::open(path, Pick::First(Class::Main))?,
+            LoadedRequest::open(path, Pick::First(Class::Subagent))?,
         ]);
     }
-    let only = Specimen::open(path, Pick::Number(1))?;
+    let only = LoadedRequest::open(path, Pick::Number(1))?;
     Ok(if only.as_ref().is_some_and(|only| only.class() == Class::Subagent) {
         [None, only]
     } else {
@@ -132,15 +135,15 @@ fn read(path: &Path) -> Result<[Option<Specimen>; 2]> {
     })
 }
 
-fn capture(host: &HostArgs, profile: Option<Profile>) -> Result<[Option<Specimen>; 2]> {
+fn capture(host: &HostArgs, profile: Option<Profile>) -> Result<[Option<LoadedRequest>; 2]> {
     let place = host.place()?;
-    let lab = host.lab(&place)?;
+    let trial = host.trial(&place)?;
     let config = profile
-        .map(|profile| Ok::<_, Failure>(Config { profile, ..Config::load(&place.config())? }))
+        .map(|profile| Ok::<_, Failure>(Config { profile, ..config_file::load(&place.config())? }))
         .transpose()?;
     let variant = config.as_ref().map_or(Variant::AsInstalled, Variant::Trimmed);
     let observe =
-        |class| Ok::<_, Failure>(Specimen::received(lab.observe(variant, class)?.received));
+        |class| Ok::<_, Failure>(LoadedRequest::received(trial.observe(variant, class)?.received));
     let main = observe(Class::Main)?;
     let subagent = offers_agent(&main.request).then(|| observe(Class::Subagent)).transpose()?;
     Ok([Some(main), subagent])
@@ -153,7 +156,8 @@ fn init(args: &Args, budget: &Budget) -> Result<ExitCode> {
         // Made the ordinary way first, since a budget is meant to be shared and our new files are private.
         fs_err::File::create_new(&args.budget)?;
     }
-    Change { after: Some(budget.to_toml()?), ..Change::of(args.budget.clone())? }.apply()?;
+    FileChange { after: Some(budget.to_toml()?), ..FileChange::read(args.budget.clone())? }
+        .apply()?;
     let limit = |limits: &Option<Limits>| {
         limits.as_ref().and_then(|limits| limits.bytes).map_or("none".into(), count)
     };
@@ -163,7 +167,7 @@ fn init(args: &Args, budget: &Budget) -> Result<ExitCode> {
         args.budget.display()
     );
     if args.json {
-        terminal::print_json(budget)?
+        print_json(budget)?
     } else {
         terminal::print(&summary)?
     }

@@ -1,14 +1,16 @@
 use std::process::ExitCode;
 
 use super::host_args::HostArgs;
-use crate::config::{Config, Profile};
-use crate::error::Result;
+use crate::analysis::trial::{Trial, Variant};
 use crate::host::Host;
-use crate::lab::{Lab, Variant};
+use crate::policy::config::Profile;
 use crate::report::compare::{Comparison, Side};
 use crate::report::html::{self, PageFile, Panel};
-use crate::report::terminal;
-use crate::wire::Class;
+use crate::report::json::print_json;
+use crate::request::origin::Class;
+use crate::sources::config_file;
+use crate::support::error::Result;
+use crate::support::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,23 +39,23 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let place = args.host.place()?;
-    let mut config = Config::load(&place.config())?;
+    let mut config = config_file::load(&place.config())?;
     config.profile = args.profile.unwrap_or(config.profile);
-    let lab = args.host.lab(&place)?;
+    let trial = args.host.trial(&place)?;
     let class = if args.subagent { Class::Subagent } else { Class::Main };
 
     let (before, after) = if let Some(other) = &args.against {
         let variant =
             if args.profile.is_some() { Variant::Trimmed(&config) } else { Variant::Stock };
-        let side = |lab: &Lab<'_>, spec: &str| -> Result<Side> {
-            let received = lab.observe(variant, class)?.received;
+        let side = |trial: &Trial<'_>, spec: &str| -> Result<Side> {
+            let received = trial.observe(variant, class)?.received;
             Ok(Side::new(received.host_version().unwrap_or(spec), &received))
         };
-        let after = side(&lab, &args.host.host)?;
-        (side(&Lab { host: Host::resolve(other)?, ..lab }, other)?, after)
+        let after = side(&trial, &args.host.host)?;
+        (side(&Trial { host: Host::resolve(other)?, ..trial }, other)?, after)
     } else {
-        let stock = lab.observe(Variant::Stock, class)?;
-        let trimmed = lab.observe(Variant::Trimmed(&config), class)?;
+        let stock = trial.observe(Variant::Stock, class)?;
+        let trimmed = trial.observe(Variant::Trimmed(&config), class)?;
         if trimmed.seen.is_empty() {
             terminal::warn(
                 "the trim was not applied: the host never asked the plugin; `trimtab doctor` says why",
@@ -73,7 +75,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         file.save(&html::parts_page("First request", &panels)?)?;
     }
     if args.json {
-        terminal::print_json(&comparison)?;
+        print_json(&comparison)?;
     } else {
         comparison.diff.iter().try_for_each(|diff| terminal::print_diff(&format!("{diff}\n")))?;
         terminal::print(&comparison.table())?;

@@ -2,11 +2,11 @@
 
 use std::io::IsTerminal;
 
-use crate::error::{Failure, Result};
 use crate::install::lock::Lock;
 use crate::install::plan::Plan;
-use crate::paths::ConfigDir;
-use crate::report::terminal;
+use crate::support::error::{Failure, Result};
+use crate::support::paths::ConfigDir;
+use crate::support::terminal;
 
 #[derive(clap::Args)]
 pub struct Consent {

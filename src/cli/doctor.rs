@@ -1,10 +1,12 @@
 use std::process::ExitCode;
 
 use super::host_args::HostArgs;
-use crate::doctor::{self, Diagnosis};
-use crate::error::Result;
-use crate::report::table::{Table, count, percent};
-use crate::report::terminal;
+use crate::analysis::doctor::{self, Diagnosis};
+use crate::report::json::print_json;
+use crate::report::table::Table;
+use crate::support::error::Result;
+use crate::support::numbers::{count, percent};
+use crate::support::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,9 +19,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let place = args.host.place()?;
-    let diagnosis = doctor::examine(&args.host.lab(&place)?)?;
+    let diagnosis = doctor::examine(&args.host.trial(&place)?)?;
     if args.json {
-        terminal::print_json(&diagnosis)?
+        print_json(&diagnosis)?
     } else {
         terminal::print(&describe(&diagnosis))?
     }

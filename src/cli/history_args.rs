@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 
 use crate::cache::prices::Prices;
-use crate::config::Config;
-use crate::error::Result;
-use crate::history::{Filter, History};
-use crate::paths::ConfigDir;
-use crate::report::terminal;
+use crate::sources::config_file;
+use crate::sources::history::{Filter, History};
+use crate::support::error::Result;
+use crate::support::paths::ConfigDir;
+use crate::support::terminal;
 
 #[derive(clap::Args)]
 pub struct HistoryArgs {
@@ -32,7 +32,7 @@ pub struct HistoryArgs {
 
 impl HistoryArgs {
     pub fn load(&self, with_diffs: bool) -> Result<(History, Prices)> {
-        let prices = Prices::new(&Config::load(&ConfigDir::of_user()?)?.prices)?;
+        let prices = Prices::new(&config_file::load(&ConfigDir::of_user()?)?.prices)?;
         let filter = Filter {
             project: self.project.clone(),
             session: self.session.clone(),

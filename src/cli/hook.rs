@@ -6,10 +6,11 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::error::Result;
-use crate::files::{MIB, read_bounded};
-use crate::hook::{self, Call, Reply};
-use crate::paths::ConfigDir;
+use crate::hook::{self, Call, HookReply};
+use crate::support::error::Result;
+use crate::support::files::read_bounded;
+use crate::support::numbers::MIB;
+use crate::support::paths::ConfigDir;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +32,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     reply.map(|_| ExitCode::SUCCESS)
 }
 
-fn reply(args: &Args) -> Result<Reply> {
+fn reply(args: &Args) -> Result<HookReply> {
     let call = Call::parse(&read_bounded(std::io::stdin().lock(), 64 * MIB)?)?;
     let folder = match call.config_dir.as_ref().or(args.config_dir.as_ref()) {
         Some(path) => ConfigDir::at(path),

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use crate::error::Result;
-use crate::host::{Host, Mode, Place, Sandbox, offline};
-use crate::lab::Lab;
-use crate::report::terminal;
+use crate::analysis::trial::Trial;
+use crate::host::{Home, Host, Sandbox, offline};
+use crate::request::origin::Mode;
+use crate::support::error::Result;
+use crate::support::terminal;
 
 pub const OFFLINE: &str =
     "A local fake API answers, so it costs nothing, and tools that need a login do not show.";
@@ -31,24 +32,24 @@ pub struct HostArgs {
 }
 
 impl HostArgs {
-    pub fn place(&self) -> Result<Place> {
-        if self.clean { Sandbox::new().map(Place::Clean) } else { Place::own() }
+    pub fn place(&self) -> Result<Home> {
+        if self.clean { Sandbox::new().map(Home::Clean) } else { Home::own() }
     }
 
     pub fn mode(&self) -> Mode {
         if self.interactive { Mode::Interactive } else { Mode::Print }
     }
 
-    pub fn lab<'a>(&self, place: &'a Place) -> Result<Lab<'a>> {
-        self.lab_saying(place, OFFLINE)
+    pub fn trial<'a>(&self, place: &'a Home) -> Result<Trial<'a>> {
+        self.trial_saying(place, OFFLINE)
     }
 
     /// `route` tells the user where the requests go.
-    pub fn lab_saying<'a>(&self, place: &'a Place, route: &str) -> Result<Lab<'a>> {
+    pub fn trial_saying<'a>(&self, place: &'a Home, route: &str) -> Result<Trial<'a>> {
         let host = Host::resolve(&self.host)?;
         offline::require_no_managed_route()?;
         announce(place, route);
-        Ok(Lab {
+        Ok(Trial {
             host,
             place,
             mode: self.mode(),
@@ -59,8 +60,8 @@ impl HostArgs {
     }
 }
 
-fn announce(place: &Place, route: &str) {
-    let Place::Own { is_trusted, .. } = place else { return };
+fn announce(place: &Home, route: &str) {
+    let Home::Own { is_trusted, .. } = place else { return };
     terminal::note(&format!(
         "this runs Claude Code on your own configuration, which starts your hooks and MCP servers. {route}"
     ));

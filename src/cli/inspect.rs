@@ -3,12 +3,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crate::error::{Failure, Result};
 use crate::report::html::{self, PageFile, Panel};
 use crate::report::inspect::Inspection;
-use crate::report::terminal;
-use crate::specimen::{Pick, Specimen};
-use crate::transcript::find;
+use crate::report::json::print_json;
+use crate::sources::loaded::{LoadedRequest, Pick};
+use crate::sources::transcript::find;
+use crate::support::error::{Failure, Result};
+use crate::support::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,17 +32,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let given = args.source.clone().or_else(|| has_piped_input().then(|| "-".into()));
     let path = find::resolve(given.as_deref())?;
-    let specimen = Specimen::open(&path, args.request.map_or(Pick::Latest, Pick::Number))?;
-    let specimen =
-        specimen.ok_or_else(|| Failure::new("holds no request").within(path.display()))?;
-    let inspection = Inspection::new(path.display().to_string(), specimen);
+    let loaded = LoadedRequest::open(&path, args.request.map_or(Pick::Latest, Pick::Number))?;
+    let loaded = loaded.ok_or_else(|| Failure::new("holds no request").within(path.display()))?;
+    let inspection = Inspection::new(path.display().to_string(), loaded);
     if let Some(file) = page_file {
         let panel =
             Panel { title: "request", subtitle: &inspection.heading(), parts: &inspection.parts };
         file.save(&html::parts_page(&inspection.source, &[panel])?)?;
     }
     if args.json {
-        terminal::print_json(&inspection)?
+        print_json(&inspection)?
     } else {
         terminal::print(&inspection.describe())?
     }

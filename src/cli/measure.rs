@@ -4,13 +4,15 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use crate::error::{Failure, Result};
+use crate::analysis::budget;
 use crate::host::version_numbers;
-use crate::report::table::{Table, count};
-use crate::report::terminal;
-use crate::request::budget;
-use crate::transcript::find;
-use crate::transcript::start::{self, Start};
+use crate::report::json::print_json;
+use crate::report::table::Table;
+use crate::sources::transcript::find;
+use crate::sources::transcript::start::{self, Start};
+use crate::support::error::{Failure, Result};
+use crate::support::numbers::count;
+use crate::support::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,7 +53,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut files = if path.is_dir() { find::under(&path)? } else { vec![path.clone()] };
     files.retain(|file| !path.is_dir() || !find::is_subagent(file));
     let mut starts: Vec<Start> =
-        files.iter().filter_map(|file| start::of(file).transpose()).collect::<Result<_>>()?;
+        files.iter().filter_map(|file| start::read(file).transpose()).collect::<Result<_>>()?;
     starts.sort_by(|a, b| a.time.cmp(&b.time));
     let skipped: usize = starts.iter().map(|start| start.skipped_lines).sum();
     if skipped > 0 {
@@ -73,7 +75,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         versions,
     };
     if args.json {
-        terminal::print_json(&report)?
+        print_json(&report)?
     } else {
         terminal::print(&describe(&report, path.is_dir()))?
     }

@@ -20,10 +20,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::Result;
 use crate::hook::notices;
-use crate::paths::ConfigDir;
-use crate::report::terminal;
+use crate::support::error::Result;
+use crate::support::paths::ConfigDir;
+use crate::support::terminal;
 
 #[derive(Parser)]
 #[command(version, about, max_term_width = 100)]

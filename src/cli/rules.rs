@@ -3,14 +3,16 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::host_args::HostArgs;
-use crate::config::Config;
-use crate::error::{Failure, Result};
-use crate::lab::Variant;
-use crate::report::table::{Table, count};
-use crate::report::terminal::{self, Progress};
-use crate::survey;
-use crate::trim::review::{Review, Status};
-use crate::wire::Class;
+use crate::analysis::prompt_forms;
+use crate::analysis::trial::Variant;
+use crate::policy::config::Config;
+use crate::policy::review::{Review, Status};
+use crate::report::json::print_json;
+use crate::report::table::Table;
+use crate::request::origin::Class;
+use crate::support::error::{Failure, Result};
+use crate::support::numbers::count;
+use crate::support::terminal::{self, Progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,16 +35,16 @@ struct Report {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let place = HostArgs { clean: args.host.clean || args.all, ..args.host.clone() }.place()?;
-    let lab = args.host.lab(&place)?;
+    let trial = args.host.trial(&place)?;
     let observations = if args.all {
         let progress = Progress::spinner("Trying each variant of the prompt");
-        let observe = |scenario: &survey::Scenario| {
+        let observe = |scenario: &prompt_forms::Scenario| {
             progress.step(&scenario.to_string());
-            scenario.observe(&lab, Variant::Trimmed(&Config::default()))
+            scenario.observe(&trial, Variant::Trimmed(&Config::default()))
         };
-        survey::scenarios().iter().map(observe).collect::<Result<_>>()?
+        prompt_forms::scenarios().iter().map(observe).collect::<Result<_>>()?
     } else {
-        vec![lab.observe(Variant::Trimmed(&Config::default()), Class::Main)?]
+        vec![trial.observe(Variant::Trimmed(&Config::default()), Class::Main)?]
     };
     let host = observations[0].received.host_version().map(str::to_owned);
     let seen: Vec<_> = observations.into_iter().flat_map(|observation| observation.seen).collect();
@@ -50,9 +52,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return Err(Failure::new("the host never asked the plugin about any text")
             .hint("`trimtab doctor` says why"));
     }
-    let report = Report { host, review: Review::of(&seen) };
+    let report = Report { host, review: Review::from_seen(&seen) };
     if args.json {
-        terminal::print_json(&report)?
+        print_json(&report)?
     } else {
         terminal::print(&describe(&report))?
     }

@@ -2,18 +2,19 @@ use std::process::ExitCode;
 
 use super::consent::{Consent, Outcome};
 use super::host_args::HostArgs;
-use crate::config::Profile;
-use crate::error::{Failure, Result};
-use crate::host::{Mode, Place, Sandbox, settings};
+use crate::analysis::settings_probe;
+use crate::analysis::trial::{Trial, Variant};
+use crate::host::{Home, Sandbox, settings_files};
+use crate::install::binary_path;
 use crate::install::journal::Journal;
 use crate::install::plan::{Choice, Plan};
-use crate::install::switches::Group;
-use crate::install::{binary_path, settings_probe};
-use crate::lab::{Lab, Variant};
-use crate::paths::ConfigDir;
+use crate::policy::config::Profile;
+use crate::policy::switches::Group;
 use crate::report::compare::{Comparison, Side};
-use crate::report::terminal;
-use crate::wire::Class;
+use crate::request::origin::{Class, Mode};
+use crate::support::error::{Failure, Result};
+use crate::support::paths::ConfigDir;
+use crate::support::terminal;
 
 #[derive(clap::Args)]
 #[command(mut_arg("clean", |arg| arg.hide(true)))]
@@ -79,17 +80,17 @@ fn require_settings_in_effect(folder: &ConfigDir, host: &HostArgs) -> Result<()>
 }
 
 fn are_settings_ignored(folder: &ConfigDir, host: &HostArgs) -> Result<bool> {
-    let sandbox = Place::Clean(Sandbox::new()?);
+    let sandbox = Home::Clean(Sandbox::new()?);
     // A terminal session would stop at a dialog about the invalid value.
-    let lab = Lab { mode: Mode::Print, ..host.lab(&sandbox)? };
-    settings_probe::is_ignored(&lab, settings::read(&folder.settings()))
+    let trial = Trial { mode: Mode::Print, ..host.trial(&sandbox)? };
+    settings_probe::is_ignored(&trial, settings_files::read(&folder.settings()))
 }
 
 fn measure(host: &HostArgs) -> Result<()> {
-    let place = Place::own()?;
-    let lab = host.lab(&place)?;
+    let place = Home::own()?;
+    let trial = host.trial(&place)?;
     let side = |label, variant| {
-        Ok::<_, Failure>(Side::new(label, &lab.observe(variant, Class::Main)?.received))
+        Ok::<_, Failure>(Side::new(label, &trial.observe(variant, Class::Main)?.received))
     };
     let comparison =
         Comparison::new(side("stock", Variant::Stock)?, side("now", Variant::AsInstalled)?, false);

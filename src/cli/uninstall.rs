@@ -1,11 +1,11 @@
 use std::process::ExitCode;
 
 use super::consent::{Consent, Outcome};
-use crate::error::Result;
 use crate::install::marketplace;
 use crate::install::plan::Plan;
-use crate::paths::ConfigDir;
-use crate::report::terminal;
+use crate::support::error::Result;
+use crate::support::paths::ConfigDir;
+use crate::support::terminal;
 
 pub fn run(consent: &Consent) -> Result<ExitCode> {
     let folder = ConfigDir::of_user()?;

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::protocol::{AgentAnswer, AgentEvent, SpawnAnswer, SpawnEvent};
-use crate::config::Action;
+use crate::policy::own_rules::Action;
 
 const STOCK_DEFAULT: &str = "general-purpose";
 const DEFAULT_ROLE: &str = "trimtab:edit";

@@ -2,9 +2,9 @@
 
 use super::Engine;
 use super::protocol::{AttachmentAnswer, AttachmentEvent};
-use crate::trim::rules::{Kind, Target};
-use crate::trim::sentence::fingerprint;
-use crate::trim::{deferral, listing};
+use crate::policy::rules::{Target, TargetKind};
+use crate::policy::sentence::fingerprint;
+use crate::policy::{deferral, listing};
 
 impl Engine<'_> {
     pub(super) fn attachment(&mut self, attachment: &AttachmentEvent) -> AttachmentAnswer {
@@ -53,7 +53,7 @@ impl Engine<'_> {
 
     fn trim_attachment(&mut self, attachment: &AttachmentEvent) -> String {
         let AttachmentEvent { name, text, is_subagent, pool, foreign, .. } = attachment;
-        let target = Target::new(Kind::Attachment, name);
+        let target = Target::new(TargetKind::Attachment, name);
         match listing::entry_kind(name) {
             Some(kind) => self.texts.listing(target, kind, text, foreign),
             None if name == deferral::LIST => {

@@ -3,34 +3,15 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use super::Engine;
-use super::protocol::HandoffEvent;
+use super::protocol::{FirstHandoffAnswer, FirstOpenAnswer, HandoffEvent};
 use super::record::TrimOnRequest;
-use crate::config::Action;
+use crate::policy::own_rules::Action;
 
 pub const VERSION: &str = "0.1.0";
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct OpenAnswer {
-    watch: Vec<String>,
-    /// Globs of the form `<source>:<name>`, and the exceptions to them.
-    hidden_agents: Vec<String>,
-    shown_agents: Vec<String>,
-    default_agent: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct HandoffAnswer {
-    /// Always null, which makes that plugin leave a compaction to Claude Code.
-    first: (),
-    notice: String,
-}
-
 impl Engine<'_> {
-    pub(super) fn open_for_first_plugin(&mut self) -> OpenAnswer {
+    pub(super) fn open_for_first_plugin(&mut self) -> FirstOpenAnswer {
         let mut watch = self.watched_patterns();
         // That plugin would replace Claude Code's compaction.
         watch.retain(|pattern| pattern != "compact");
@@ -52,11 +33,11 @@ impl Engine<'_> {
                 _ => {}
             }
         }
-        OpenAnswer { watch, hidden_agents, shown_agents, default_agent: self.default_role() }
+        FirstOpenAnswer { watch, hidden_agents, shown_agents, default_agent: self.default_role() }
     }
 
-    pub(super) fn handoff_for_first_plugin(&mut self, event: HandoffEvent) -> HandoffAnswer {
+    pub(super) fn handoff_for_first_plugin(&mut self, event: HandoffEvent) -> FirstHandoffAnswer {
         let copy_only = HandoffEvent { is_compacting: false, ..event };
-        HandoffAnswer { first: (), notice: self.handoff(&copy_only).notice }
+        FirstHandoffAnswer { first: (), notice: self.handoff(&copy_only).notice }
     }
 }

@@ -11,13 +11,12 @@ mod sections;
 mod tools;
 mod watch;
 
+pub use self::first_release::VERSION as FIRST_RELEASE;
 use self::protocol::{Answer, Event};
 use self::record::Record;
-use crate::trim::prompts::Family;
-use crate::trim::review::Seen;
-use crate::trim::texts::Texts;
-
-pub use self::first_release::VERSION as FIRST_RELEASE;
+use crate::policy::prompts::Family;
+use crate::policy::review::Seen;
+use crate::policy::texts::Texts;
 
 /// What the caller knows, and the engine cannot find out for itself.
 pub struct Facts {
@@ -74,7 +73,7 @@ impl Engine<'_> {
             Event::Agent(agent) => Answer::Agent(self.offer_agent(&agent)),
             Event::Spawn(spawn) => Answer::Spawn(self.choose_agent(&spawn)),
             Event::Task(task) => {
-                let notes = Family::of(&task.model).map(Family::subagent_notes);
+                let notes = Family::from_model(&task.model).map(Family::subagent_notes);
                 Answer::Task(protocol::TaskAnswer { notes })
             }
             Event::Prompt(prompt) => {

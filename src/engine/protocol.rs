@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::first_release;
-use crate::trim::prompts::Section;
+use crate::policy::prompts::Section;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
@@ -38,8 +37,8 @@ pub enum Answer {
     Compact(CompactAnswer),
     Fork(ForkAnswer),
     Handoff(HandoffAnswer),
-    FirstOpen(first_release::OpenAnswer),
-    FirstHandoff(first_release::HandoffAnswer),
+    FirstOpen(FirstOpenAnswer),
+    FirstHandoff(FirstHandoffAnswer),
 }
 
 /// Which events are worth a process. They have names such as `tool:bash`, in lower case.
@@ -219,5 +218,24 @@ pub struct HandoffAnswer {
     /// What is added to the summary, if code knows anything.
     pub addition: Option<String>,
     /// What the user is told.
+    pub notice: String,
+}
+
+/// As the plugin of 0.1.0 expects it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FirstOpenAnswer {
+    pub watch: Vec<String>,
+    /// Globs of the form `<source>:<name>`, and the exceptions to them.
+    pub hidden_agents: Vec<String>,
+    pub shown_agents: Vec<String>,
+    pub default_agent: Option<String>,
+}
+
+/// As the plugin of 0.1.0 expects it.
+#[derive(Serialize)]
+pub struct FirstHandoffAnswer {
+    /// Always null, which makes that plugin leave a compaction to Claude Code.
+    pub first: (),
     pub notice: String,
 }

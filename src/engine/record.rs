@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::handoff::Carried;
-use crate::config::{Compaction, Config};
-use crate::trim::deferral::Deferral;
+use crate::policy::config::{Compaction, Config};
+use crate::policy::deferral::Deferral;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {

@@ -2,9 +2,9 @@
 
 use super::Engine;
 use super::protocol::{ComposeAnswer, ComposeEvent};
-use crate::trim::prompts::{Family, Section};
-use crate::trim::rules::{Kind, Target};
-use crate::trim::texts;
+use crate::policy::prompts::{Family, Section};
+use crate::policy::rules::{Target, TargetKind};
+use crate::policy::texts;
 
 impl Engine<'_> {
     pub(super) fn compose(&mut self, prompt: ComposeEvent) -> ComposeAnswer {
@@ -12,7 +12,7 @@ impl Engine<'_> {
         if has_trait("bare") {
             return ComposeAnswer { sections: prompt.sections };
         }
-        let family = Family::of(self.record.first_model.as_ref().unwrap_or(&prompt.model));
+        let family = Family::from_model(self.record.first_model.as_ref().unwrap_or(&prompt.model));
         // `/context` composes a prompt only to measure it, perhaps before the model is chosen.
         if !has_trait("analysis") {
             self.record.first_model.get_or_insert(prompt.model);
@@ -20,7 +20,8 @@ impl Engine<'_> {
 
         let mut sections: Vec<Section> = Vec::new();
         for section in prompt.sections {
-            let text = self.texts.trim(Target::new(Kind::Section, &section.id), &section.text);
+            let text =
+                self.texts.trim(Target::new(TargetKind::Section, &section.id), &section.text);
             sections.push(Section { text, ..section });
         }
         for ours in self.our_sections(family) {
@@ -40,7 +41,7 @@ impl Engine<'_> {
             sections.push(Section::ours(&format!("append:{name}"), text.clone()));
         }
         for section in &mut sections {
-            if let Some(action) = own.for_text(&Target::new(Kind::Section, &section.id)) {
+            if let Some(action) = own.for_text(&Target::new(TargetKind::Section, &section.id)) {
                 section.text = texts::apply(action, &section.text);
             }
         }

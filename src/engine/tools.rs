@@ -2,9 +2,9 @@
 
 use super::Engine;
 use super::protocol::{PoolAnswer, PoolEvent, ToolAnswer, ToolEvent};
-use crate::config::Action;
-use crate::trim::deferral::{self, Deferral, Hints, Place};
-use crate::trim::rules::{Kind, Target};
+use crate::policy::deferral::{self, Deferral, Hints, NamedIn};
+use crate::policy::own_rules::Action;
+use crate::policy::rules::{Target, TargetKind};
 
 impl Engine<'_> {
     pub(super) fn hidden_tools(&self, event: PoolEvent) -> PoolAnswer {
@@ -14,9 +14,9 @@ impl Engine<'_> {
     }
 
     pub(super) fn tool(&mut self, tool: &ToolEvent) -> ToolAnswer {
-        let target = Target::new(Kind::Tool, &tool.name);
+        let target = Target::new(TargetKind::Tool, &tool.name);
         let mut description = self.texts.trim(target, &tool.description);
-        let deferral = self.settle_deferral(&tool.pool, &[], Place::ToolSearch);
+        let deferral = self.settle_deferral(&tool.pool, &[], NamedIn::ToolSearch);
         if !self.may_defer() {
             return ToolAnswer { description, is_deferred: tool.is_deferred };
         }
@@ -48,11 +48,11 @@ impl Engine<'_> {
         is_subagent: bool,
         pool: &[String],
     ) -> Option<String> {
-        let list = self.texts.trim(Target::new(Kind::Attachment, deferral::LIST), list);
+        let list = self.texts.trim(Target::new(TargetKind::Attachment, deferral::LIST), list);
         let list = deferral::without(&list, |tool| self.texts.own.hides_tool(tool))?;
         let listed = deferral::names(&list);
         if is_subagent {
-            return self.settle_deferral(pool, &listed, Place::ToolSearch).subagent_list(&list);
+            return self.settle_deferral(pool, &listed, NamedIn::ToolSearch).subagent_list(&list);
         }
         let deferral = self.settle_deferral(pool, &listed, first_list(&listed));
         // Claude Code names a tool by its bare name only once it has sent it as deferred.
@@ -63,12 +63,13 @@ impl Engine<'_> {
     }
 
     /// What this conversation defers. The first call settles it.
-    fn settle_deferral(&mut self, pool: &[String], listed: &[&str], named_in: Place) -> Deferral {
+    fn settle_deferral(&mut self, pool: &[String], listed: &[&str], named_in: NamedIn) -> Deferral {
         if let Some(settled) = &self.record.deferral {
             return settled.clone();
         }
         // Where no list reaches us, as under an organisation's guard, none will confirm it.
-        self.record.is_deferral_confirmed = named_in == Place::ToolSearch && !self.facts.is_resumed;
+        self.record.is_deferral_confirmed =
+            named_in == NamedIn::ToolSearch && !self.facts.is_resumed;
         let deferral = Deferral { tools: self.tools_to_name(pool, listed), named_in };
         self.record.deferral.insert(deferral).clone()
     }
@@ -95,10 +96,10 @@ impl Engine<'_> {
 }
 
 /// How to know the first list again. MCP servers come and go, so built-in tools are the better mark.
-fn first_list(listed: &[&str]) -> Place {
+fn first_list(listed: &[&str]) -> NamedIn {
     let mut tools: Vec<String> = listed.iter().map(|&tool| tool.to_owned()).collect();
     if tools.iter().any(|tool| !tool.starts_with("mcp__")) {
         tools.retain(|tool| !tool.starts_with("mcp__"));
     }
-    if tools.is_empty() { Place::ToolSearch } else { Place::List { tools } }
+    if tools.is_empty() { NamedIn::ToolSearch } else { NamedIn::List { tools } }
 }

@@ -2,10 +2,11 @@
 
 use super::Engine;
 use super::protocol::OpenAnswer;
-use crate::config::{Action, Compaction};
-use crate::trim::deferral;
-use crate::trim::listing::MCP_INSTRUCTIONS;
-use crate::trim::rules::{Kind, Target};
+use crate::policy::config::Compaction;
+use crate::policy::deferral;
+use crate::policy::listing::MCP_INSTRUCTIONS;
+use crate::policy::own_rules::Action;
+use crate::policy::rules::{Target, TargetKind};
 
 impl Engine<'_> {
     pub(super) fn open(&self) -> OpenAnswer {
@@ -36,7 +37,7 @@ impl Engine<'_> {
         }
         let mut patterns = vec!["compose".to_owned(), "task".to_owned()];
         for target in Target::all() {
-            if matches!(target.kind, Kind::Tool | Kind::Attachment) {
+            if matches!(target.kind, TargetKind::Tool | TargetKind::Attachment) {
                 patterns.push(target.to_string());
             }
         }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::error::Result;
-use crate::files;
-use crate::paths::ConfigDir;
+use crate::support::error::Result;
+use crate::support::files;
+use crate::support::paths::ConfigDir;
 
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 

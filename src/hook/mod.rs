@@ -10,18 +10,19 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use self::store::Store;
-use crate::config::{Config, Profile};
 use crate::engine::protocol::{Answer, Event};
 use crate::engine::record::Record;
 use crate::engine::{self, Effect, FIRST_RELEASE, Facts};
-use crate::error::{Failure, FailureKind, Result};
-use crate::files;
-use crate::host::settings::{self, is_on};
-use crate::host::version_numbers;
+use crate::host::{settings_files, version_numbers};
 use crate::install::drift;
 use crate::install::journal::Journal;
-use crate::paths::ConfigDir;
-use crate::trim::review::Seen;
+use crate::policy::config::Profile;
+use crate::policy::review::Seen;
+use crate::policy::settings::is_on;
+use crate::sources::config_file;
+use crate::support::error::{Failure, FailureKind, Result};
+use crate::support::files;
+use crate::support::paths::ConfigDir;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -47,7 +48,7 @@ pub struct Session {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Reply {
+pub struct HookReply {
     /// The version of the plugin that this reply is written for.
     version: String,
     /// Empty for a conversation that stays stock.
@@ -79,8 +80,8 @@ impl Call {
     }
 }
 
-pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<Reply> {
-    let mut reply = Reply { version: call.version, ..Reply::default() };
+pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<HookReply> {
+    let mut reply = HookReply { version: call.version, ..HookReply::default() };
     let is_opening = matches!(call.events.first(), Some(Event::Open));
     let has_failed_to_save = call.unsaved_record.is_some();
     let store = Store::new(folder, &call.session)?;
@@ -99,8 +100,7 @@ pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<Re
             return Ok(reply);
         }
         None => {
-            let config =
-                Config::load(folder).map_err(|failure| failure.kind(FailureKind::Config))?;
+            let config = config_file::load(folder)?;
             Record::begin(config, !is_set("DISABLE_COMPACT"))
         }
     };
@@ -143,7 +143,7 @@ fn carry_out(
     effects: Vec<Effect>,
     handoff_file: Option<&Path>,
     trace: Option<&Path>,
-    reply: &mut Reply,
+    reply: &mut HookReply,
 ) -> Result<()> {
     let mut traced = Vec::new();
     for effect in effects {
@@ -167,7 +167,7 @@ fn carry_out(
 
 fn drift_notice(folder: &ConfigDir, profile: Profile) -> Option<String> {
     let journal = Journal::load(folder).ok()?.unwrap_or_default();
-    let drifted = drift::drifted(profile, &journal, &settings::read(&folder.settings()));
+    let drifted = drift::drifted(profile, &journal, &settings_files::read(&folder.settings()));
     if drifted.is_empty() {
         return None;
     }

@@ -3,9 +3,9 @@
 
 use serde::Deserialize;
 
-use crate::files;
-use crate::format::Format;
-use crate::paths::ConfigDir;
+use crate::support::files;
+use crate::support::format::Format;
+use crate::support::paths::ConfigDir;
 
 #[derive(Deserialize)]
 struct Stored {

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::Session;
 use crate::engine::record::Record;
-use crate::error::{Failure, FailureKind, Result};
-use crate::files;
-use crate::format::Format;
-use crate::paths::ConfigDir;
+use crate::support::error::{Failure, FailureKind, Result};
+use crate::support::files;
+use crate::support::format::Format;
+use crate::support::paths::ConfigDir;
 
 /// Three times as long as the host keeps a transcript by default.
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
@@ -85,7 +85,7 @@ fn read(path: &Path) -> Result<Option<Record>> {
     }
     let text = files::read_optional(path)?.unwrap_or_default();
     let record = Format::ConversationRecord.parse_json(&text).map_err(|failure| {
-        failure.kind(FailureKind::Record).within(path.display()).hint("delete this file")
+        failure.kind(FailureKind::Record).within(path.display()).or_hint("delete this file")
     })?;
     Ok(Some(record))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files;
+use crate::support::files;
 
 /// The top of the repository, submodule or worktree that `folder` is in.
 pub fn top(folder: &Path) -> Option<&Path> {

@@ -4,9 +4,9 @@ use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::error::{Failure, Result};
-use crate::paths;
-use crate::report::terminal::Progress;
+use crate::support::error::{Failure, Result};
+use crate::support::paths;
+use crate::support::terminal::Progress;
 
 pub fn latest() -> Result<String> {
     let _progress = Progress::spinner("Asking npm for the latest Claude Code");

@@ -6,27 +6,28 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::api::network::BYPASS_VARIABLES;
 use super::process::{Invocation, Running};
-use super::settings::{self, Settings};
-use super::{Host, Mode, Sandbox, offline};
-use crate::error::{Failure, Result};
-use crate::paths::ConfigDir;
-use crate::wire::network::BYPASS_VARIABLES;
+use super::{Host, Sandbox, offline, settings_files};
+use crate::policy::settings::{self, Settings, text_of};
+use crate::request::origin::Mode;
+use crate::support::error::{Failure, Result};
+use crate::support::paths::ConfigDir;
 
 /// Left over when trimtab is itself run from a conversation; they would make this one its child.
 const PARENT_SESSION: [&str; 3] =
     ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID"];
 
 /// Whose configuration the host runs on.
-pub enum Place {
+pub enum Home {
     Clean(Sandbox),
     Own { config: ConfigDir, folder: PathBuf, is_trusted: bool },
 }
 
-impl Place {
+impl Home {
     pub fn own() -> Result<Self> {
         let folder = std::env::current_dir()?;
-        let is_trusted = settings::is_trusted(&folder)?;
+        let is_trusted = settings_files::is_trusted(&folder)?;
         Ok(Self::Own { config: ConfigDir::of_user()?, folder, is_trusted })
     }
 
@@ -50,7 +51,7 @@ impl Place {
 
     /// The settings files that the host would load here, lowest in rank first.
     pub fn settings_files(&self) -> Vec<PathBuf> {
-        settings::files_in_effect(
+        settings_files::files_in_effect(
             &self.config(),
             self.is_trusted().then(|| self.folder()).as_deref(),
         )
@@ -60,23 +61,19 @@ impl Place {
     pub fn variable(&self, name: &str) -> Option<String> {
         let Self::Own { .. } = self else { return variable_in(&self.config().settings(), name) };
         let set = self.settings_files().iter().rev().find_map(|path| variable_in(path, name));
-        let in_state = || settings::variable(&settings::state().ok()?, name).map(text_of);
+        let in_state = || settings::variable(&settings_files::state().ok()?, name).map(text_of);
         set.or_else(in_state).or_else(|| std::env::var(name).ok())
     }
 }
 
 fn variable_in(path: &std::path::Path, name: &str) -> Option<String> {
-    settings::variable(&settings::read(path), name).map(text_of)
-}
-
-pub(super) fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    settings::variable(&settings_files::read(path), name).map(text_of)
 }
 
 #[derive(Clone)]
 pub struct Launch<'a> {
     pub host: &'a Host,
-    pub place: &'a Place,
+    pub place: &'a Home,
     pub mode: Mode,
     pub args: Vec<OsString>,
     /// Passed as `--settings`. Its `env` is set on the process too.
@@ -84,7 +81,7 @@ pub struct Launch<'a> {
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(host: &'a Host, place: &'a Place, mode: Mode) -> Self {
+    pub fn new(host: &'a Host, place: &'a Home, mode: Mode) -> Self {
         Self { host, place, mode, args: Vec::new(), settings: Settings::new() }
     }
 
@@ -133,7 +130,7 @@ impl<'a> Launch<'a> {
     #[must_use]
     pub fn offline(mut self) -> Self {
         self = self.with_tool_search_default();
-        for (name, value) in offline::variables(matches!(self.place, Place::Clean(_))) {
+        for (name, value) in offline::variables(matches!(self.place, Home::Clean(_))) {
             self = self.env(name, value);
         }
         self.settings.insert("apiKeyHelper".into(), "".into());
@@ -191,8 +188,8 @@ impl<'a> Launch<'a> {
     pub(super) fn plain_invocation(&self) -> Result<Invocation> {
         let Self { host, place, settings, .. } = self;
         let mut env: BTreeMap<OsString, OsString> = match place {
-            Place::Clean(sandbox) => sandbox.environment(),
-            Place::Own { .. } => std::env::vars_os().collect(),
+            Home::Clean(sandbox) => sandbox.environment(),
+            Home::Own { .. } => std::env::vars_os().collect(),
         };
         env.retain(|name, _| !PARENT_SESSION.iter().any(|parent| name == parent));
 

@@ -1,5 +1,6 @@
 //! Finds, fetches and launches Claude Code.
 
+pub mod api;
 pub mod checkout;
 mod fetch;
 mod launch;
@@ -8,39 +9,17 @@ pub mod probe;
 mod process;
 mod route;
 mod sandbox;
-pub mod settings;
+pub mod settings_files;
 mod users_run;
 mod versions;
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-pub use self::launch::{Launch, Place};
+pub use self::launch::{Home, Launch};
 pub use self::process::{Running, interrupted, watch_for_interrupt};
 pub use self::sandbox::Sandbox;
 pub use self::versions::{FIRST_RECORDING, NEWEST, OLDEST, PINNED, UNREVIEWED, version_numbers};
-use crate::error::{Failure, Result};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    Print,
-    Interactive,
-}
-
-impl Mode {
-    pub fn of_entry_point(entry: &str) -> Self {
-        if entry == "cli" { Self::Interactive } else { Self::Print }
-    }
-}
-
-impl std::fmt::Display for Mode {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Self::Print { "print" } else { "interactive" })
-    }
-}
+use crate::support::error::{Failure, Result};
 
 /// A Claude Code executable.
 #[derive(Clone, Debug)]

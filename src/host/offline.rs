@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use reqwest::Url;
 
-use super::launch::text_of;
-use super::settings;
-use crate::error::{Failure, Result};
-use crate::wire::network::is_bypassed;
+use super::api::network::is_bypassed;
+use super::settings_files;
+use crate::policy::settings::{self, text_of};
+use crate::support::error::{Failure, Result};
 
 pub const DUMMY_KEY: &str = "trimtab-dummy-key-00000000000000000000";
 
@@ -82,8 +82,8 @@ struct ManagedValue {
 
 fn managed_variables() -> BTreeMap<String, ManagedValue> {
     let mut variables = BTreeMap::new();
-    for path in settings::managed_files() {
-        let managed = settings::read(&path);
+    for path in settings_files::managed_files() {
+        let managed = settings_files::read(&path);
         for (name, value) in
             managed.get("env").and_then(|env| env.as_object()).into_iter().flatten()
         {

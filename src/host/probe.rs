@@ -4,17 +4,17 @@
 //! started with no prompt, hooks or MCP servers, and told to run one command: trimtab, which prints
 //! what it inherited. No model is called, and the answer comes through a pipe, never a file.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
 
 use regex_lite::Regex;
 use serde_json::json;
 
+use super::api::{Variables, network};
 use super::process::Running;
-use super::{Launch, offline, settings};
-use crate::error::{Failure, Result};
-use crate::wire::network;
+use super::{Launch, offline};
+use crate::policy::settings;
+use crate::support::error::{Failure, Result};
 
 const REPORT_PREFIX: &str = "trimtab-variables-";
 const REPORT_COMMAND: &str = if cfg!(windows) {
@@ -34,9 +34,6 @@ const ENDPOINT_VARIABLES: [&str; 4] = [
     "ANTHROPIC_CONFIG_DIR",
     "CLAUDE_CODE_CUSTOM_OAUTH_URL",
 ];
-
-/// The variables that decide where a request goes and how it gets there. Values may hold passwords.
-pub type Variables = BTreeMap<String, String>;
 
 pub(super) fn route_variables() -> impl Iterator<Item = &'static str> {
     ENDPOINT_VARIABLES.into_iter().chain(offline::OTHER_ROUTES).chain(network::variable_names())

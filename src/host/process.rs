@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
-use super::Mode;
-use crate::error::{Failure, Result};
+use crate::request::origin::Mode;
+use crate::support::error::{Failure, Result};
 
 const POLL: Duration = Duration::from_millis(5);
 const GRACE: Duration = Duration::from_secs(2);

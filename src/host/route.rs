@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use reqwest::Url;
 
-use super::probe::{self, Variables};
-use super::{Launch, Mode, Place, checkout, offline, settings};
-use crate::error::{Failure, Result};
-use crate::files;
-use crate::install::json_edit;
-use crate::wire::proxy::parse_upstream;
+use super::api::Variables;
+use super::api::proxy::parse_upstream;
+use super::{Home, Launch, checkout, offline, probe, settings_files};
+use crate::policy::settings;
+use crate::request::origin::Mode;
+use crate::support::error::{Failure, Result};
+use crate::support::files;
 
 const ANTHROPIC: &str = "https://api.anthropic.com";
 const WITHOUT_LIVE: &str =
@@ -80,7 +81,7 @@ impl Launch<'_> {
 
     /// Plain `claude -p` loads an untrusted project's settings. trimtab does not, unless told to.
     fn require_no_untrusted_route(&self) -> Result<()> {
-        let Place::Own { config, folder, is_trusted: false } = self.place else { return Ok(()) };
+        let Home::Own { config, folder, is_trusted: false } = self.place else { return Ok(()) };
         if self.has_flag("--setting-sources") {
             // The host would ask about trust first, but the probe cannot.
             if self.mode == Mode::Interactive {
@@ -90,8 +91,8 @@ impl Launch<'_> {
             }
             return Ok(());
         }
-        let mut paths = settings::project_files(folder);
-        paths.extend(checkout::top(folder).map(settings::local_file));
+        let mut paths = settings_files::project_files(folder);
+        paths.extend(checkout::top(folder).map(settings_files::local_file));
         // In the home folder, the project's settings file is the user's own.
         let users_file = config.settings().canonicalize().ok();
         for path in
@@ -106,7 +107,7 @@ impl Launch<'_> {
 /// Credentials count too: without the project's, another account would pay.
 fn require_no_route_in(path: &Path) -> Result<()> {
     let Some(text) = files::read_optional(path)? else { return Ok(()) };
-    let project = json_edit::parse(&text).map_err(|failure| failure.within(path.display()))?;
+    let project = settings::parse(&text).map_err(|failure| failure.within(path.display()))?;
     let variables = project.get("env").and_then(|env| env.as_object());
     let mut names = project.keys().chain(variables.into_iter().flat_map(|env| env.keys()));
     let is_route = |name: &&String| {
@@ -160,7 +161,7 @@ fn default_base_url(variables: &Variables) -> Result<Url> {
         return Err(uncertain(&"CLAUDE_CODE_CUSTOM_OAUTH_URL"));
     }
     for path in login_profiles(variables) {
-        let profile = settings::read(&path);
+        let profile = settings_files::read(&path);
         let base_url = profile.get("base_url").and_then(|url| url.as_str());
         if base_url.is_some_and(|url| url.trim_end_matches('/') != ANTHROPIC) {
             return Err(uncertain(&path.display()));

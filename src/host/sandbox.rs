@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 
 use super::offline::DUMMY_KEY;
-use crate::error::{Failure, Result};
-use crate::paths::ConfigDir;
+use crate::support::error::{Failure, Result};
+use crate::support::paths::ConfigDir;
 
 /// What a program needs in order to start at all.
 const INHERITED: [&str; 4] = ["PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT"];

@@ -5,11 +5,10 @@ use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::settings::{self, Settings};
-use super::{Launch, Place, Sandbox, probe};
-use crate::error::{Failure, Result};
-use crate::files;
-use crate::install::json_edit;
+use super::{Home, Launch, Sandbox, probe};
+use crate::policy::settings::{self, Settings};
+use crate::support::error::{Failure, Result};
+use crate::support::files;
 
 impl Launch<'_> {
     /// A second `--settings` would replace ours whole, and an offline run with it, so theirs is merged in.
@@ -39,7 +38,7 @@ impl Launch<'_> {
         if self.settings.is_empty() {
             return Ok(());
         }
-        let place = Place::Clean(Sandbox::new()?);
+        let place = Home::Clean(Sandbox::new()?);
         let fallback = serde_json::json!({"env": {"ANTHROPIC_BASE_URL": url}});
         files::write_private(&place.config().settings(), fallback.to_string().as_bytes())?;
         let mut trial = Launch::new(self.host, &place, self.mode);
@@ -80,8 +79,8 @@ impl Launch<'_> {
 fn read_settings(json_or_path: &OsStr) -> Result<Settings> {
     let text = json_or_path.to_string_lossy();
     if text.trim_start().starts_with('{') {
-        return json_edit::parse(&text);
+        return settings::parse(&text);
     }
     let absent = || Failure::new("is neither JSON nor a file").hint("give it a settings file");
-    json_edit::parse(&files::read_optional(Path::new(json_or_path))?.ok_or_else(absent)?)
+    settings::parse(&files::read_optional(Path::new(json_or_path))?.ok_or_else(absent)?)
 }

@@ -1,9 +1,9 @@
 //! Carries out a plan, or leaves everything as it was.
 
-use super::change::Change;
+use super::change::FileChange;
 use super::plan::Plan;
-use crate::error::{Failure, Result};
-use crate::files;
+use crate::support::error::{Failure, Result};
+use crate::support::files;
 
 impl Plan {
     /// Finds what would stop the plan halfway.
@@ -51,13 +51,13 @@ impl Plan {
 }
 
 /// Undoes `done`, last first. If that fails too, the journal is still there to cover the rest.
-fn take_back(done: &[Change], failure: Failure) -> Failure {
+fn take_back(done: &[FileChange], failure: Failure) -> Failure {
     for step in done.iter().rev() {
         if step.reversed().apply().is_err() {
             return failure.hint("some changes were made; run the command again to finish");
         }
     }
-    if failure.hint.is_some() {
+    if !failure.hints.is_empty() {
         return failure;
     }
     failure.hint("nothing was changed; mend this, and run the command again")

@@ -6,9 +6,9 @@
 use std::env;
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::Result;
-use crate::files;
-use crate::paths::ConfigDir;
+use crate::support::error::Result;
+use crate::support::files;
+use crate::support::paths::ConfigDir;
 
 /// These last only as long as a process, a login or a boot.
 const SHORT_LIVED: [&str; 6] = ["/proc", "/dev", "/run/user", "/tmp", "/private/tmp", "/var/tmp"];

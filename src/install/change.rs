@@ -3,21 +3,21 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use crate::error::{Failure, Result};
-use crate::files;
-use crate::report::terminal::unified_diff;
+use crate::support::error::{Failure, Result};
+use crate::support::files;
+use crate::support::text::{unified_diff, without_bom};
 
 /// `None` stands for no file.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Change {
+pub struct FileChange {
     pub path: PathBuf,
     pub before: Option<String>,
     pub after: Option<String>,
 }
 
-impl Change {
+impl FileChange {
     /// Starts from the file as it is now, with nothing changed yet.
-    pub fn of(path: PathBuf) -> Result<Self> {
+    pub fn read(path: PathBuf) -> Result<Self> {
         let before = files::read_optional(&path)?;
         Ok(Self { path, after: before.clone(), before })
     }
@@ -33,10 +33,9 @@ impl Change {
     /// The diff goes to terminals and CI logs, and any of the user's own values may be a credential.
     /// So a text value shows only where it is what changes.
     pub fn diff(&self) -> String {
-        let texts = [&self.before, &self.after].map(|text| {
-            files::without_bom(text.as_deref().unwrap_or_default()).replace("\r\n", "\n")
-        });
-        let strings = crate::trim::rules::pattern(r#"("(?:[^"\\]|\\.)*")(\s*[:=])?"#);
+        let texts = [&self.before, &self.after]
+            .map(|text| without_bom(text.as_deref().unwrap_or_default()).replace("\r\n", "\n"));
+        let strings = crate::policy::rules::pattern(r#"("(?:[^"\\]|\\.)*")(\s*[:=])?"#);
         let [old, new] = texts.each_ref().map(|text| {
             strings.find_iter(text).map(|found| found.as_str()).collect::<HashSet<_>>()
         });

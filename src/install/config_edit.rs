@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::source::Source;
-use crate::error::Result;
-use crate::files::without_bom;
+use crate::support::error::Result;
+use crate::support::text::without_bom;
+use crate::support::toml_source::Source;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ConfigEdit {

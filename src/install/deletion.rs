@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::error::Result;
-use crate::files;
-use crate::paths::ConfigDir;
+use crate::support::error::Result;
+use crate::support::files;
+use crate::support::paths::ConfigDir;
 
 /// A file, or a folder with all that is in it. A link is deleted, and never followed.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,11 +3,10 @@
 use serde_json::Value;
 
 use super::journal::Journal;
-use super::json_edit::Entry;
-use super::switches::{self, Switch};
-use crate::config::Profile;
-use crate::host::Place;
-use crate::host::settings::{self, Settings};
+use crate::host::{Home, settings_files};
+use crate::policy::config::Profile;
+use crate::policy::settings::{self, Entry, Settings};
+use crate::policy::switches::{self, Switch};
 
 /// The settings that have left the profile. A value that the user had before `setup` is no drift.
 pub fn drifted(profile: Profile, journal: &Journal, user: &Settings) -> Vec<String> {
@@ -25,12 +24,12 @@ pub fn drifted(profile: Profile, journal: &Journal, user: &Settings) -> Vec<Stri
 
 /// Settings for one run that give it this profile, or with `None` undo all that `setup` wrote.
 /// A value that the user set themselves, in any file, stays.
-pub fn overlay(place: &Place, journal: &Journal, profile: Option<Profile>) -> Settings {
+pub fn overlay(place: &Home, journal: &Journal, profile: Option<Profile>) -> Settings {
     let user_file = place.config().settings();
     let files: Vec<_> = place
         .settings_files()
         .into_iter()
-        .map(|path| (path == user_file, settings::read(&path)))
+        .map(|path| (path == user_file, settings_files::read(&path)))
         .collect();
     let wanted =
         profile.map(|profile| switches::wanted(profile, &journal.groups)).unwrap_or_default();

@@ -6,12 +6,13 @@ use std::path::{Component, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::config_edit::ConfigEdit;
-use super::json_edit::{Entry, Filled};
-use super::switches::Group;
-use crate::error::{Failure, Result};
-use crate::files;
-use crate::format::Format;
-use crate::paths::ConfigDir;
+use super::json_edit::Filled;
+use crate::policy::settings::Entry;
+use crate::policy::switches::Group;
+use crate::support::error::{Failure, Result};
+use crate::support::files;
+use crate::support::format::Format;
+use crate::support::paths::ConfigDir;
 
 /// A field that an older release did not write reads as empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,11 +42,9 @@ impl Journal {
     pub fn load(folder: &ConfigDir) -> Result<Option<Self>> {
         let path = folder.journal();
         let Some(text) = files::read_optional(&path)? else { return Ok(None) };
-        let damaged = |failure: Failure| Failure {
-            hint: failure.hint.clone().or(Some(
-                "delete this file; settings that trimtab wrote then count as yours".into(),
-            )),
-            ..failure.within(path.display())
+        let damaged = |failure: Failure| {
+            let hint = "delete this file; settings that trimtab wrote then count as yours";
+            failure.within(path.display()).or_hint(hint)
         };
         let journal: Self = Format::Journal.parse_json(&text).map_err(damaged)?;
         let mut parts = journal.plugin_files.iter().flat_map(|file| file.components());

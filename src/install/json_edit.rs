@@ -11,52 +11,10 @@ use jsonc_parser::common::Ranged;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::config::source::Source;
-use crate::error::{Failure, Result};
-use crate::files::without_bom;
-use crate::host::settings::Settings;
-
-/// A key with its value, or one item of a list.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
-    pub path: Vec<String>,
-    pub value: Value,
-    pub is_item: bool,
-}
-
-impl Entry {
-    pub fn key(path: &[&str], value: Value) -> Self {
-        Self { path: path.iter().map(|&key| key.into()).collect(), value, is_item: false }
-    }
-
-    pub fn item(path: &[&str], value: Value) -> Self {
-        Self { is_item: true, ..Self::key(path, value) }
-    }
-
-    pub fn name(&self) -> String {
-        let path = self.path.join(".");
-        if self.is_item { format!("{path} {}", self.value) } else { path }
-    }
-
-    /// What these settings have in this entry's place.
-    pub fn found_in<'a>(&self, settings: &'a Settings) -> Option<&'a Value> {
-        let (first, rest) = self.path.split_first()?;
-        let found = rest.iter().try_fold(settings.get(first)?, |value, key| value.get(key))?;
-        if self.is_item {
-            found.as_array()?.iter().find(|item| **item == self.value)
-        } else {
-            Some(found)
-        }
-    }
-
-    pub fn is_in(&self, settings: &Settings) -> bool {
-        self.found_in(settings) == Some(&self.value)
-    }
-
-    fn container(&self) -> &[String] {
-        &self.path[..self.path.len().saturating_sub(usize::from(!self.is_item))]
-    }
-}
+use crate::policy::settings::Entry;
+use crate::support::error::{Failure, Result};
+use crate::support::text::without_bom;
+use crate::support::toml_source::Source;
 
 /// A container that was empty or absent when we first put something into it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,17 +22,6 @@ pub struct Filled {
     path: Vec<String>,
     /// The white space inside it, or `None` if we made it.
     inside: Option<String>,
-}
-
-/// Parses a settings file as strictly as the host does.
-pub fn parse(text: &str) -> Result<Settings> {
-    let text = without_bom(text);
-    if text.trim().is_empty() {
-        return Ok(Settings::new());
-    }
-    let hint =
-        "Claude Code ignores such a file too; mend it (JSON has no comments or trailing commas)";
-    serde_json::from_str(text).map_err(|error| Failure::from(error).hint(hint))
 }
 
 /// A complaint that gives the line and column of the value at `path`.

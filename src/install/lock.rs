@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::error::{Failure, Result};
-use crate::paths::ConfigDir;
+use crate::support::error::{Failure, Result};
+use crate::support::paths::ConfigDir;
 
 /// Nobody holds the lock while asking or measuring, so only a stuck process takes this long.
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::host::settings;
-use crate::paths::ConfigDir;
+use crate::host::settings_files;
+use crate::support::paths::ConfigDir;
 
 /// The host's id for the copy that `setup` writes.
 const OWN_COPY: &str = "trimtab@skills-dir";
@@ -13,7 +13,8 @@ const OWN_COPY: &str = "trimtab@skills-dir";
 /// The command that removes each such copy.
 pub fn removal_commands(folder: &ConfigDir) -> BTreeSet<String> {
     let mut commands = BTreeSet::new();
-    let installed = settings::read(&folder.path().join("plugins").join("installed_plugins.json"));
+    let installed =
+        settings_files::read(&folder.path().join("plugins").join("installed_plugins.json"));
     for (id, installs) in copies(installed.get("plugins")) {
         for install in installs.as_array().into_iter().flatten() {
             commands.insert(match (install["scope"].as_str(), install["projectPath"].as_str()) {
@@ -25,7 +26,7 @@ pub fn removal_commands(folder: &ConfigDir) -> BTreeSet<String> {
         }
     }
     // That list is internal to the host, so the documented setting counts too.
-    let user = settings::read(&folder.settings());
+    let user = settings_files::read(&folder.settings());
     for (id, is_enabled) in copies(user.get("enabledPlugins")) {
         if is_enabled == true {
             commands.insert(format!("`claude plugin uninstall {id}`"));

@@ -13,6 +13,4 @@ pub mod marketplace;
 mod ownership;
 pub mod plan;
 pub mod plugin;
-pub mod settings_probe;
 mod settings_types;
-pub mod switches;

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::journal::Journal;
 use super::plugin::{self, COMMAND_FILE};
-use crate::files;
+use crate::support::files;
 
 /// The journal of 0.1.0 holds no fingerprints. These are its files', as `sha256sum` prints them.
 const FIRST_RELEASE: &str = include_str!("../../data/plugin-0.1.0.sha256");

@@ -3,20 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::change::Change;
+use super::change::FileChange;
 use super::config_edit::ConfigEdit;
 use super::deletion::{self, Deletion};
 use super::journal::{Blank, Journal};
-use super::json_edit::{self, Document};
+use super::json_edit::Document;
 use super::ownership::{self, Found, PluginFolder};
 use super::plugin::{HookCommand, MANIFEST_FILE};
-use super::switches::{self, Group, Switch};
 use super::{marketplace, settings_types};
-use crate::config::{Config, Profile};
-use crate::error::{Failure, Result};
-use crate::files;
-use crate::format::Format;
-use crate::paths::ConfigDir;
+use crate::policy::config::Profile;
+use crate::policy::settings;
+use crate::policy::switches::{self, Group, Switch};
+use crate::sources::config_file;
+use crate::support::error::{Failure, Result};
+use crate::support::files;
+use crate::support::format::Format;
+use crate::support::paths::ConfigDir;
+use crate::support::text::without_bom;
 
 const EMPTY_SETTINGS: &str = "{}\n";
 
@@ -32,8 +35,8 @@ pub struct Plan {
     pub(super) folder: ConfigDir,
     pub profile: Profile,
     /// `settings.json` and `trimtab.toml`.
-    pub edits: Vec<Change>,
-    pub plugin: Vec<Change>,
+    pub edits: Vec<FileChange>,
+    pub plugin: Vec<FileChange>,
     pub deletions: Vec<Deletion>,
     /// What the user should know before they agree.
     pub notes: Vec<String>,
@@ -53,7 +56,7 @@ enum Goal {
 impl Plan {
     pub fn setup(folder: &ConfigDir, choice: &Choice, binary: &Path) -> Result<Self> {
         let mut plan = Self::begin(folder, Goal::Setup)?;
-        let config = Config::load(folder)?;
+        let config = config_file::load(folder)?;
         plan.profile = choice.profile.unwrap_or(config.profile);
         plan.new.groups.extend(&choice.with);
         plan.new.groups.retain(|group| !choice.without.contains(group));
@@ -74,7 +77,7 @@ impl Plan {
         let wanted = switches::wanted(plan.profile, &plan.new.groups);
         plan.check_settings(&wanted)?;
         plan.edit_settings(&wanted)?;
-        plan.edit_config(Change::of(folder.config())?, &keys)?;
+        plan.edit_config(FileChange::read(folder.config())?, &keys)?;
         plan.edit_plugin(HookCommand { binary, config: folder, trace: None }.files()?)?;
         plan.find_leftovers();
         Ok(plan)
@@ -137,7 +140,7 @@ impl Plan {
     }
 
     fn edit_settings(&mut self, wanted: &[Switch]) -> Result<()> {
-        let mut change = Change::of(self.folder.settings())?;
+        let mut change = FileChange::read(self.folder.settings())?;
         let edited = self.edited_settings(change.before.as_deref(), wanted);
         change.after = edited.map_err(|failure| failure.within(change.path.display()))?;
         self.edits.push(change);
@@ -151,8 +154,8 @@ impl Plan {
     ) -> Result<Option<String>> {
         let journal = &mut self.new;
         let text = before.unwrap_or_default();
-        let found = json_edit::parse(text)?;
-        let is_blank = files::without_bom(text).trim().is_empty();
+        let found = settings::parse(text)?;
+        let is_blank = without_bom(text).trim().is_empty();
         if is_blank {
             journal.blank_settings =
                 Some(before.map_or(Blank::Absent, |text| Blank::WhiteSpace(text.into())));
@@ -166,7 +169,7 @@ impl Plan {
         for entry in journal.settings.extract_if(.., is_unwanted) {
             document.remove(&entry)?;
         }
-        let remaining = json_edit::parse(&document.text)?;
+        let remaining = settings::parse(&document.text)?;
         let mut costs = BTreeSet::new();
         for Switch { entry, cost, .. } in wanted {
             match entry.found_in(&remaining) {
@@ -199,7 +202,7 @@ impl Plan {
     }
 
     fn take_back_config(&mut self) -> Result<()> {
-        match Change::of(self.folder.config()) {
+        match FileChange::read(self.folder.config()) {
             Ok(change) => self.edit_config(
                 change,
                 &[("role_agents", None), ("profile", None), ("format", None)],
@@ -211,7 +214,11 @@ impl Plan {
     }
 
     /// Sets each key, or takes back our edit of it where the value is `None`.
-    fn edit_config(&mut self, mut change: Change, keys: &[(&str, Option<String>)]) -> Result<()> {
+    fn edit_config(
+        &mut self,
+        mut change: FileChange,
+        keys: &[(&str, Option<String>)],
+    ) -> Result<()> {
         let journal = &mut self.new;
         let mut text = change.before.clone().unwrap_or_default();
         let mut keys = keys.to_vec();
@@ -251,8 +258,10 @@ impl Plan {
             let path = folder.path.join(&name);
             let after = files.remove(&name);
             match folder.find(&name) {
-                Found::Nothing => self.plugin.push(Change { path, before: None, after }),
-                Found::Ours(text) => self.plugin.push(Change { path, before: Some(text), after }),
+                Found::Nothing => self.plugin.push(FileChange { path, before: None, after }),
+                Found::Ours(text) => {
+                    self.plugin.push(FileChange { path, before: Some(text), after })
+                }
                 Found::Theirs if after.is_some() => {
                     return Err(Failure::new("is not as trimtab wrote it, so nothing was written")
                         .within(path.display())
@@ -275,21 +284,21 @@ impl Plan {
         self.deletions.extend(deletion::leftovers(paths.map(PathBuf::as_path)));
     }
 
-    fn changes(&self) -> impl Iterator<Item = &Change> {
+    fn changes(&self) -> impl Iterator<Item = &FileChange> {
         self.edits.iter().chain(&self.plugin).filter(|change| change.is_needed())
     }
 
     /// The journal before the plan and after it.
-    pub fn journal_change(&self) -> Result<Change> {
+    pub fn journal_change(&self) -> Result<FileChange> {
         let after = match self.goal {
             Goal::Setup => Some(Format::Journal.to_json(&self.new)?),
             Goal::Uninstall => None,
         };
-        Ok(Change { path: self.folder.journal(), before: self.stored_journal.clone(), after })
+        Ok(FileChange { path: self.folder.journal(), before: self.stored_journal.clone(), after })
     }
 
     /// Every write in order, the journal's included. A kill between any two leaves a state that mends.
-    pub fn steps(&self) -> Result<Vec<Change>> {
+    pub fn steps(&self) -> Result<Vec<FileChange>> {
         let mut closing = self.journal_change()?;
         let mut steps = Vec::new();
         if self.changes().next().is_some() {
@@ -298,12 +307,12 @@ impl Plan {
             let names = self.plugin.iter().map(|file| file.path.strip_prefix(self.folder.plugin()));
             during.plugin_files.extend(names.flatten().map(Path::to_owned));
             let during = Some(Format::Journal.to_json(&during)?);
-            steps.push(Change { after: during.clone(), ..closing.clone() });
+            steps.push(FileChange { after: during.clone(), ..closing.clone() });
             steps.extend(self.changes().cloned());
             closing.before = during;
         }
         steps.push(closing);
-        steps.retain(Change::is_needed);
+        steps.retain(FileChange::is_needed);
         Ok(steps)
     }
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, File, include_dir};
 
-use crate::error::{Failure, Result};
-use crate::files;
-use crate::paths::ConfigDir;
+use crate::support::error::{Failure, Result};
+use crate::support::files;
+use crate::support::paths::ConfigDir;
 
 /// Named one by one, because the host writes its type declarations into `plugin/` too.
 static FOLDERS: [(&str, Dir<'_>); 4] = [

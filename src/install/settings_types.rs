@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::json_edit;
-use crate::error::{Failure, Result};
+use crate::policy::settings;
+use crate::support::error::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -44,7 +45,7 @@ impl SettingType {
 
 /// The complaint about the first such value in the text of a settings file.
 pub fn find_invalid(text: &str) -> Result<Option<Failure>> {
-    let settings = Value::Object(json_edit::parse(text)?);
+    let settings = Value::Object(settings::parse(text)?);
     let keys_by_type: BTreeMap<SettingType, Vec<String>> =
         toml::from_str(include_str!("../../data/settings_types.toml"))?;
     for (expected, keys) in keys_by_type {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::html::{Step, StepMiss, Timeline};
-use super::table::{Table, count, percent};
-use crate::advise::Advice;
-use crate::cache::chain::{Chain, Reply};
+use super::table::Table;
+use crate::analysis::advise::Advice;
+use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::ledger::Ledger;
 use crate::cache::prices::Prices;
+use crate::support::numbers::{count, percent};
 
 pub fn money(usd: Option<f64>) -> String {
     match usd {
@@ -116,7 +117,7 @@ pub fn describe(ledger: &Ledger<'_>, prices: &Prices, top: usize) -> String {
 }
 
 pub fn timeline(chain: &Chain, prices: &Prices) -> Timeline {
-    let step = |reply: &Reply| Step {
+    let step = |reply: &BilledRequest| Step {
         time: reply.start.map(|time| time.to_string()).unwrap_or_default(),
         model: reply.model.to_string(),
         read: reply.tokens.cache_read,

@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
-use super::table::{Table, count, percent};
-use crate::host::Mode;
-use crate::request::parts::{self, Kind, Part};
+use super::table::Table;
+use crate::host::api::Received;
+use crate::request::origin::Mode;
+use crate::request::parts::{self, Part, PartKind};
 use crate::request::{Bytes, text};
-use crate::wire::Received;
+use crate::support::numbers::{count, percent};
 
 #[derive(Serialize)]
 pub struct Side {
@@ -24,7 +25,7 @@ pub struct Side {
 impl Side {
     pub fn new(label: &str, received: &Received) -> Self {
         let request = &received.request;
-        let parts = parts::of(request);
+        let parts = parts::by_source(request);
         Self {
             label: label.to_owned(),
             host: received.host_version().map(str::to_owned),
@@ -33,7 +34,7 @@ impl Side {
             bytes: request.bytes(),
             estimated_tokens: parts::tokens(&parts),
             parts,
-            text: text::of(request),
+            text: text::render(request),
         }
     }
 
@@ -54,7 +55,7 @@ pub struct Comparison {
 
 /// One line of the table: bytes and estimated tokens, before and after.
 struct Row {
-    kind: Kind,
+    kind: PartKind,
     label: String,
     sizes: [(i64, i64); 2],
 }
@@ -63,7 +64,7 @@ impl Comparison {
     pub fn new(before: Side, after: Side, with_diff: bool) -> Self {
         let names = (before.label.as_str(), after.label.as_str());
         let diff =
-            with_diff.then(|| super::terminal::unified_diff(&before.text, &after.text, names));
+            with_diff.then(|| crate::support::text::unified_diff(&before.text, &after.text, names));
         Self {
             saved_bytes: before.bytes.total as i64 - after.bytes.total as i64,
             before,
@@ -78,7 +79,7 @@ impl Comparison {
             Table::new(&["Bytes by part", &before, &after, ">saved", ">~tokens", ">~saved"]);
         let total = |side: &Side| (side.bytes.total as i64, side.estimated_tokens as i64);
         let sizes = [total(&self.before), total(&self.after)];
-        let total = Row { kind: Kind::Framing, label: "total".into(), sizes };
+        let total = Row { kind: PartKind::Framing, label: "total".into(), sizes };
         for Row { label, sizes: [old, new], .. } in self.rows().into_iter().chain([total]) {
             let numbers = [old.0, new.0, old.0 - new.0, new.1, old.1 - new.1].map(count);
             table.row([label].into_iter().chain(numbers));
@@ -109,9 +110,9 @@ impl Comparison {
         for (column, side) in [&self.before, &self.after].into_iter().enumerate() {
             for part in &side.parts {
                 let label = match (part.kind, &part.server) {
-                    (Kind::Skill, _) => "skills listed".to_owned(),
-                    (Kind::Agent, _) => "agents listed".to_owned(),
-                    (Kind::Tool | Kind::DeferredTool, Some(server)) => {
+                    (PartKind::Skill, _) => "skills listed".to_owned(),
+                    (PartKind::Agent, _) => "agents listed".to_owned(),
+                    (PartKind::Tool | PartKind::DeferredTool, Some(server)) => {
                         format!("MCP tools {server}")
                     }
                     _ => part.label(),

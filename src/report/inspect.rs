@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::table::{Table, count, percent};
-use crate::request::budget::Conditions;
-use crate::request::parts::{self, Kind, Part};
+use super::table::Table;
+use crate::analysis::remedy;
+use crate::request::Bytes;
+use crate::request::origin::{Class, Origin};
+use crate::request::parts::{self, Part, PartKind};
 use crate::request::prefix::{self, Breakpoint};
-use crate::request::{Bytes, remedy};
-use crate::specimen::Specimen;
-use crate::wire::Class;
+use crate::sources::loaded::LoadedRequest;
+use crate::support::numbers::{count, percent};
 
 /// A part is worth a remedy from this size on.
 const LARGE: usize = 1000;
@@ -19,7 +20,7 @@ const LARGE: usize = 1000;
 pub struct Inspection {
     pub source: String,
     #[serde(flatten)]
-    conditions: Conditions,
+    conditions: Origin,
     class: Class,
     request: Option<usize>,
     requests: Option<usize>,
@@ -48,40 +49,40 @@ struct Server {
 }
 
 impl Inspection {
-    pub fn new(source: String, specimen: Specimen) -> Self {
-        let mut parts = parts::of(&specimen.request);
+    pub fn new(source: String, loaded: LoadedRequest) -> Self {
+        let mut parts = parts::by_source(&loaded.request);
         parts.sort_by_key(|part| std::cmp::Reverse(part.bytes));
         parts
             .iter_mut()
             .filter(|part| part.bytes >= LARGE)
-            .for_each(|part| part.remedy = remedy::of(part));
-        let (estimated_tokens, billed_tokens) = (parts::tokens(&parts), specimen.billed_tokens());
-        let scale_to = billed_tokens.filter(|_| specimen.is_whole && estimated_tokens > 0);
+            .for_each(|part| part.remedy = remedy::for_part(part));
+        let (estimated_tokens, billed_tokens) = (parts::tokens(&parts), loaded.billed_tokens());
+        let scale_to = billed_tokens.filter(|_| loaded.is_whole && estimated_tokens > 0);
         scale_to.inspect(|&billed| scale(&mut parts, billed));
         let bytes_of =
             |kind| parts.iter().filter(|part| part.kind == kind).map(|part| part.bytes).sum();
         Self {
             source,
-            conditions: specimen.conditions(),
-            class: specimen.class(),
-            request: specimen.position.map(|(number, _)| number),
-            requests: specimen.position.map(|(_, all)| all),
-            bytes: specimen.request.bytes(),
+            conditions: loaded.conditions(),
+            class: loaded.class(),
+            request: loaded.position.map(|(number, _)| number),
+            requests: loaded.position.map(|(_, all)| all),
+            bytes: loaded.request.bytes(),
             billed_tokens,
             estimated_tokens,
             is_scaled: scale_to.is_some(),
-            loaded_tool_bytes: bytes_of(Kind::Tool),
-            deferred_tool_bytes: bytes_of(Kind::DeferredTool),
+            loaded_tool_bytes: bytes_of(PartKind::Tool),
+            deferred_tool_bytes: bytes_of(PartKind::DeferredTool),
             servers: servers(&parts),
-            breakpoints: prefix::breakpoints(&specimen.request),
-            unresolved_messages: specimen.unresolved,
-            notes: specimen.notes,
+            breakpoints: prefix::breakpoints(&loaded.request),
+            unresolved_messages: loaded.unresolved,
+            notes: loaded.notes,
             parts,
         }
     }
 
     pub fn heading(&self) -> String {
-        let Conditions { host, model, mode, .. } = &self.conditions;
+        let Origin { host, model, mode, .. } = &self.conditions;
         let number = self
             .request
             .zip(self.requests)
@@ -137,7 +138,7 @@ impl Inspection {
     }
 
     fn table(&self) -> Table {
-        let mut groups: BTreeMap<Kind, Vec<&Part>> = BTreeMap::new();
+        let mut groups: BTreeMap<PartKind, Vec<&Part>> = BTreeMap::new();
         self.parts.iter().for_each(|part| groups.entry(part.kind).or_default().push(part));
         let bytes = |parts: &[&Part]| parts.iter().map(|part| part.bytes).sum::<usize>();
         let mut groups: Vec<_> = groups.into_iter().collect();
@@ -197,7 +198,7 @@ fn servers(parts: &[Part]) -> Vec<Server> {
     let mut called = BTreeSet::new();
     for (part, server) in parts.iter().filter_map(|part| Some((part, part.server.as_deref()?))) {
         match part.kind {
-            Kind::ToolResult => _ = called.insert(server),
+            PartKind::ToolResult => _ = called.insert(server),
             _ => *bytes.entry(server).or_default() += part.bytes,
         }
     }

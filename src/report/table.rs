@@ -1,8 +1,8 @@
-//! Plain aligned tables, and the way that numbers are written in them.
+//! Plain aligned tables.
 
 use comfy_table::{CellAlignment, presets};
 
-use super::terminal::inert;
+use crate::support::terminal::inert;
 
 pub struct Table(comfy_table::Table);
 
@@ -31,15 +31,4 @@ impl std::fmt::Display for Table {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0.trim_fmt())
     }
-}
-
-/// A whole number with commas between the thousands.
-pub fn count(number: impl TryInto<i128>) -> String {
-    let number: i128 = number.try_into().unwrap_or(i128::MAX);
-    let sign = if number < 0 { "-" } else { "" };
-    format!("{sign}{}", indicatif::HumanCount(number.unsigned_abs() as u64))
-}
-
-pub fn percent(part: f64, whole: f64) -> String {
-    if whole == 0.0 { "-".into() } else { format!("{:.1}%", 100.0 * part / whole) }
 }

@@ -4,13 +4,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use crate::trim::rules::{Kind, Target};
-use crate::trim::sentence::{self, Sentence};
+use crate::policy::rules::{Target, TargetKind};
+use crate::policy::sentence::{self, Sentence};
 
 /// Fingerprint -> the targets that have such a sentence.
 static OWNERS: LazyLock<HashMap<String, Vec<Target>>> = LazyLock::new(|| {
     let mut owners: HashMap<String, Vec<Target>> = HashMap::new();
-    for target in Target::all().filter(|t| matches!(t.kind, Kind::Section | Kind::Attachment)) {
+    for target in
+        Target::all().filter(|t| matches!(t.kind, TargetKind::Section | TargetKind::Attachment))
+    {
         let file = target.rules().unwrap_or_default();
         let mut prints: HashSet<String> =
             file.guard.into_keys().chain(file.keep.into_keys()).collect();
@@ -26,7 +28,7 @@ static OWNERS: LazyLock<HashMap<String, Vec<Target>>> = LazyLock::new(|| {
     owners
 });
 
-fn owners(sentence: &Sentence<'_>, kind: Kind) -> Vec<&'static str> {
+fn owners(sentence: &Sentence<'_>, kind: TargetKind) -> Vec<&'static str> {
     let prints = sentence.masked.iter().chain([&sentence.exact]);
     let targets = prints.filter_map(|print| OWNERS.get(print)).flatten();
     targets.filter(|target| target.kind == kind).map(|target| target.id.as_str()).collect()
@@ -35,14 +37,14 @@ fn owners(sentence: &Sentence<'_>, kind: Kind) -> Vec<&'static str> {
 /// The attachment that opens with this line.
 pub fn attachment(line: &str) -> Option<&'static str> {
     let opening = &line[..line.floor_char_boundary(2000)];
-    owners(sentence::split(opening).first()?, Kind::Attachment).first().copied()
+    owners(sentence::split(opening).first()?, TargetKind::Attachment).first().copied()
 }
 
 /// The section of each paragraph of one system block, where it is known.
 pub fn sections(paragraphs: &[&str]) -> Vec<Option<&'static str>> {
     let votes: Vec<Vec<Vec<&str>>> = paragraphs
         .iter()
-        .map(|text| sentence::split(text).iter().map(|s| owners(s, Kind::Section)).collect())
+        .map(|text| sentence::split(text).iter().map(|s| owners(s, TargetKind::Section)).collect())
         .collect();
     // The lean and the full prompt share sentences. Those that only one section has settle which it is.
     let is_sole = |owners: &&Vec<&str>| owners.iter().all(|id| *id == owners[0]);

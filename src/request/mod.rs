@@ -1,22 +1,22 @@
 //! A Messages request: its size, its parts and its text. Nothing here does I/O.
 
-pub mod budget;
 mod catalog;
+pub mod origin;
 pub mod parts;
 pub mod prefix;
-pub mod remedy;
 mod reminders;
 mod split;
 pub mod text;
+pub mod usage;
 
 use std::io;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::error::{Failure, Result};
-use crate::files::MIB;
-use crate::host::Mode;
+use self::origin::Mode;
+use crate::support::error::{Failure, Result};
+use crate::support::numbers::MIB;
 
 /// Four times what the Messages API accepts.
 pub const BODY_LIMIT: u64 = 128 * MIB;
@@ -133,9 +133,4 @@ pub fn json_length(value: &(impl Serialize + ?Sized)) -> usize {
     }
     let mut counter = Counter(0);
     serde_json::to_writer(&mut counter, value).map_or(0, |()| counter.0)
-}
-
-/// The server of a tool named `mcp__<server>__<tool>`.
-pub fn mcp_server(tool: &str) -> Option<&str> {
-    Some(tool.strip_prefix("mcp__")?.split_once("__")?.0)
 }

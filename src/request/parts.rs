@@ -14,7 +14,7 @@ const IMAGE_TOKENS: f64 = 1600.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum PartKind {
     Tool,
     /// A definition that goes over the wire, but enters the context only once it is loaded.
     DeferredTool,
@@ -34,7 +34,7 @@ pub enum Kind {
     Unknown,
 }
 
-impl Kind {
+impl PartKind {
     pub fn label(self) -> &'static str {
         match self {
             Self::Tool => "tool",
@@ -66,7 +66,7 @@ impl Kind {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Part {
-    pub kind: Kind,
+    pub kind: PartKind,
     pub name: String,
     pub bytes: usize,
     pub estimated_tokens: u64,
@@ -98,10 +98,10 @@ impl Part {
         if self.name == kind { self.name.clone() } else { format!("{kind} {}", self.name) }
     }
 
-    fn new(kind: Kind, name: &str) -> Self {
+    fn new(kind: PartKind, name: &str) -> Self {
         let server = match kind {
-            Kind::McpInstructions | Kind::McpToolNames => Some(name),
-            _ => super::mcp_server(name),
+            PartKind::McpInstructions | PartKind::McpToolNames => Some(name),
+            _ => crate::policy::listing::mcp_server(name),
         };
         Self {
             kind,
@@ -120,10 +120,10 @@ impl Part {
 }
 
 /// The parts in the order in which the request first shows them, framing last.
-pub fn of(request: &Request) -> Vec<Part> {
+pub fn by_source(request: &Request) -> Vec<Part> {
     let split = split::request(request);
     let mut parts: Vec<(Part, f64)> = Vec::new();
-    let mut index: HashMap<(Kind, &str), usize> = HashMap::new();
+    let mut index: HashMap<(PartKind, &str), usize> = HashMap::new();
     for piece in &split.pieces {
         let at = *index.entry((piece.kind, &piece.name)).or_insert_with(|| {
             parts.push((Part::new(piece.kind, &piece.name), 0.0));
@@ -145,7 +145,7 @@ pub fn of(request: &Request) -> Vec<Part> {
         }
     }
 
-    let mut framing = Part::new(Kind::Framing, "framing");
+    let mut framing = Part::new(PartKind::Framing, "framing");
     framing.bytes = request.bytes().total - parts.iter().map(|(part, _)| part.bytes).sum::<usize>();
     parts.push((framing, if request.tools().is_empty() { 0.0 } else { TOOL_PREAMBLE_TOKENS }));
     let rounded =
@@ -155,9 +155,9 @@ pub fn of(request: &Request) -> Vec<Part> {
 
 fn estimate(piece: &Piece<'_>, split: &split::Split<'_>) -> f64 {
     match piece.kind {
-        Kind::Image => IMAGE_TOKENS,
-        Kind::DeferredTool if !split.loaded.contains(&*piece.name) => 0.0,
-        Kind::System if piece.name == split::BILLING => 0.0,
+        PartKind::Image => IMAGE_TOKENS,
+        PartKind::DeferredTool if !split.loaded.contains(&*piece.name) => 0.0,
+        PartKind::System if piece.name == split::BILLING => 0.0,
         kind => piece.bytes as f64 / kind.bytes_per_token(),
     }
 }

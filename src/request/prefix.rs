@@ -31,13 +31,13 @@ impl Lifetime {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Position {
     Tool(usize),
     System(usize),
     Message(usize, usize),
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Tool(at) => write!(f, "tools[{at}]"),
@@ -48,7 +48,7 @@ impl fmt::Display for Place {
 }
 
 pub struct Block<'a> {
-    pub place: Place,
+    pub place: Position,
     pub role: &'a str,
     pub value: &'a Value,
     pub breakpoint: Option<Lifetime>,
@@ -67,7 +67,7 @@ pub fn is_billing(block: &Value) -> bool {
 }
 
 /// The blocks of the cache key, in order. Deferred tools are outside it, as is a leading billing block.
-pub fn of(request: &Request) -> Vec<Block<'_>> {
+pub fn key_blocks(request: &Request) -> Vec<Block<'_>> {
     let tools =
         request.tools().iter().enumerate().filter(|(_, tool)| tool["defer_loading"] != true);
     let system =
@@ -77,11 +77,11 @@ pub fn of(request: &Request) -> Vec<Block<'_>> {
         blocks(message.get("content"))
             .iter()
             .enumerate()
-            .map(move |(at, block)| (Place::Message(number, at), role, block))
+            .map(move |(at, block)| (Position::Message(number, at), role, block))
     });
     let all = tools
-        .map(|(at, tool)| (Place::Tool(at), "", tool))
-        .chain(system.map(|(at, block)| (Place::System(at), "", block)));
+        .map(|(at, tool)| (Position::Tool(at), "", tool))
+        .chain(system.map(|(at, block)| (Position::System(at), "", block)));
     let mut blocks: Vec<Block<'_>> = all
         .chain(messages)
         .map(|(place, role, value)| Block {
@@ -104,7 +104,7 @@ pub fn of(request: &Request) -> Vec<Block<'_>> {
 
 pub fn breakpoints(request: &Request) -> Vec<Breakpoint> {
     let mut prefix_bytes = 0;
-    let marked = of(request).into_iter().filter_map(|block| {
+    let marked = key_blocks(request).into_iter().filter_map(|block| {
         prefix_bytes += json_length(block.value);
         Some(Breakpoint {
             after: block.place.to_string(),

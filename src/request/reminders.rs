@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::catalog;
-use super::parts::Kind;
+use super::parts::PartKind;
 use super::split::{Split, escaped_length, paragraphs};
-use crate::trim::listing::MCP_INSTRUCTIONS;
-use crate::trim::rules::Kind as RuleKind;
-use crate::trim::{deferral, listing};
+use crate::policy::deferral;
+use crate::policy::listing::{self, MCP_INSTRUCTIONS};
+use crate::policy::rules::TargetKind;
 
 const INSTRUCTIONS: &str = "instructions";
 
@@ -71,11 +71,11 @@ fn attachment<'a>(split: &mut Split<'a>, id: Option<&'static str>, whole: &'a st
         Some(MCP_INSTRUCTIONS) => server_instructions(split, whole),
         Some(deferral::LIST) => tool_names(split, whole),
         Some(id) => match listing::entry_kind(id) {
-            Some(RuleKind::Skill) => entries(split, id, Kind::Skill, whole),
-            Some(_) => entries(split, id, Kind::Agent, whole),
-            None => split.text(Kind::Reminder, id, whole),
+            Some(TargetKind::Skill) => entries(split, id, PartKind::Skill, whole),
+            Some(_) => entries(split, id, PartKind::Agent, whole),
+            None => split.text(PartKind::Reminder, id, whole),
         },
-        None => split.text(Kind::Reminder, opening_words(inner), whole),
+        None => split.text(PartKind::Reminder, opening_words(inner), whole),
     }
     if !split.reminders.insert(inner)
         && let Some(piece) = split.pieces.get_mut(first)
@@ -93,12 +93,12 @@ fn opening_words(text: &str) -> Cow<'_, str> {
 fn headed<'a>(
     split: &mut Split<'a>,
     id: &'static str,
-    kind: Kind,
+    kind: PartKind,
     pieces: Vec<listing::Piece<'a>>,
 ) {
     for piece in pieces {
         split.text(
-            piece.name.map_or(Kind::Reminder, |_| kind),
+            piece.name.map_or(PartKind::Reminder, |_| kind),
             piece.name.unwrap_or(id),
             piece.text,
         );
@@ -111,27 +111,27 @@ fn instruction_files<'a>(split: &mut Split<'a>, text: &'a str) {
         let described = named.rsplit_once(" (").filter(|_| named.ends_with(')'));
         Some(described.map_or(named, |(path, _)| path)).filter(|path| path.contains(['/', '\\']))
     });
-    headed(split, INSTRUCTIONS, Kind::Instructions, files);
+    headed(split, INSTRUCTIONS, PartKind::Instructions, files);
 }
 
 fn server_instructions<'a>(split: &mut Split<'a>, text: &'a str) {
     let servers = listing::servers(text, |server| split.servers.contains(server));
-    headed(split, MCP_INSTRUCTIONS, Kind::McpInstructions, servers);
+    headed(split, MCP_INSTRUCTIONS, PartKind::McpInstructions, servers);
 }
 
 fn tool_names<'a>(split: &mut Split<'a>, text: &'a str) {
     for line in text.split_inclusive('\n') {
-        match super::mcp_server(line) {
+        match crate::policy::listing::mcp_server(line) {
             Some(server) => {
                 split.servers.insert(server);
-                split.text(Kind::McpToolNames, server, line);
+                split.text(PartKind::McpToolNames, server, line);
             }
-            None => split.text(Kind::Reminder, deferral::LIST, line),
+            None => split.text(PartKind::Reminder, deferral::LIST, line),
         }
     }
 }
 
-fn entries<'a>(split: &mut Split<'a>, id: &'static str, kind: Kind, text: &'a str) {
+fn entries<'a>(split: &mut Split<'a>, id: &'static str, kind: PartKind, text: &'a str) {
     for piece in listing::pieces(text) {
         match piece.name {
             Some(name) => {
@@ -139,9 +139,9 @@ fn entries<'a>(split: &mut Split<'a>, id: &'static str, kind: Kind, text: &'a st
                 let end =
                     piece.text.find("\n</system-reminder>").unwrap_or(piece.text.trim_end().len());
                 split.text(kind, name, &piece.text[..end]);
-                split.text(Kind::Reminder, id, &piece.text[end..]);
+                split.text(PartKind::Reminder, id, &piece.text[end..]);
             }
-            None => split.text(Kind::Reminder, id, piece.text),
+            None => split.text(PartKind::Reminder, id, piece.text),
         }
     }
 }

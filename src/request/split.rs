@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::parts::Kind;
+use super::parts::PartKind;
 use super::{
     BILLING_PREFIX, Request, SUMMARY_OPENING, blocks, catalog, json_length, reminders, text_of,
 };
@@ -29,7 +29,7 @@ const OPEN_TAG: &str = "<system-reminder>";
 const CLOSE_TAG: &str = "</system-reminder>";
 
 pub struct Piece<'a> {
-    pub kind: Kind,
+    pub kind: PartKind,
     pub name: Cow<'a, str>,
     pub text: Cow<'a, str>,
     pub bytes: usize,
@@ -80,7 +80,7 @@ pub(super) fn paragraphs(text: &str) -> Vec<&str> {
 }
 
 impl<'a> Split<'a> {
-    pub(super) fn text(&mut self, kind: Kind, name: impl Into<Cow<'a, str>>, text: &'a str) {
+    pub(super) fn text(&mut self, kind: PartKind, name: impl Into<Cow<'a, str>>, text: &'a str) {
         if !text.is_empty() {
             self.push(kind, name, text.into(), escaped_length(text));
         }
@@ -88,7 +88,7 @@ impl<'a> Split<'a> {
 
     fn push(
         &mut self,
-        kind: Kind,
+        kind: PartKind,
         name: impl Into<Cow<'a, str>>,
         text: Cow<'a, str>,
         bytes: usize,
@@ -104,7 +104,7 @@ impl<'a> Split<'a> {
     }
 
     /// A whole block. Its cache marker moves from request to request, so that counts as framing.
-    fn json(&mut self, kind: Kind, name: &'a str, block: &Value, text: String) {
+    fn json(&mut self, kind: PartKind, name: &'a str, block: &Value, text: String) {
         let marker = block.get("cache_control").map_or(0, |marker| {
             let comma = usize::from(block.as_object().is_some_and(|keys| keys.len() > 1));
             r#""cache_control":"#.len() + json_length(marker) + comma
@@ -113,17 +113,18 @@ impl<'a> Split<'a> {
     }
 
     fn unknown(&mut self, block: &Value) {
-        self.json(Kind::Unknown, "unknown", block, block.to_string());
+        self.json(PartKind::Unknown, "unknown", block, block.to_string());
     }
 
     fn tool(&mut self, tool: &'a Value) {
         let Some(name) = tool["name"].as_str().or_else(|| tool["type"].as_str()) else {
             return self.unknown(tool);
         };
-        self.servers.extend(super::mcp_server(name));
+        self.servers.extend(crate::policy::listing::mcp_server(name));
         let description = tool["description"].as_str().unwrap_or_default();
         let schema = tool.get("input_schema").map(Value::to_string).unwrap_or_default();
-        let kind = if tool["defer_loading"] == true { Kind::DeferredTool } else { Kind::Tool };
+        let kind =
+            if tool["defer_loading"] == true { PartKind::DeferredTool } else { PartKind::Tool };
         self.json(kind, name, tool, format!("{description}\n\n{schema}"));
         if let Some(piece) = self.pieces.last_mut() {
             piece.definition = Some((escaped_length(description), schema.len()));
@@ -136,7 +137,7 @@ impl<'a> Split<'a> {
             SYSTEM_OPENINGS.into_iter().find(|(anchor, ..)| text.trim_start().starts_with(anchor))
         };
         if let Some((_, name, true)) = opening(text) {
-            return self.text(Kind::System, name, text);
+            return self.text(PartKind::System, name, text);
         }
         let paragraphs = paragraphs(text);
         let sections = catalog::sections(&paragraphs);
@@ -150,8 +151,8 @@ impl<'a> Split<'a> {
                 previous.filter(|&id| known.peek().is_some_and(|&(_, next)| next == id));
             previous = own.or(previous);
             match own.or(opening(paragraph).map(|(_, name, _)| name)).or(enclosing) {
-                Some(name) => self.text(Kind::System, name, paragraph),
-                None => self.text(Kind::Unknown, "unknown", paragraph),
+                Some(name) => self.text(PartKind::System, name, paragraph),
+                None => self.text(PartKind::Unknown, "unknown", paragraph),
             }
         }
     }
@@ -163,33 +164,41 @@ impl<'a> Split<'a> {
             }
             return match role {
                 "system" if !text.starts_with(OPEN_TAG) => reminders::untagged(self, text),
-                "assistant" => self.text(Kind::History, role, text),
-                _ => self.tagged(Kind::History, role, text),
+                "assistant" => self.text(PartKind::History, role, text),
+                _ => self.tagged(PartKind::History, role, text),
             };
         }
         match block["type"].as_str().unwrap_or_default() {
             "tool_use" | "server_tool_use" | "mcp_tool_use" => {
                 let name = block["name"].as_str().unwrap_or_default();
                 self.calls.extend(block["id"].as_str().map(|id| (id, name)));
-                self.json(Kind::History, "tool calls", block, format!("{name} {}", block["input"]));
+                self.json(
+                    PartKind::History,
+                    "tool calls",
+                    block,
+                    format!("{name} {}", block["input"]),
+                );
             }
             "thinking" | "redacted_thinking" => {
                 let text = block["thinking"].as_str().unwrap_or_default();
-                self.json(Kind::History, "thinking", block, text.to_owned());
+                self.json(PartKind::History, "thinking", block, text.to_owned());
             }
             "compaction" => {
                 self.reminders.clear();
-                self.json(Kind::History, "summary", block, block["content"].to_string());
+                self.json(PartKind::History, "summary", block, block["content"].to_string());
             }
             "tool_addition" | "tool_removal" => {
-                self.json(Kind::Reminder, "tool changes", block, block.to_string());
+                self.json(PartKind::Reminder, "tool changes", block, block.to_string());
             }
             kind @ ("image" | "document") => {
-                self.json(Kind::Image, kind, block, format!("[{kind}]"))
+                self.json(PartKind::Image, kind, block, format!("[{kind}]"))
             }
-            super::UNRESOLVED => {
-                self.json(Kind::Unknown, "messages not rebuilt", block, block["hash"].to_string())
-            }
+            super::UNRESOLVED => self.json(
+                PartKind::Unknown,
+                "messages not rebuilt",
+                block,
+                block["hash"].to_string(),
+            ),
             kind if kind.ends_with("tool_result") => self.result(block),
             _ => self.unknown(block),
         }
@@ -200,11 +209,11 @@ impl<'a> Split<'a> {
         let tool = call.copied().unwrap_or("unmatched call");
         for block in blocks(result.get("content")) {
             match (text_of(block), block["type"].as_str()) {
-                (Some(text), _) => self.tagged(Kind::ToolResult, tool, text),
+                (Some(text), _) => self.tagged(PartKind::ToolResult, tool, text),
                 (_, Some("image" | "document")) => self.block("user", block),
                 _ => {
                     self.loaded.extend(block["tool_name"].as_str());
-                    self.json(Kind::ToolResult, tool, block, block.to_string());
+                    self.json(PartKind::ToolResult, tool, block, block.to_string());
                 }
             }
         }
@@ -212,7 +221,7 @@ impl<'a> Split<'a> {
 
     /// Text with reminders in it. A tag counts only at the start of a line, so that source code
     /// which mentions it stays a tool result.
-    fn tagged(&mut self, kind: Kind, name: &'a str, text: &'a str) {
+    fn tagged(&mut self, kind: PartKind, name: &'a str, text: &'a str) {
         let mut done = 0;
         for (start, _) in text.match_indices(OPEN_TAG) {
             if start < done || (start > done && !text[..start].ends_with('\n')) {

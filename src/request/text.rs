@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Request, blocks, text_of};
 
-pub fn of(request: &Request) -> String {
+pub fn render(request: &Request) -> String {
     let tools = request.tools().iter().map(|tool| {
         let name = tool["name"].as_str().unwrap_or_default();
         let description = tool["description"].as_str().unwrap_or_default();

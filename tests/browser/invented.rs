@@ -1,30 +1,33 @@
 //! A made-up session in a kite shop, with sizes like those of a real one.
 
 use trimtab::report::html::{Step, StepMiss};
-use trimtab::request::parts::{Kind, Part};
+use trimtab::request::parts::{Part, PartKind};
 
-const SOURCES: &[(Kind, &[(&str, usize)])] = &[
-    (Kind::Tool, &[("Bash", 10_840), ("Agent", 7_215), ("Grep", 3_190), ("Read", 2_630)]),
-    (Kind::Tool, &[("Edit", 1_870), ("WebFetch", 1_760), ("Write", 1_120), ("Glob", 1_045)]),
-    (Kind::Tool, &[("mcp__tracker__search", 5_420), ("mcp__tracker__create", 4_310)]),
-    (Kind::Tool, &[("mcp__warehouse__query", 3_980), ("mcp__warehouse__tables", 1_560)]),
-    (Kind::System, &[("memory", 5_260), ("tasks", 3_470), ("tone", 1_910), ("environment", 1_240)]),
-    (Kind::Instructions, &[("CLAUDE.md", 8_350), ("web/CLAUDE.md", 3_120)]),
-    (Kind::Skill, &[("release", 2_480), ("migrate", 2_110), ("triage", 1_650), ("lint", 12)]),
-    (Kind::Agent, &[("reviewer", 1_390), ("explorer", 960)]),
-    (Kind::McpInstructions, &[("tracker", 1_820), ("warehouse", 740)]),
-    (Kind::Reminder, &[("open tasks", 3_360)]),
-    (Kind::History, &[("assistant", 7_930), ("tool calls", 5_470), ("user", 2_280)]),
-    (Kind::ToolResult, &[("Read", 18_620), ("Bash", 9_140), ("Grep", 4_050)]),
-    (Kind::Framing, &[("framing", 2_905)]),
+const SOURCES: &[(PartKind, &[(&str, usize)])] = &[
+    (PartKind::Tool, &[("Bash", 10_840), ("Agent", 7_215), ("Grep", 3_190), ("Read", 2_630)]),
+    (PartKind::Tool, &[("Edit", 1_870), ("WebFetch", 1_760), ("Write", 1_120), ("Glob", 1_045)]),
+    (PartKind::Tool, &[("mcp__tracker__search", 5_420), ("mcp__tracker__create", 4_310)]),
+    (PartKind::Tool, &[("mcp__warehouse__query", 3_980), ("mcp__warehouse__tables", 1_560)]),
+    (
+        PartKind::System,
+        &[("memory", 5_260), ("tasks", 3_470), ("tone", 1_910), ("environment", 1_240)],
+    ),
+    (PartKind::Instructions, &[("CLAUDE.md", 8_350), ("web/CLAUDE.md", 3_120)]),
+    (PartKind::Skill, &[("release", 2_480), ("migrate", 2_110), ("triage", 1_650), ("lint", 12)]),
+    (PartKind::Agent, &[("reviewer", 1_390), ("explorer", 960)]),
+    (PartKind::McpInstructions, &[("tracker", 1_820), ("warehouse", 740)]),
+    (PartKind::Reminder, &[("open tasks", 3_360)]),
+    (PartKind::History, &[("assistant", 7_930), ("tool calls", 5_470), ("user", 2_280)]),
+    (PartKind::ToolResult, &[("Read", 18_620), ("Bash", 9_140), ("Grep", 4_050)]),
+    (PartKind::Framing, &[("framing", 2_905)]),
 ];
 
 /// The trimmed request has shorter tools and system sections, and no agents.
 pub fn parts(trimmed: bool) -> Vec<Part> {
-    let part = |kind: Kind, name: &str, bytes: usize| {
-        let cut = trimmed && matches!(kind, Kind::Tool | Kind::System);
+    let part = |kind: PartKind, name: &str, bytes: usize| {
+        let cut = trimmed && matches!(kind, PartKind::Tool | PartKind::System);
         let bytes = if cut { bytes / 4 } else { bytes };
-        let repeats = if kind == Kind::Reminder { 3 } else { 0 };
+        let repeats = if kind == PartKind::Reminder { 3 } else { 0 };
         Part {
             remedy: None,
             kind,
@@ -39,7 +42,7 @@ pub fn parts(trimmed: bool) -> Vec<Part> {
             text: format!("About {name}.\n{}", if cut { "In short." } else { "At great length." }),
         }
     };
-    let kept = SOURCES.iter().filter(|(kind, _)| !(trimmed && *kind == Kind::Agent));
+    let kept = SOURCES.iter().filter(|(kind, _)| !(trimmed && *kind == PartKind::Agent));
     kept.flat_map(|&(kind, sizes)| sizes.iter().map(move |&(name, bytes)| part(kind, name, bytes)))
         .collect()
 }

@@ -41,7 +41,7 @@ fn the_timeline_explains_its_misses() {
 #[test]
 fn markup_in_parts_stays_text() {
     let body = json!({"tools": [{"name": MARKUP, "description": MARKUP}], "messages": []});
-    let parts = parts::of(&Request::from_value(body).unwrap());
+    let parts = parts::by_source(&Request::from_value(body).unwrap());
     let panel = Panel { title: MARKUP, subtitle: MARKUP, parts: &parts };
     drive("markupInParts", &parts_page(MARKUP, &[panel]).unwrap());
 }

@@ -1,7 +1,7 @@
 //! `advise` on invented histories.
 
 use serde_json::{Value, json};
-use trimtab::config::Config;
+use trimtab::policy::config::Config;
 
 use crate::invented::{reply, tool, transcript, usage};
 use crate::ran::assert_near;

@@ -55,7 +55,7 @@ impl Listening {
     }
 
     fn stop(&mut self, home: &Scratch) -> Ran {
-        Ran::of(home.command("/bin/sh", "-c").arg(format!("kill -INT {}", self.proxy.id()))).ok();
+        Ran::run(home.command("/bin/sh", "-c").arg(format!("kill -INT {}", self.proxy.id()))).ok();
         let stderr = std::io::read_to_string(self.proxy.stderr.take().unwrap()).unwrap();
         Ran { code: self.proxy.wait().unwrap().code().unwrap(), stdout: String::new(), stderr }
     }
@@ -178,7 +178,7 @@ fn tool_search_is_set_only_when_unset_and_never_on_foundry() {
         ("ENABLE_TOOL_SEARCH", "false", "search=false."),
         ("CLAUDE_CODE_USE_FOUNDRY", "1", "search=."),
     ] {
-        Ran::of(home.command(BINARY, "").env(name, value).args(["capture", "--host", &host]))
+        Ran::run(home.command(BINARY, "").env(name, value).args(["capture", "--host", &host]))
             .exits(2)
             .says(expected);
     }

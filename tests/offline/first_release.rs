@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use trimtab::config::Config;
+use trimtab::policy::config::Config;
 
 use crate::scratch::{
     CONFIG, FIRST_RELEASE, JOURNAL, SETTINGS, SETUP, SETUP_MINIMAL, Scratch, UNINSTALL, exits,

@@ -56,7 +56,7 @@ fn check_names_what_an_update_added_and_both_versions() {
     ran.says("tool Novel").says("10,000").says("2.1.302").says("2.1.358");
     let remedy = &part(&inspect(&home, &grown), "tool", "Novel")["remedy"].clone();
     assert_eq!(remedy, r#"[tools] "Novel" = "defer""#);
-    trimtab::config::Config::parse(&remedy.as_str().unwrap().replace("] ", "]\n")).unwrap();
+    trimtab::policy::config::Config::parse(&remedy.as_str().unwrap().replace("] ", "]\n")).unwrap();
 }
 
 #[test]
@@ -232,7 +232,7 @@ fn stdin_pretty_json_and_a_bom_give_the_same_result() {
     let body = request(PRINT, vec![tool("Kite", 900)], &["café"]);
     let pretty = home.write("pretty.json", format!("\u{feff}{body:#}").replace('\n', "\r\n"));
     for args in [&["inspect", "--json"][..], &["inspect", "-", "--json"]] {
-        let ran = Ran::of(
+        let ran = Ran::run(
             home.command(BINARY, "").args(args).stdin(std::fs::File::open(&pretty).unwrap()),
         );
         assert_eq!(ran.ok().json()["parts"], inspect(&home, &body)["parts"]);
@@ -271,7 +271,7 @@ fn odd_blocks_are_unknown_and_escapes_and_markup_stay_text() {
     assert_eq!(part(&inspect(&home, &body), "unknown", "unknown")["bytes"], 1 + 14 + 4 + 19);
     for json in [&[][..], &["--json"]] {
         let args = [&["inspect", "request.json", "--html", "page.html"], json].concat();
-        let ran = Ran::of(home.command(BINARY, "").env("CLICOLOR_FORCE", "1").args(args))
+        let ran = Ran::run(home.command(BINARY, "").env("CLICOLOR_FORCE", "1").args(args))
             .ok()
             .says("owned");
         assert!(!ran.stdout.contains(|c: char| c.is_control() && c != '\n'));

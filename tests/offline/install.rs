@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use trimtab::config::Profile;
-use trimtab::install::json_edit;
 use trimtab::install::plan::{Choice, Plan};
-use trimtab::install::switches::{self, Group};
-use trimtab::paths::ConfigDir;
+use trimtab::policy::config::Profile;
+use trimtab::policy::settings;
+use trimtab::policy::switches::{self, Group};
+use trimtab::support::paths::ConfigDir;
 
 const GROUPS: [Group; 5] =
     [Group::Concise, Group::Agents, Group::Guards, Group::NoCompact, Group::ShortPrompt];
@@ -131,11 +131,11 @@ proptest! {
         choices in prop::collection::vec(choices(), 1..4),
     ) {
         let home = Home::with(settings.as_deref(), config);
-        let (before, theirs) = (home.snapshot(), json_edit::parse(&home.settings()).unwrap());
+        let (before, theirs) = (home.snapshot(), settings::parse(&home.settings()).unwrap());
         for (profile, groups) in choices {
             home.plan(profile, &groups).apply().unwrap();
             prop_assert!(home.plan(profile, &groups).steps().unwrap().is_empty());
-            let now = json_edit::parse(&home.settings()).unwrap();
+            let now = settings::parse(&home.settings()).unwrap();
             for entry in switches::wanted(profile, &groups.into_iter().collect()).into_iter().map(|s| s.entry) {
                 prop_assert_eq!(entry.found_in(&now), entry.found_in(&theirs).or(Some(&entry.value)));
             }

@@ -29,7 +29,7 @@ fn a_managed_endpoint_stops_the_run() {
 fn no_npm_no_host_and_an_unknown_version_are_clear_errors() {
     let home = Scratch::new();
     let run = |args: &[&str]| {
-        Ran::of(home.command(BINARY, "").env("PATH", home.path("bin")).args(args)).exits(2)
+        Ran::run(home.command(BINARY, "").env("PATH", home.path("bin")).args(args)).exits(2)
     };
     run(&["compare"]).says("found no Claude Code executable").says("--host");
     run(&["compare", "--host", "0.0.1"]).says("npm is not on the PATH");
@@ -54,7 +54,7 @@ fn parallel_fetches_download_once() {
         command
             .env("PATH", format!("{root}/bin:/usr/bin:/bin"))
             .env("XDG_CACHE_HOME", home.path("cache"));
-        Ran::of(command.args(["compare", "--host", "0.0.2"]))
+        Ran::run(command.args(["compare", "--host", "0.0.2"]))
             .exits(2)
             .says("exited with status 3")
             .says("not really");
@@ -73,7 +73,7 @@ fn a_silent_host_is_an_error_and_leaves_no_process() {
     );
     for mode in [&[][..], &["--interactive"]] {
         let args = [&["compare", "--clean", "--host", &host, "--timeout", "1"], mode].concat();
-        Ran::of(home.command(BINARY, "").env("PATH", SYSTEM_PATH).args(args))
+        Ran::run(home.command(BINARY, "").env("PATH", SYSTEM_PATH).args(args))
             .exits(2)
             .says("sent no request")
             .says("--timeout");
@@ -91,7 +91,7 @@ fn a_silent_host_is_an_error_and_leaves_no_process() {
     while !id.exists() && start.elapsed() < PATIENCE {
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    Ran::of(
+    Ran::run(
         home.command("kill", "").env("PATH", SYSTEM_PATH).args(["-INT", &compare.id().to_string()]),
     )
     .ok();

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use trimtab::trim::prompts::{self, Family};
-use trimtab::trim::rules::{Kind, Target};
-use trimtab::trim::sentence;
+use trimtab::policy::prompts::{self, Family};
+use trimtab::policy::rules::{Target, TargetKind};
+use trimtab::policy::sentence;
 
 const STYLE: &str = "plugin/output-styles/concise.md";
 
@@ -97,7 +97,7 @@ fn no_rule_stands_twice() {
     let is_read_together =
         |name: &str| name == STYLE || name.contains("/shared/") || name.contains("/models/");
     let ours: Vec<_> = texts.iter().filter(|(name, _)| is_read_together(name)).collect();
-    let sections = Target::all().filter(|target| target.kind == Kind::Section);
+    let sections = Target::all().filter(|target| target.kind == TargetKind::Section);
     let trimmed: Vec<_> =
         sections.flat_map(|target| target.rules().unwrap().rules).map(|rule| rule.with).collect();
     for (at, (name, text)) in ours.iter().enumerate() {

@@ -75,7 +75,7 @@ impl Scratch {
     }
 
     pub fn trimtab(&self, args: &[&str]) -> Ran {
-        Ran::of(self.command(BINARY, "").args(args))
+        Ran::run(self.command(BINARY, "").args(args))
     }
 
     #[track_caller]

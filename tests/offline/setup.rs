@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use trimtab::files;
+use trimtab::support::files;
 
 use crate::scratch::{BINARY, CONFIG, JOURNAL, SETTINGS, SETUP, SETUP_MINIMAL, Scratch, UNINSTALL};
 

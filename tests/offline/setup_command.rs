@@ -92,7 +92,7 @@ fn a_link_a_mode_a_bom_and_the_users_values_survive() {
 #[test]
 fn honours_the_config_folder_and_prints_completions() {
     let home = Scratch::new();
-    Ran::of(home.command(BINARY, "").env("CLAUDE_CONFIG_DIR", home.path("else where")).args([
+    Ran::run(home.command(BINARY, "").env("CLAUDE_CONFIG_DIR", home.path("else where")).args([
         "setup",
         "-y",
         "--no-measure",

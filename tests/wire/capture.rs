@@ -1,7 +1,7 @@
 //! `capture` with the host. Every upstream here is on loopback.
 
 use serde_json::{Value, json};
-use trimtab::wire::fake::{FakeApi, Reply, Script};
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 
 use crate::setup::SETTINGS;
 use crate::support::{NEWEST, World};
@@ -46,7 +46,7 @@ fn an_offline_capture_stays_offline_with_the_users_settings_merged_in() {
 fn a_live_capture_goes_to_the_users_endpoint_and_saves_the_usage() {
     let world = World::new(NEWEST);
     let billed =
-        Reply::delegate("Count.").billed(json!({"input_tokens": 4321, "output_tokens": 7}));
+        FakeReply::delegate("Count.").billed(json!({"input_tokens": 4321, "output_tokens": 7}));
     let endpoint = FakeApi::playing(Script::main([billed])).unwrap();
     let settings =
         json!({"env": {"ANTHROPIC_BASE_URL": endpoint.url(), "ANTHROPIC_API_KEY": TOKEN}})

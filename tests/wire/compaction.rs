@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
-use trimtab::host::Mode;
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
+use trimtab::request::origin::{Class, Mode};
 use trimtab::request::{Request, SUMMARY_OPENING};
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Reply, Script};
 
 use crate::deferral::times_named;
 use crate::support::*;
@@ -40,20 +39,20 @@ fn a_compaction_is_one_call_and_gains_the_prompts_and_the_changed_files() {
     for version in ALL_HOSTS {
         let world = World::installed(version);
         let write = |name: &str| {
-            Reply::call("Write", json!({"file_path": world.path(name), "content": "x"}))
+            FakeReply::call("Write", json!({"file_path": world.path(name), "content": "x"}))
         };
         world.talk("First prompt.", Script::default(), &[]);
         let mut script = Script::main([
             write("project/new.txt"),
-            Reply::call(
+            FakeReply::call(
                 "Edit",
                 json!({"file_path": "/absent.txt", "old_string": "a", "new_string": "b"}),
             ),
-            Reply::delegate("Help."),
+            FakeReply::delegate("Help."),
             overflow(echo("newest")),
         ]);
         script.subagent.push_back(write("project/helped.txt"));
-        script.side.push_back(Reply::text("<summary>Fly the kite.</summary>"));
+        script.side.push_back(FakeReply::text("<summary>Fly the kite.</summary>"));
         let second = "Second  prompt,\n\n  on two lines.";
         let received = world.talk(second, script, &["--continue", "--allowedTools", "Write,Edit"]);
 
@@ -112,7 +111,7 @@ fn the_users_words_are_known_by_where_they_came_from() {
         let settings = json!({"hooks": {"UserPromptSubmit": [{"hooks": [block]}]}, "permissions": {"allow": ["Bash"]}});
         world.write("home/.claude/settings.json", settings.to_string());
         let api = FakeApi::playing(Script::main([
-            Reply::call("Bash", json!({"command": "true", "run_in_background": true})),
+            FakeReply::call("Bash", json!({"command": "true", "run_in_background": true})),
             bash("until [ -e ../typed ]; do sleep 0.1; done"),
         ]));
         let api = api.unwrap();
@@ -170,7 +169,7 @@ fn a_rewound_prompt_is_not_handed_on() {
     let world = World::installed(NEWEST);
     world.talk("Fly.", Script::default(), &["--session-id", SESSION]);
     let transcript =
-        trimtab::transcript::find::under(&world.path("home/.claude/projects")).unwrap();
+        trimtab::sources::transcript::find::under(&world.path("home/.claude/projects")).unwrap();
     let rows = fs_err::read_to_string(&transcript[0]).unwrap();
     let mut rows = rows.lines().map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap());
     let reply = rows.find(|row| row["type"] == "assistant").unwrap();

@@ -62,7 +62,7 @@ fn the_users_configuration_is_measured_offline_and_leaves_no_history() {
     }
     assert!(endpoint.accept().is_err(), "the user's endpoint was reached");
     assert!(!world.path("asked").exists());
-    let found = Ran::of(world.command("find").arg(world.path("home")).args(["-name", "*.jsonl"]));
+    let found = Ran::run(world.command("find").arg(world.path("home")).args(["-name", "*.jsonl"]));
     assert_eq!(found.ok().stdout, "");
     assert!(!world.path("home/.claude/trimtab/conversations").exists());
 }

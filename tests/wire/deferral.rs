@@ -1,12 +1,12 @@
 //! A deferred tool is named exactly once, and can be loaded and called.
 
 use serde_json::json;
-use trimtab::host::{Mode, PINNED};
-use trimtab::lab::Variant;
+use trimtab::analysis::trial::Variant;
+use trimtab::host::PINNED;
+use trimtab::host::api::fake::{FakeReply, Script};
+use trimtab::policy::deferral;
 use trimtab::request::Request;
-use trimtab::trim::deferral;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{Reply, Script};
+use trimtab::request::origin::{Class, Mode};
 
 use crate::support::{NEWEST, World, assert_each_extends_the_last, of_class, reads, share};
 
@@ -50,9 +50,9 @@ fn every_tool_is_reachable_from_the_first_request() {
     for version in PINNED {
         let world = World::installed(version);
         for (mode, class) in [(Mode::Interactive, Class::Main), (Mode::Print, Class::Subagent)] {
-            let lab = world.lab(mode, "opus");
+            let trial = world.trial(mode, "opus");
             let [stock, trimmed] = [Variant::Stock, Variant::AsInstalled]
-                .map(|v| lab.observe(v, class).unwrap().received.request);
+                .map(|v| trial.observe(v, class).unwrap().received.request);
             assert_all_reachable(&stock, &trimmed);
         }
     }
@@ -62,8 +62,8 @@ fn every_tool_is_reachable_from_the_first_request() {
 fn a_deferred_tool_loads_and_runs_with_the_prefix_intact() {
     for version in PINNED {
         let script = Script::main([
-            Reply::call("ToolSearch", json!({"query": "select:ReportFindings"})),
-            Reply::call("ReportFindings", json!({"findings": []})),
+            FakeReply::call("ToolSearch", json!({"query": "select:ReportFindings"})),
+            FakeReply::call("ReportFindings", json!({"findings": []})),
         ]);
         let requests = of_class(&World::installed(version).talk("go", script, &[]), Class::Main);
         assert_each_extends_the_last(&requests);

@@ -169,7 +169,7 @@ fn the_marketplace_copy_finds_the_binary_on_the_path_and_never_trims_twice() {
     let world = World::new(NEWEST);
     for file in [".claude-plugin", "plugin"] {
         fs_err::create_dir_all(world.path("market")).unwrap();
-        Ran::of(
+        Ran::run(
             world
                 .command("cp")
                 .arg("-R")
@@ -179,7 +179,7 @@ fn the_marketplace_copy_finds_the_binary_on_the_path_and_never_trims_twice() {
         .ok();
     }
     let claude = |args: &[&str]| {
-        Ran::of(
+        Ran::run(
             world
                 .command(world.host.path())
                 .env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
@@ -196,7 +196,7 @@ fn the_marketplace_copy_finds_the_binary_on_the_path_and_never_trims_twice() {
     let path =
         format!("{}:/usr/bin:/bin", std::path::Path::new(BINARY).parent().unwrap().display());
     let sent = || {
-        let ran = Ran::of(
+        let ran = Ran::run(
             world.command(BINARY).env("PATH", &path).args(["doctor", "--json", "--host", NEWEST]),
         );
         assert_causes(ran, 0, &[])["sent"].clone()

@@ -1,8 +1,8 @@
 //! Whatever is wrong on our side, the host's text goes out as stock and the user is told once.
 
-use trimtab::host::{Mode, PINNED};
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Script};
+use trimtab::host::PINNED;
+use trimtab::host::api::fake::{FakeApi, Script};
+use trimtab::request::origin::{Class, Mode};
 
 use crate::support::*;
 

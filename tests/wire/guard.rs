@@ -3,9 +3,9 @@
 
 use std::io::Write;
 
-use trimtab::host::{Host, Mode};
-use trimtab::lab::Variant;
-use trimtab::wire::Class;
+use trimtab::analysis::trial::Variant;
+use trimtab::host::Host;
+use trimtab::request::origin::{Class, Mode};
 
 use crate::deferral::assert_all_reachable;
 use crate::doctor::{assert_causes, landed};
@@ -30,7 +30,7 @@ fn tools_still_shrink_and_doctor_says_what_is_skipped() {
     );
     let guarded =
         world.script("guarded", &format!("exec unshare -m --propagation private {inside} \"$@\""));
-    let trial = Ran::of(world.command(&guarded).arg("--version"));
+    let trial = Ran::run(world.command(&guarded).arg("--version"));
     if trial.code != 0 {
         assert!(std::env::var_os("CI").is_none(), "CI needs a mount namespace: {}", trial.stderr);
         // Straight to stderr, which the test harness does not swallow.
@@ -57,9 +57,9 @@ fn tools_still_shrink_and_doctor_says_what_is_skipped() {
     );
 
     world.host = Host::resolve(&guarded).unwrap();
-    let lab = world.lab(Mode::Interactive, "opus");
+    let trial = world.trial(Mode::Interactive, "opus");
     let [stock, trimmed] = [Variant::Stock, Variant::AsInstalled]
-        .map(|v| lab.observe(v, Class::Main).unwrap().received.request);
+        .map(|v| trial.observe(v, Class::Main).unwrap().received.request);
     assert_all_reachable(&stock, &trimmed);
     assert!(share(&trimmed, &stock) < 62.0, "{}", share(&trimmed, &stock));
 }

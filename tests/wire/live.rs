@@ -54,7 +54,7 @@ impl Scene {
 
     fn sh(&self, script: &str) {
         let git = "git() { command git -c user.name=a -c user.email=a@b -c protocol.file.allow=always \"$@\"; }";
-        Ran::of(self.world.command("sh").args(["-ec", &format!("{git}\n{script}")])).ok();
+        Ran::run(self.world.command("sh").args(["-ec", &format!("{git}\n{script}")])).ok();
     }
 
     fn command(&self, program: impl AsRef<std::path::Path>) -> Command {
@@ -67,13 +67,13 @@ impl Scene {
     }
 
     fn plain(&self) -> Ran {
-        Ran::of(self.command(self.world.host.path()).args(["-p", "hi"]).args(&self.args))
+        Ran::run(self.command(self.world.host.path()).args(["-p", "hi"]).args(&self.args))
     }
 
     fn capture(&self, flags: &[&str]) -> Ran {
         let mut command = self.command(BINARY);
         command.args(["capture", "--json", "--out"]).arg(self.world.path("out")).args(flags);
-        Ran::of(command.args(["--", "-p", "hi"]).args(&self.args))
+        Ran::run(command.args(["--", "-p", "hi"]).args(&self.args))
     }
 
     fn live(&self) -> Ran {
@@ -405,6 +405,6 @@ fn out_replaces_nothing_and_follows_no_link() {
     assert_eq!(fs_err::read_dir(scene.world.path("out")).unwrap().count(), 3);
 
     let file = scene.world.write("notes", "mine");
-    Ran::of(scene.command(BINARY).args(["capture", "--out", &file])).exits(2).says("--out");
+    Ran::run(scene.command(BINARY).args(["capture", "--out", &file])).exits(2).says("--out");
     assert_eq!(scene.world.read("notes"), "mine");
 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use trimtab::host::Mode;
-use trimtab::wire::fake::{Billing, FakeApi, Reply, Script};
+use trimtab::host::api::fake::{Billing, FakeApi, FakeReply, Script};
+use trimtab::request::origin::Mode;
 
 use crate::support::*;
 
@@ -20,8 +20,8 @@ impl Billed {
         world.furnish();
         let billed = Self { world, billing: Arc::new(Mutex::new(Billing::new(1))), tool_search };
         let script = Script::main([
-            Reply::call("Bash", json!({"command": "seq 3000"})),
-            Reply::delegate("Count."),
+            FakeReply::call("Bash", json!({"command": "seq 3000"})),
+            FakeReply::delegate("Count."),
             echo("one"),
         ]);
         billed.talk("start", script, &[]);
@@ -96,9 +96,10 @@ fn a_model_switch_is_named() {
 fn a_compaction_is_named() {
     let billed = Billed::begin(World::new(NEWEST), "true");
     let mut script = Script::default();
-    script
-        .side
-        .push_back(Reply::text(&format!("<summary>{}</summary>", "The kite flew. ".repeat(400))));
+    script.side.push_back(FakeReply::text(&format!(
+        "<summary>{}</summary>",
+        "The kite flew. ".repeat(400)
+    )));
     billed.talk("/compact", script, &["--continue"]);
     assert_one(&billed.resume(&[]), "compaction", "compacted");
 }

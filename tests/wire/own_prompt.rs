@@ -1,12 +1,12 @@
 //! Our own texts: the shared sections, the model notes, the subagent block, the style and the roles.
 
 use serde_json::json;
-use trimtab::host::{Mode, PINNED};
+use trimtab::host::PINNED;
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
+use trimtab::policy::prompts::{self, Family};
 use trimtab::request::Request;
-use trimtab::request::parts::{self, Kind};
-use trimtab::trim::prompts::{self, Family};
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Reply, Script};
+use trimtab::request::origin::{Class, Mode};
+use trimtab::request::parts::{self, PartKind};
 
 use crate::support::*;
 
@@ -92,12 +92,13 @@ fn parallel_subagents_with_one_task_get_the_block_of_their_own_model() {
                 json!({"description": "d", "prompt": "Count.", "model": model, "run_in_background": false}),
             )
         };
-        let script = Script::main([Reply::calls(["haiku", "opus", "sonnet", "haiku"].map(spawn))]);
+        let script =
+            Script::main([FakeReply::calls(["haiku", "opus", "sonnet", "haiku"].map(spawn))]);
         let received = World::installed(version).talk("go", script, &[]);
         let subagents = of_class(&received, Class::Subagent);
         assert_eq!(subagents.len(), 4);
         for request in &subagents {
-            let block = Family::of(request.model()).unwrap().subagent_notes();
+            let block = Family::from_model(request.model()).unwrap().subagent_notes();
             assert!(
                 reads(request).contains(&format!("Count.\n\n{block}\n")),
                 "{version} {}",
@@ -115,11 +116,11 @@ fn parallel_subagents_with_one_task_get_the_block_of_their_own_model() {
 fn a_fork_and_a_resumed_agent_get_no_second_block() {
     let world = World::installed(NEWEST);
     let fork = json!({"description": "d", "prompt": "Go on.", "subagent_type": "fork", "run_in_background": false});
-    let mut opening = Script::main([Reply::call("Agent", fork), Reply::delegate("Count.")]);
-    opening.main.push_back(Reply::call("ToolSearch", json!({"query": "select:SendMessage"})));
+    let mut opening = Script::main([FakeReply::call("Agent", fork), FakeReply::delegate("Count.")]);
+    opening.main.push_back(FakeReply::call("ToolSearch", json!({"query": "select:SendMessage"})));
     let mut agent = None;
     let api = FakeApi::answering(move |received| match received.class() {
-        Class::Main if opening.main.is_empty() && agent.is_some() => Reply::call(
+        Class::Main if opening.main.is_empty() && agent.is_some() => FakeReply::call(
             "SendMessage",
             json!({"to": agent.take(), "message": "Count again.", "summary": "More"}),
         ),
@@ -128,7 +129,7 @@ fn a_fork_and_a_resumed_agent_get_no_second_block() {
                 && received.request.messages().len() < 3 =>
         {
             agent = received.agent_id().map(str::to_owned);
-            Reply::text("Three.")
+            FakeReply::text("Three.")
         }
         _ => opening.reply(received),
     });
@@ -149,8 +150,12 @@ fn the_concise_style_is_there_when_chosen() {
     assert!(full.contains("busy colleague") && full.contains("# Doing tasks"));
 }
 
-pub fn names(request: &Request, kind: Kind) -> Vec<String> {
-    parts::of(request).into_iter().filter(|part| part.kind == kind).map(|part| part.name).collect()
+pub fn names(request: &Request, kind: PartKind) -> Vec<String> {
+    parts::by_source(request)
+        .into_iter()
+        .filter(|part| part.kind == kind)
+        .map(|part| part.name)
+        .collect()
 }
 
 #[test]
@@ -166,10 +171,13 @@ fn role_agents_take_the_place_of_the_built_in_ones_when_chosen() {
         );
         let spawn = |kind| json!({"description": "d", "prompt": "Look.", "subagent_type": kind, "run_in_background": false});
         let roles =
-            ["trimtab:search", "trimtab:review"].map(|kind| Reply::call("Agent", spawn(kind)));
-        let received =
-            world.talk("go", Script::main([&roles[..], &[Reply::delegate("Fix.")]].concat()), &[]);
-        let listed = names(&received[0].request, Kind::Agent);
+            ["trimtab:search", "trimtab:review"].map(|kind| FakeReply::call("Agent", spawn(kind)));
+        let received = world.talk(
+            "go",
+            Script::main([&roles[..], &[FakeReply::delegate("Fix.")]].concat()),
+            &[],
+        );
+        let listed = names(&received[0].request, PartKind::Agent);
         assert_eq!(
             listed,
             ["mine", "trimtab:edit", "trimtab:review", "trimtab:search"],
@@ -178,10 +186,10 @@ fn role_agents_take_the_place_of_the_built_in_ones_when_chosen() {
 
         let subagents = of_class(&received, Class::Subagent);
         let families: Vec<_> =
-            subagents.iter().map(|request| Family::of(request.model()).unwrap()).collect();
+            subagents.iter().map(|request| Family::from_model(request.model()).unwrap()).collect();
         assert_eq!(families, [Family::Haiku, Family::Opus, Family::Sonnet]);
         for read_only in &subagents[..2] {
-            let mut tools = names(read_only, Kind::Tool);
+            let mut tools = names(read_only, PartKind::Tool);
             tools.sort();
             assert_eq!(tools, ["Glob", "Grep", "Read"], "{version}");
         }

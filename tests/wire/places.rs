@@ -1,9 +1,8 @@
 //! The plugin assumes of no path that it stays or can be written.
 
 use serde_json::json;
-use trimtab::host::Mode;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Reply, Script};
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
+use trimtab::request::origin::{Class, Mode};
 
 use crate::deferral::times_named;
 use crate::doctor::assert_causes;
@@ -15,7 +14,7 @@ fn the_working_folder_vanishes() {
         let world = World::installed(version);
         let folder = world.path("project/wt");
         fs_err::create_dir(&folder).unwrap();
-        let mut script = Script::main([bash("cd wt"), Reply::delegate("Look.")]);
+        let mut script = Script::main([bash("cd wt"), FakeReply::delegate("Look.")]);
         let api = FakeApi::answering(move |received| {
             if script.main.len() == 1 {
                 fs_err::remove_dir(&folder).unwrap();

@@ -7,7 +7,7 @@ use crate::support::{NEWEST, Ran, World};
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/plugin");
 
 fn claude(world: &World, args: &[&str]) -> Ran {
-    Ran::of(
+    Ran::run(
         world.command(world.host.path()).env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9").args(args),
     )
 }

@@ -1,10 +1,10 @@
 //! Each request of a conversation extends the one before it.
 
 use serde_json::json;
-use trimtab::host::{Mode, PINNED};
+use trimtab::host::PINNED;
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::Request;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Reply, Script};
+use trimtab::request::origin::{Class, Mode};
 
 use crate::deferral::times_named;
 use crate::support::*;
@@ -17,7 +17,7 @@ fn is_trimmed(request: &Request) -> bool {
 fn tool_calls_a_subagent_a_resume_and_a_fork_keep_the_prefix() {
     for version in PINNED {
         let world = World::installed(version);
-        let mut script = Script::main([echo("one"), Reply::delegate("look"), echo("two")]);
+        let mut script = Script::main([echo("one"), FakeReply::delegate("look"), echo("two")]);
         script.subagent.push_back(echo("three"));
         let mut received = world.talk("start", script, &[]);
         received.extend(world.talk("again", Script::main([echo("four")]), &["--continue"]));
@@ -78,7 +78,7 @@ fn a_step_with_no_new_text_starts_no_process() {
         let calls = world.path("calls");
         world.swap_binary(&format!("echo >> {}\nexec {BINARY} \"$@\"", calls.display()));
         let count =
-            || Reply::call("Bash", json!({"command": format!("wc -l < {}", calls.display())}));
+            || FakeReply::call("Bash", json!({"command": format!("wc -l < {}", calls.display())}));
         // The second request still brings the host's late list of deferred tools.
         let script = Script::main([echo("one"), count(), echo("two"), echo("three"), count()]);
         let received = world.talk("go", script, &["--allowedTools", "Bash", "--add-dir", "/"]);

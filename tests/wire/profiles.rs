@@ -1,13 +1,13 @@
 //! The minimal profile, the groups and the user's own rules, on the wire.
 
 use serde_json::json;
-use trimtab::host::{Mode, PINNED};
-use trimtab::lab::Variant;
-use trimtab::request::parts::Kind;
-use trimtab::trim::rules::Target;
-use trimtab::trim::sentence;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Reply, Script};
+use trimtab::analysis::trial::Variant;
+use trimtab::host::PINNED;
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
+use trimtab::policy::rules::Target;
+use trimtab::policy::sentence;
+use trimtab::request::origin::{Class, Mode};
+use trimtab::request::parts::PartKind;
 
 use crate::deferral::times_named;
 use crate::own_prompt::names;
@@ -34,9 +34,9 @@ fn minimal_keeps_every_guard_rail_of_what_is_left() {
     let guards: Vec<String> =
         targets.flat_map(|target| target.rules().unwrap().guard.into_keys()).collect();
     for model in ["opus", "sonnet", "haiku", "fable", "claude-sonnet-4-6"] {
-        let lab = world.lab(Mode::Interactive, model);
+        let trial = world.trial(Mode::Interactive, model);
         let [stock, minimal] = [Variant::Stock, Variant::AsInstalled]
-            .map(|v| reads(&lab.observe(v, Class::Main).unwrap().received.request));
+            .map(|v| reads(&trial.observe(v, Class::Main).unwrap().received.request));
         assert!(
             stock.contains("=== tool Workflow") && stock.contains("- dataviz: "),
             "stock undoes our settings"
@@ -55,9 +55,9 @@ fn minimal_can_still_delegate_and_keeps_its_prefix() {
     for version in PINNED {
         let world = World::new(version);
         world.setup(&MINIMAL);
-        let load = Reply::call("ToolSearch", json!({"query": "select:Agent"}));
+        let load = FakeReply::call("ToolSearch", json!({"query": "select:Agent"}));
         let mut received =
-            world.talk("go", Script::main([echo("one"), load, Reply::delegate("Fix.")]), &[]);
+            world.talk("go", Script::main([echo("one"), load, FakeReply::delegate("Fix.")]), &[]);
         received.extend(world.talk("again", Script::default(), &["--continue"]));
         let main = of_class(&received, Class::Main);
         assert_each_extends_the_last(&main);
@@ -97,7 +97,7 @@ fn guards_ask_before_a_recursive_rm_and_a_push() {
         "rm scrap",
     ];
     let script =
-        Script::main(commands.map(|command| Reply::call("Bash", json!({"command": command}))));
+        Script::main(commands.map(|command| FakeReply::call("Bash", json!({"command": command}))));
     let received = world.talk("go", script, &["--allowedTools", "Bash"]);
     assert!(world.path("project/keep/file").exists() && !world.path("project/scrap").exists());
     let results = reads(&received.last().unwrap().request);
@@ -168,7 +168,7 @@ fn own_rules_reach_the_wire() {
                 && times_named(request, "Write") == 1
                 && request.tool("Workflow").is_some()
         );
-        assert!(names(request, Kind::Agent).contains(&"Explore".into()));
+        assert!(names(request, PartKind::Agent).contains(&"Explore".into()));
     }
 }
 
@@ -176,7 +176,7 @@ fn own_rules_reach_the_wire() {
 fn a_hidden_tool_cannot_be_loaded() {
     let world = World::installed(NEWEST);
     world.write(CONFIG, "[tools]\nWebFetch = 'hide'");
-    let search = Reply::call("ToolSearch", json!({"query": "select:WebFetch,WebSearch"}));
+    let search = FakeReply::call("ToolSearch", json!({"query": "select:WebFetch,WebSearch"}));
     let request = &world.talk("go", Script::main([search]), &[])[1].request;
     assert!(request.tool("WebFetch").is_none() && request.tool("WebSearch").is_some());
 }

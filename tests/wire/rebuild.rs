@@ -1,23 +1,23 @@
 //! Requests rebuilt from the real host's transcripts, and the other things that `inspect` reads from it.
 
 use serde_json::{Value, json};
-use trimtab::host::Mode;
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
+use trimtab::request::origin::{Class, Mode};
 use trimtab::request::prefix::is_billing;
-use trimtab::transcript::find;
-use trimtab::transcript::rebuild::Recording;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Reply, Script};
+use trimtab::sources::transcript::find;
+use trimtab::sources::transcript::rebuild::Recording;
 
 use crate::support::*;
 
 const PIXEL: &[u8] =
     b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
 
-fn steps(world: &World, round: usize) -> Vec<Reply> {
+fn steps(world: &World, round: usize) -> Vec<FakeReply> {
     let file = world.path(&format!("project/{round}.txt"));
-    let Reply::Message { blocks: calls, .. } =
-        Reply::calls([("Read", json!({"file_path": file})), ("Bash", json!({"command": "ls"}))])
-    else {
+    let FakeReply::Message { blocks: calls, .. } = FakeReply::calls([
+        ("Read", json!({"file_path": file})),
+        ("Bash", json!({"command": "ls"})),
+    ]) else {
         unreachable!()
     };
     let opening = [
@@ -25,15 +25,18 @@ fn steps(world: &World, round: usize) -> Vec<Reply> {
         json!({"type": "text", "text": "Both — \"now\"."}),
     ];
     vec![
-        Reply::call("Write", json!({"file_path": file, "content": "café\ttab \n"})),
-        Reply::blocks([&opening[..], &calls].concat()),
-        Reply::call("Edit", json!({"file_path": file, "old_string": "tab", "new_string": "😀"})),
-        Reply::call("Bash", json!({"command": "false"})),
-        Reply::call("ToolSearch", json!({"query": "select:mcp__tracker__t0"})),
-        Reply::call("mcp__tracker__t0", json!({})),
-        Reply::call("Skill", json!({"skill": format!("kite-{round}")})),
-        Reply::call("Read", json!({"file_path": world.path("project/pixel.gif")})),
-        Reply::delegate("Count."),
+        FakeReply::call("Write", json!({"file_path": file, "content": "café\ttab \n"})),
+        FakeReply::blocks([&opening[..], &calls].concat()),
+        FakeReply::call(
+            "Edit",
+            json!({"file_path": file, "old_string": "tab", "new_string": "😀"}),
+        ),
+        FakeReply::call("Bash", json!({"command": "false"})),
+        FakeReply::call("ToolSearch", json!({"query": "select:mcp__tracker__t0"})),
+        FakeReply::call("mcp__tracker__t0", json!({})),
+        FakeReply::call("Skill", json!({"skill": format!("kite-{round}")})),
+        FakeReply::call("Read", json!({"file_path": world.path("project/pixel.gif")})),
+        FakeReply::delegate("Count."),
         echo("done"),
     ]
 }
@@ -61,12 +64,12 @@ fn a_thirty_step_run_is_rebuilt_as_it_was_on_the_wire() {
             let recording = Recording::read(&path).unwrap();
             rebuilt.extend((0..recording.rows.len()).map(|at| recording.rebuild(at).unwrap()));
         }
-        rebuilt.sort_by_key(|specimen| specimen.facts.time);
+        rebuilt.sort_by_key(|loaded| loaded.facts.time);
         assert_eq!(rebuilt.len(), wire.len());
-        for (specimen, sent) in rebuilt.iter().zip(&wire) {
-            let (ours, theirs) = (&specimen.request, &sent.request);
+        for (loaded, sent) in rebuilt.iter().zip(&wire) {
+            let (ours, theirs) = (&loaded.request, &sent.request);
             let missing: Vec<_> =
-                specimen.unresolved.iter().map(|&at| &theirs.messages()[at]).collect();
+                loaded.unresolved.iter().map(|&at| &theirs.messages()[at]).collect();
             assert!(missing.is_empty(), "{version}: {missing:#?}");
             assert!(is_billing(&theirs.system()[0]));
             assert_eq!(
@@ -78,7 +81,7 @@ fn a_thirty_step_run_is_rebuilt_as_it_was_on_the_wire() {
                 .iter()
                 .zip(theirs.messages())
                 .for_each(|(ours, theirs)| assert_eq!(ours, theirs, "{version}"));
-            assert_eq!(specimen.class(), sent.class());
+            assert_eq!(loaded.class(), sent.class());
         }
     }
 }
@@ -96,8 +99,10 @@ fn inspect_takes_the_latest_conversation_and_names_every_source() {
     world.trimtab(&["inspect"]).exits(2).says("has no conversation");
     world.furnish();
     let billed = json!({"input_tokens": 3, "cache_creation_input_tokens": 5000, "cache_read_input_tokens": 20_000, "output_tokens": 1});
-    let script =
-        Script::main([await_servers().billed(billed.clone()), Reply::text("ok").billed(billed)]);
+    let script = Script::main([
+        await_servers().billed(billed.clone()),
+        FakeReply::text("ok").billed(billed),
+    ]);
     world.talk("hi", script, &["--session-id", SESSION]);
 
     let report = world.trimtab(&["inspect", "--json"]).ok().json();

@@ -2,27 +2,28 @@
 
 use std::sync::LazyLock;
 
-use trimtab::config::Config;
-use trimtab::host::{Mode, PINNED};
-use trimtab::lab::{Observation, Variant};
-use trimtab::request::parts::{self, Kind as PartKind};
-use trimtab::survey;
-use trimtab::trim::review::{Review, Seen, Status};
-use trimtab::trim::rewrite::rewrite;
-use trimtab::trim::rules::Kind;
-use trimtab::trim::sentence;
-
-use trimtab::wire::fake::Script;
+use trimtab::analysis::prompt_forms;
+use trimtab::analysis::trial::{Observation, Variant};
+use trimtab::host::PINNED;
+use trimtab::host::api::fake::Script;
+use trimtab::policy::config::Config;
+use trimtab::policy::review::{Review, Seen, Status};
+use trimtab::policy::rewrite::rewrite;
+use trimtab::policy::rules::TargetKind;
+use trimtab::policy::sentence;
+use trimtab::request::origin::Mode;
+use trimtab::request::parts::{self, PartKind};
 
 use crate::support::*;
 
 static SURVEY: LazyLock<Vec<Observation>> = LazyLock::new(|| {
     let on_host = |version| {
         let world = World::new(version);
-        let lab = world.lab(Mode::Print, "opus");
-        let observe =
-            |s: &survey::Scenario| s.observe(&lab, Variant::Trimmed(&Config::default())).unwrap();
-        survey::scenarios().iter().map(observe).collect::<Vec<_>>()
+        let trial = world.trial(Mode::Print, "opus");
+        let observe = |s: &prompt_forms::Scenario| {
+            s.observe(&trial, Variant::Trimmed(&Config::default())).unwrap()
+        };
+        prompt_forms::scenarios().iter().map(observe).collect::<Vec<_>>()
     };
     // The other tests of this file wait for this, so it may as well use their cores.
     std::thread::scope(|scope| {
@@ -41,12 +42,12 @@ fn sent(observation: &Observation) -> impl Iterator<Item = &Seen> {
     observation
         .seen
         .iter()
-        .filter(move |seen| seen.target.kind != Kind::Tool || is_loaded(&seen.target.id))
+        .filter(move |seen| seen.target.kind != TargetKind::Tool || is_loaded(&seen.target.id))
 }
 
 #[test]
 fn every_rule_hits_and_every_sentence_is_reviewed() {
-    let review = Review::of(&all_seen());
+    let review = Review::from_seen(&all_seen());
     let idle: Vec<_> = review.rules.iter().filter(|rule| rule.status != Status::Hit).collect();
     assert!(idle.is_empty(), "these hit on no pinned host: {idle:#?}");
     assert!(review.unreviewed.is_empty(), "neither replaced nor kept: {:#?}", review.unreviewed);
@@ -98,7 +99,7 @@ fn trimming_twice_equals_trimming_once() {
 #[test]
 fn every_part_of_a_request_is_placed() {
     for observation in SURVEY.iter() {
-        let parts = parts::of(&observation.received.request);
+        let parts = parts::by_source(&observation.received.request);
         let unplaced =
             parts.iter().find(|part| part.kind == PartKind::Unknown || part.name.starts_with('"'));
         assert!(unplaced.is_none(), "{unplaced:#?}");

@@ -2,10 +2,9 @@
 
 use std::process::Command;
 
-use trimtab::host::Mode;
+use trimtab::host::api::fake::{FakeApi, Script};
 use trimtab::request::Request;
-use trimtab::wire::Class;
-use trimtab::wire::fake::{FakeApi, Script};
+use trimtab::request::origin::{Class, Mode};
 
 use crate::support::*;
 
@@ -95,7 +94,7 @@ fn install_first_plugin(world: &World) {
     let command = format!("{PLUGIN}/hooks/command.ts");
     let calls_today = world.read(&command);
     let source = format!("{FIRST_RELEASE}/installed/skills/trimtab/.");
-    Ran::of(Command::new("cp").args(["-R", &source]).arg(world.path(PLUGIN))).ok();
+    Ran::run(Command::new("cp").args(["-R", &source]).arg(world.path(PLUGIN))).ok();
     world.write(&command, calls_today);
 }
 

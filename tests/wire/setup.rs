@@ -22,7 +22,7 @@ fn ends_with_the_measured_saving_and_a_second_run_changes_nothing() {
     for gone in [SETTINGS, CONFIG, "home/.claude/skills", "home/.claude/trimtab"] {
         assert!(!world.path(gone).exists(), "{gone}");
     }
-    Ran::of(world.command(BINARY).env("PATH", "").args(["setup", "--yes"]))
+    Ran::run(world.command(BINARY).env("PATH", "").args(["setup", "--yes"]))
         .ok()
         .says("not measured");
 }
@@ -32,7 +32,7 @@ fn requests_stay_trimmed_when_an_upgrade_moves_the_link() {
     let world = World::new(NEWEST);
     let stock = world.first(|launch| launch);
     let shell = |script: &str| {
-        Ran::of(world.command("/bin/sh").current_dir(world.path("")).args(["-ec", script, BINARY]))
+        Ran::run(world.command("/bin/sh").current_dir(world.path("")).args(["-ec", script, BINARY]))
             .ok()
     };
     shell(r#"mkdir -p bin store/1; cp "$0" store/1/trimtab; ln -s ../store/1/trimtab bin/trimtab"#);
@@ -104,7 +104,7 @@ fn each_host_rejects_every_type_that_setup_refuses() {
                 world.write(SETTINGS, settings.to_string());
                 let mut doctor = world.command(world.host.path());
                 let report =
-                    Ran::of(doctor.env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9").arg("doctor"))
+                    Ran::run(doctor.env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9").arg("doctor"))
                         .stdout;
                 // What the host only drops, it words otherwise.
                 let is_rejected = |key: &&str| {
@@ -124,7 +124,7 @@ fn uninstall_names_the_command_that_removes_a_marketplace_copy() {
     let world = World::new(NEWEST);
     let claude = |args: &[&str]| {
         let mut command = world.command(world.host.path());
-        Ran::of(command.env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9").arg("plugin").args(args))
+        Ran::run(command.env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9").arg("plugin").args(args))
             .ok()
     };
     claude(&["marketplace", "add", env!("CARGO_MANIFEST_DIR")]);

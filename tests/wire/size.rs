@@ -1,9 +1,8 @@
 //! After `trimtab setup`, a plain `claude` sends this much of stock. `--nocapture` prints the figures.
 
-use trimtab::host::Mode;
-use trimtab::lab::Variant;
-use trimtab::survey::FAMILIES;
-use trimtab::wire::Class;
+use trimtab::analysis::prompt_forms::FAMILIES;
+use trimtab::analysis::trial::Variant;
+use trimtab::request::origin::{Class, Mode};
 
 use crate::support::*;
 
@@ -14,7 +13,7 @@ const MODES: [Mode; 2] = [Mode::Print, Mode::Interactive];
 pub fn shares(version: &str, setup: &[&str], runs: &[(Mode, &str, Class)]) -> Vec<f64> {
     let world = World::new(version);
     let observe = |&(mode, model, class): &(Mode, &str, Class)| {
-        world.lab(mode, model).observe(Variant::AsInstalled, class).unwrap().received.request
+        world.trial(mode, model).observe(Variant::AsInstalled, class).unwrap().received.request
     };
     let stock: Vec<_> = runs.iter().map(observe).collect();
     world.setup(setup);

@@ -6,12 +6,13 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use trimtab::analysis::trial::{Trial, Variant};
+use trimtab::host::api::Received;
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 pub use trimtab::host::{FIRST_RECORDING, NEWEST, OLDEST, UNREVIEWED};
-use trimtab::host::{Host, Launch, Mode, Place, Running, Sandbox};
-use trimtab::lab::{Lab, Variant};
+use trimtab::host::{Home, Host, Launch, Running, Sandbox};
+use trimtab::request::origin::{Class, Mode};
 use trimtab::request::{BILLING_PREFIX, Request, blocks, text, text_of};
-use trimtab::wire::fake::{FakeApi, Reply, Script};
-use trimtab::wire::{Class, Received};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_trimtab");
 pub const ALL_HOSTS: [&str; 4] = [OLDEST, FIRST_RECORDING, UNREVIEWED, NEWEST];
@@ -31,7 +32,7 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct World {
     pub host: Host,
-    pub place: Place,
+    pub place: Home,
 }
 
 /// What a command left behind.
@@ -45,7 +46,7 @@ pub struct Ran {
 impl World {
     pub fn new(version: &str) -> Self {
         let host = Host::resolve(version).unwrap();
-        Self { host, place: Place::Clean(Sandbox::new().unwrap()) }
+        Self { host, place: Home::Clean(Sandbox::new().unwrap()) }
     }
 
     pub fn installed(version: &str) -> Self {
@@ -59,7 +60,7 @@ impl World {
     }
 
     pub fn sandbox(&self) -> &Sandbox {
-        let Place::Clean(sandbox) = &self.place else { unreachable!() };
+        let Home::Clean(sandbox) = &self.place else { unreachable!() };
         sandbox
     }
 
@@ -139,7 +140,8 @@ impl World {
         let mut command = Command::new(program.as_ref());
         let path = format!("{}:/usr/bin:/bin", self.host.path().parent().unwrap().display());
         command.env_clear().envs(self.sandbox().environment()).env("PATH", path);
-        command.env("XDG_CACHE_HOME", trimtab::paths::cache_dir().unwrap().parent().unwrap());
+        command
+            .env("XDG_CACHE_HOME", trimtab::support::paths::cache_dir().unwrap().parent().unwrap());
         command.env("TRIMTAB_MANAGED_DIR", self.path("managed"));
         command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
         command.current_dir(self.sandbox().project()).stdin(Stdio::null());
@@ -147,18 +149,18 @@ impl World {
     }
 
     pub fn trimtab(&self, args: &[&str]) -> Ran {
-        Ran::of(self.command(BINARY).args(args))
+        Ran::run(self.command(BINARY).args(args))
     }
 
-    pub fn lab(&self, mode: Mode, model: &str) -> Lab<'_> {
+    pub fn trial(&self, mode: Mode, model: &str) -> Trial<'_> {
         let (host, model) = (self.host.clone(), Some(model.to_owned()));
-        Lab { host, place: &self.place, mode, model, timeout: PATIENCE, binary: BINARY.into() }
+        Trial { host, place: &self.place, mode, model, timeout: PATIENCE, binary: BINARY.into() }
     }
 
     /// The first request of a plain `claude -p`.
     pub fn first(&self, adjust: impl FnOnce(Launch<'_>) -> Launch<'_>) -> Request {
-        let lab = self.lab(Mode::Print, "opus");
-        lab.observe_with(Variant::AsInstalled, Class::Main, adjust).unwrap().received.request
+        let trial = self.trial(Mode::Print, "opus");
+        trial.observe_with(Variant::AsInstalled, Class::Main, adjust).unwrap().received.request
     }
 
     pub fn launch(&self, mode: Mode, prompt: &str) -> Launch<'_> {
@@ -205,7 +207,7 @@ pub fn await_quiet(running: &Running) {
 }
 
 impl Ran {
-    pub fn of(command: &mut Command) -> Self {
+    pub fn run(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
@@ -238,16 +240,16 @@ impl Ran {
     }
 }
 
-pub fn bash(command: &str) -> Reply {
-    Reply::call("Bash", json!({"command": command}))
+pub fn bash(command: &str) -> FakeReply {
+    FakeReply::call("Bash", json!({"command": command}))
 }
 
-pub fn echo(word: &str) -> Reply {
+pub fn echo(word: &str) -> FakeReply {
     bash(&format!("echo {word}"))
 }
 
 /// The reply, with usage which says that the window is full.
-pub fn overflow(reply: Reply) -> Reply {
+pub fn overflow(reply: FakeReply) -> FakeReply {
     reply.billed(json!({"input_tokens": 990_000, "output_tokens": 5}))
 }
 
@@ -260,7 +262,7 @@ pub fn classes(received: &[Received]) -> Vec<&str> {
 }
 
 /// An old host sends its first request before the MCP servers have connected.
-pub fn await_servers() -> Reply {
+pub fn await_servers() -> FakeReply {
     bash("sleep 1.5")
 }
 
@@ -269,7 +271,7 @@ pub fn of_class(received: &[Received], class: Class) -> Vec<Request> {
 }
 
 pub fn reads(request: &Request) -> String {
-    text::of(request)
+    text::render(request)
 }
 
 pub fn description<'a>(request: &'a Request, tool: &str) -> &'a str {

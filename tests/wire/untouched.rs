@@ -2,7 +2,7 @@
 
 use trimtab::host::{Launch, PINNED};
 use trimtab::request::Request;
-use trimtab::request::parts::{self, Kind};
+use trimtab::request::parts::{self, PartKind};
 
 use crate::support::{NEWEST, World, description, reads};
 
@@ -55,8 +55,8 @@ fn computed_values_come_from_the_live_text() {
     }
 }
 
-fn entries(request: &Request, kind: Kind) -> Vec<(String, String)> {
-    let parts = parts::of(request).into_iter().filter(|part| part.kind == kind);
+fn entries(request: &Request, kind: PartKind) -> Vec<(String, String)> {
+    let parts = parts::by_source(request).into_iter().filter(|part| part.kind == kind);
     parts.map(|part| (part.name, part.text)).collect()
 }
 
@@ -78,16 +78,19 @@ fn the_users_own_text_is_untouched_even_where_it_copies_the_hosts() {
         |name, description| format!("---\nname: {name}\ndescription: {description}\n---\nDo it.\n");
     world.write(
         "home/.claude/skills/simplify/SKILL.md",
-        file("simplify", copy(Kind::Skill, "simplify")),
+        file("simplify", copy(PartKind::Skill, "simplify")),
     );
-    world.write("home/.claude/skills/my-loop/SKILL.md", file("my-loop", copy(Kind::Skill, "loop")));
-    world.write("home/.claude/agents/plan.md", file("Plan", copy(Kind::Agent, "Plan")));
+    world.write(
+        "home/.claude/skills/my-loop/SKILL.md",
+        file("my-loop", copy(PartKind::Skill, "loop")),
+    );
+    world.write("home/.claude/agents/plan.md", file("Plan", copy(PartKind::Agent, "Plan")));
     world.write("project/CLAUDE.md", description(&bundled, "Skill"));
 
     let stock = world.first(plain);
     world.setup(&[]);
     let trimmed = world.first(plain);
-    for kind in [Kind::Skill, Kind::Agent, Kind::Instructions] {
+    for kind in [PartKind::Skill, PartKind::Agent, PartKind::Instructions] {
         let (before, after) = (entries(&stock, kind), entries(&trimmed, kind));
         assert_eq!(before.len(), after.len());
         for ((name, old), (new_name, new)) in before.iter().zip(&after) {

@@ -13,7 +13,7 @@ use super::protocol::{
     ToolCall,
 };
 use super::{Effect, Engine};
-use crate::trim::prompts::prompt;
+use crate::policy::prompts::prompt;
 
 /// A handoff has the first prompt and this many of the last.
 const LAST_PROMPTS: usize = 5;

@@ -1,8 +1,8 @@
 //! Words what a handoff adds to the summary, and its saved copy.
 
 use super::Carried;
-use crate::format::Format;
-use crate::trim::prompts::{prompt, tagged};
+use crate::policy::prompts::{prompt, tagged};
+use crate::support::format::Format;
 
 /// The limits keep a large paste or a sweeping change from defeating the compaction.
 const ONE_PROMPT_BYTES: usize = 16_000;

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::protocol::PromptEvent;
-use crate::trim::sentence::fingerprint;
+use crate::policy::sentence::fingerprint;
 
 /// The terminal, Remote Control, and `claude -p` or the SDK.
 const USERS_ORIGINS: [&str; 3] = ["composer", "bridge", "sdk"];

@@ -3,10 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::Result;
-use crate::files;
-use crate::output::OutputKind;
-use crate::report::terminal;
+use crate::support::error::Result;
+use crate::support::output::OutputKind;
+use crate::support::{files, terminal};
 
 const PAGE: OutputKind = OutputKind { name: "a page that trimtab wrote", is_ours: is_our_page };
 

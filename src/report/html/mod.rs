@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 pub use self::file::PageFile;
-use crate::error::Result;
 use crate::request::parts::Part;
+use crate::support::error::Result;
 
 pub struct Panel<'a> {
     pub title: &'a str,

@@ -34,7 +34,7 @@ pub fn call(id: &str, events: &[Value]) -> Value {
 
 pub fn send(session: &mut Session, label: &str, call: &Value) {
     let input = std::fs::File::open(session.home.write("call.json", call.to_string())).unwrap();
-    let ran = Ran::of(session.command("hook").stdin(input));
+    let ran = Ran::run(session.command("hook").stdin(input));
     session.log_run(&format!("hook < {label}"), &ran);
 }
 

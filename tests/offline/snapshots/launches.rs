@@ -51,7 +51,7 @@ fn outcome(session: &Session, args: &str) -> Ran {
     if !args.contains("--host") {
         command.args(["--host", "new/host"]);
     }
-    Ran::of(command.env("PATH", SYSTEM_PATH))
+    Ran::run(command.env("PATH", SYSTEM_PATH))
 }
 
 fn launch(session: &mut Session, args: &str) {

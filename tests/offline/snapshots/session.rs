@@ -43,7 +43,7 @@ impl Session {
     }
 
     pub fn record(&mut self, label: &str, command: &mut Command) {
-        self.log_run(label, &Ran::of(command));
+        self.log_run(label, &Ran::run(command));
     }
 
     pub fn log_run(&mut self, label: &str, ran: &Ran) {

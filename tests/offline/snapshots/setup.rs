@@ -8,7 +8,7 @@ use crate::scratch::{CONFIG, SETTINGS, SETUP, SETUP_MINIMAL, UNINSTALL};
 
 /// Logs a run without the list of the plugin's files, which is free to change.
 fn run(session: &mut Session, args: &str) {
-    let mut ran = Ran::of(&mut session.command(args));
+    let mut ran = Ran::run(&mut session.command(args));
     let plugin_files = Regex::new(r"(?m)(^.*(skills/trimtab/\S|\.ts\b).*\n)+").unwrap();
     ran.stdout = plugin_files.replace_all(&ran.stdout, "[PLUGIN FILES]\n").into_owned();
     session.log_run(args, &ran);

@@ -139,7 +139,7 @@ pub fn make_certificates(world: &World) {
         key elsewhere; sign elsewhere DNS:elsewhere.invalid TRUE -signkey elsewhere.key
         for name in server client; do key $name; sign $name IP:127.0.0.1 FALSE -CA ca.pem -CAkey ca.key -CAcreateserial; done
         openssl pkey -in client.key -aes128 -passout pass:words -out locked.key"#;
-    Ran::of(world.command("sh").args(["-c", script]).current_dir(world.path(""))).ok();
+    Ran::run(world.command("sh").args(["-c", script]).current_dir(world.path(""))).ok();
 }
 
 /// Shows the certificate `name`, and demands of clients one signed by `client_authority`.

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::{Value, json};
 use similar::{Algorithm, DiffOp};
+use trimtab::policy::rules::Target;
+use trimtab::policy::sentence;
 use trimtab::request::{BILLING_PREFIX, Request, blocks, text_of};
-use trimtab::trim::rules::Target;
-use trimtab::trim::sentence;
 
 use crate::support::DEFERRED_BY_LEAN;
 

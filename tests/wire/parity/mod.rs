@@ -8,7 +8,8 @@ mod stage;
 
 use std::collections::HashSet;
 
-use trimtab::wire::{Class, Received};
+use trimtab::host::api::Received;
+use trimtab::request::origin::Class;
 
 use self::stage::Stage;
 use crate::support::*;

@@ -1,8 +1,8 @@
 //! The scripts that are played stock and with trimtab.
 
 use serde_json::{Value, json};
-use trimtab::wire::Class;
-use trimtab::wire::fake::{Reply, Script};
+use trimtab::host::api::fake::{FakeReply, Script};
+use trimtab::request::origin::Class;
 
 use super::assert_parity;
 use crate::support::*;
@@ -10,8 +10,8 @@ use crate::support::*;
 /// One red pixel.
 const PNG: &str = "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de0000000c4944415408d763f8cfc000000301010018dd8db00000000049454e44ae426082";
 
-fn read(path: &str) -> Reply {
-    Reply::call("Read", json!({"file_path": path}))
+fn read(path: &str) -> FakeReply {
+    FakeReply::call("Read", json!({"file_path": path}))
 }
 
 #[test]
@@ -19,7 +19,7 @@ fn automatic_manual_and_repeated_compactions_each_with_a_resume() {
     for run in assert_parity(|stage| {
         stage.world.write("on-PreCompact", "echo Keep the wind speed.");
         let write =
-            Reply::call("Write", json!({"file_path": stage.file("new.txt"), "content": "x"}));
+            FakeReply::call("Write", json!({"file_path": stage.file("new.txt"), "content": "x"}));
         stage.say("Fly.", [write, echo("one"), overflow(echo("two")), echo("three")]);
         stage.say("Higher.", [echo("four")]);
         stage.say("/compact keep the knots", []);
@@ -66,10 +66,10 @@ fn parallel_calls_thinking_and_an_image_survive_a_compaction() {
         let bash =
             |n: u32| ("Bash", json!({"command": format!("sleep {n}; echo result-$(({n}*11))")}));
         let calls =
-            Reply::calls([("Read", json!({"file_path": image})), bash(1), bash(2), bash(3)]);
-        let Reply::Message { mut blocks, .. } = calls else { unreachable!() };
+            FakeReply::calls([("Read", json!({"file_path": image})), bash(1), bash(2), bash(3)]);
+        let FakeReply::Message { mut blocks, .. } = calls else { unreachable!() };
         blocks.insert(0, json!({"type": "thinking", "thinking": "Hm.", "signature": "c2lnbmVk"}));
-        let round = Reply::blocks(blocks);
+        let round = FakeReply::blocks(blocks);
         stage.say("Fly.", [echo("one"), overflow(round)]);
         stage.say("Land.", []);
     }) {
@@ -139,8 +139,8 @@ fn instruction_files_skills_and_background_work_are_attached_again() {
         let replies = [
             bash("echo 'Use the new line.' > CLAUDE.md"),
             read(&nested),
-            Reply::call("Skill", json!({"skill": "knot"})),
-            Reply::call(
+            FakeReply::call("Skill", json!({"skill": "knot"})),
+            FakeReply::call(
                 "Bash",
                 json!({"command": wait, "description": "Watch the wind", "run_in_background": true}),
             ),
@@ -162,8 +162,9 @@ fn instruction_files_skills_and_background_work_are_attached_again() {
 fn subagents_run_and_compact() {
     for run in assert_parity(|stage| {
         let explore = json!({"description": "Look", "prompt": "Find it.", "subagent_type": "Explore", "run_in_background": false});
-        let mut script = Script::main([Reply::delegate("Count."), Reply::call("Agent", explore)]);
-        script.subagent.extend([echo("one"), overflow(echo("two")), Reply::text("Two.")]);
+        let mut script =
+            Script::main([FakeReply::delegate("Count."), FakeReply::call("Agent", explore)]);
+        script.subagent.extend([echo("one"), overflow(echo("two")), FakeReply::text("Two.")]);
         stage.say_with("Fly.", script, &[]);
         stage.say("Land.", []);
     }) {
@@ -194,8 +195,8 @@ fn files_skills_and_servers_that_change_midway() {
             [read(&file), bash("sleep 0.1; echo 'A blue kite.' > kite.txt"), echo("one")],
         );
         stage.world.furnish();
-        let load = Reply::call("ToolSearch", json!({"query": "select:mcp__tracker__t0"}));
-        let call = || Reply::call("mcp__tracker__t0", json!({}));
+        let load = FakeReply::call("ToolSearch", json!({"query": "select:mcp__tracker__t0"}));
+        let call = || FakeReply::call("mcp__tracker__t0", json!({}));
         stage.say("Higher.", [await_servers(), load, call()]);
 
         let mut state: Value =

@@ -1,9 +1,10 @@
 //! One side of a comparison: a home whose hooks all keep a log, and everything that its runs sent.
 
 use serde_json::{Map, json};
-use trimtab::host::{Launch, Mode, Running};
-use trimtab::wire::fake::{FakeApi, Reply, Script};
-use trimtab::wire::{Class, Received};
+use trimtab::host::api::Received;
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
+use trimtab::host::{Launch, Running};
+use trimtab::request::origin::{Class, Mode};
 
 use super::accounts::without_ids;
 use crate::support::*;
@@ -55,7 +56,7 @@ impl Stage {
     }
 
     /// One `claude -p`. Each after the first resumes the conversation.
-    pub fn say(&mut self, prompt: &str, replies: impl IntoIterator<Item = Reply>) {
+    pub fn say(&mut self, prompt: &str, replies: impl IntoIterator<Item = FakeReply>) {
         self.say_with(prompt, Script::main(replies), &[]);
     }
 

@@ -1,0 +1,153 @@
+//! Names each tool that we defer exactly once, from the first request on.
+//!
+//! The host lists its deferred tools before it asks us about any, so ours are missing from its first
+//! list and come in a second one, a request late. We add them to the first and take them out of the
+//! second. Where that list never reaches us, ToolSearch's description names them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub const LIST: &str = "deferred_tools_delta";
+pub const SEARCH_TOOL: &str = "ToolSearch";
+
+/// Tool name -> when to load it.
+pub type Hints = BTreeMap<String, String>;
+
+#[derive(Deserialize)]
+pub struct Shipped {
+    pub lean: Hints,
+    pub other: Hints,
+}
+
+pub fn shipped() -> Shipped {
+    toml::from_str(include_str!("../../rules/deferred.toml")).expect("every wire test parses this")
+}
+
+/// The tools that a conversation defers, fixed when they are first named.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deferral {
+    pub tools: Hints,
+    pub named_in: NamedIn,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NamedIn {
+    /// The host's first list. It sends that again on a resume and after a compaction, and we know
+    /// it by most of these tools, since a few may have gone.
+    List {
+        tools: Vec<String>,
+    },
+    ToolSearch,
+}
+
+impl Deferral {
+    /// A list for the main conversation, or `None` when nothing in it is news.
+    pub fn main_list(&self, list: &str) -> Option<String> {
+        let listed = names(list);
+        match &self.named_in {
+            NamedIn::List { tools }
+                if 2 * tools.iter().filter(|tool| listed.contains(&tool.as_str())).count()
+                    > tools.len() =>
+            {
+                let rest = without(list, |name| self.tools.contains_key(name))?;
+                let last = names(&rest).pop()?;
+                let lines = rest.split('\n').map(|line| match name_of(line) {
+                    Some(name) if name == last => format!("{line}\n{}", self.lines().join("\n")),
+                    _ => line.to_owned(),
+                });
+                Some(lines.collect::<Vec<_>>().join("\n").trim_end().to_owned())
+            }
+            _ => without(list, |name| self.tools.contains_key(name)),
+        }
+    }
+
+    /// A subagent's list already holds those of our tools that it may use.
+    pub fn subagent_list(&self, list: &str) -> Option<String> {
+        if self.named_in == NamedIn::ToolSearch {
+            return without(list, |name| self.tools.contains_key(name));
+        }
+        let lines = list.split('\n').map(|line| match self.tools.get(line) {
+            Some(hint) => entry(line, hint),
+            None => line.to_owned(),
+        });
+        Some(lines.collect::<Vec<_>>().join("\n"))
+    }
+
+    pub fn search_description(&self, description: String) -> String {
+        let lines = self.lines().join("\n");
+        if self.named_in != NamedIn::ToolSearch || description.ends_with(&lines) {
+            return description;
+        }
+        format!("{description}\n\nAlso deferred:\n{lines}")
+    }
+
+    fn lines(&self) -> Vec<String> {
+        self.tools.iter().map(|(name, hint)| entry(name, hint)).collect()
+    }
+}
+
+fn entry(name: &str, hint: &str) -> String {
+    if hint.is_empty() { name.to_owned() } else { format!("{name}: {hint}") }
+}
+
+/// The tools that a list names, one to a line.
+pub fn names(list: &str) -> Vec<&str> {
+    list.split('\n').filter_map(name_of).collect()
+}
+
+fn name_of(line: &str) -> Option<&str> {
+    let name = line.split_once(": ").map_or(line, |(name, _)| name);
+    let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    (is_name && !name.is_empty()).then_some(name)
+}
+
+/// The list less some tools. A heading goes with the last tool under it; any other line stays.
+pub fn without(list: &str, is_dropped: impl Fn(&str) -> bool) -> Option<String> {
+    let paragraphs = list.split("\n\n").filter_map(|paragraph| {
+        let lines = paragraph.split('\n').filter(|line| !name_of(line).is_some_and(&is_dropped));
+        let rest = lines.collect::<Vec<_>>().join("\n");
+        let is_bare_heading = rest != paragraph && !rest.contains('\n') && rest.ends_with(':');
+        (!is_bare_heading).then_some(rest)
+    });
+    let rest = paragraphs.collect::<Vec<_>>().join("\n\n");
+    (!rest.trim().is_empty()).then_some(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn deferral(named_in: NamedIn) -> Deferral {
+        Deferral { tools: Hints::from([("Kite".into(), "on windy days".into())]), named_in }
+    }
+
+    #[test]
+    fn ours_join_the_first_list_and_leave_the_next() {
+        let deferral =
+            deferral(NamedIn::List { tools: ["Bike", "Boat", "Car"].map(String::from).into() });
+        let first = deferral.main_list("Load these:\nBoat\nCar").unwrap();
+        assert_eq!(first, "Load these:\nBoat\nCar\nKite: on windy days");
+        assert_eq!(deferral.main_list(&first).unwrap(), first);
+        assert_eq!(deferral.main_list("These have gone:\nBike").unwrap(), "These have gone:\nBike");
+        assert_eq!(deferral.main_list("Load these:\nKite"), None);
+        assert_eq!(
+            deferral.main_list("Load these:\nKite\nmcp__a__b").unwrap(),
+            "Load these:\nmcp__a__b"
+        );
+        assert_eq!(
+            deferral.main_list("Load these:\nKite\n\nA new remark.").unwrap(),
+            "A new remark."
+        );
+        assert_eq!(deferral.search_description("Find.".into()), "Find.");
+    }
+
+    #[test]
+    fn tool_search_names_them_when_no_list_did() {
+        let deferral = deferral(NamedIn::ToolSearch);
+        let described = deferral.search_description("Find.".into());
+        assert_eq!(described, "Find.\n\nAlso deferred:\nKite: on windy days");
+        assert_eq!(deferral.subagent_list("Load these:\nBoat\nKite").unwrap(), "Load these:\nBoat");
+    }
+}

@@ -1,0 +1,15 @@
+//! What trimtab does to a text or a setting: the shipped rules, the profiles and the user's own rules.
+
+pub mod config;
+pub mod deferral;
+pub mod listing;
+pub mod own_rules;
+pub mod prices;
+pub mod prompts;
+pub mod review;
+pub mod rewrite;
+pub mod rules;
+pub mod sentence;
+pub mod settings;
+pub mod switches;
+pub mod texts;

@@ -1,0 +1,158 @@
+//! The rules that a user writes, each an id or a glob with an action.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::rules::{Target, TargetKind};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Stock,
+    Drop,
+    Replace(String),
+    Defer,
+    Load,
+    Hide,
+    Collapse,
+    /// At most this many characters.
+    Cap(usize),
+}
+
+impl Action {
+    pub fn is_about_text(&self) -> bool {
+        !matches!(self, Self::Defer | Self::Load | Self::Hide)
+    }
+
+    pub fn is_about_placement(&self) -> bool {
+        !self.is_about_text() || *self == Self::Stock
+    }
+}
+
+pub type ActionTable = BTreeMap<String, Action>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OwnRules {
+    pub sections: ActionTable,
+    pub tools: ActionTable,
+    pub attachments: ActionTable,
+    pub agents: ActionTable,
+    pub skills: ActionTable,
+    /// By server, for its instructions.
+    pub mcp: ActionTable,
+    /// Sections to add, by name.
+    pub append: BTreeMap<String, String>,
+}
+
+impl OwnRules {
+    pub fn for_text(&self, target: &Target) -> Option<&Action> {
+        let table = match target.kind {
+            TargetKind::Section => &self.sections,
+            TargetKind::Tool => &self.tools,
+            TargetKind::Attachment => &self.attachments,
+            TargetKind::Agent => &self.agents,
+            TargetKind::Skill => &self.skills,
+        };
+        closest(table, &target.id, Action::is_about_text)
+    }
+
+    pub fn for_server(&self, server: &str) -> Option<&Action> {
+        let named = |name: &str| closest(&self.mcp, name, Action::is_about_text);
+        named(server).or_else(|| named(&super::listing::in_tool_names(server)))
+    }
+
+    pub fn tool_placement(&self, tool: &str) -> Option<&Action> {
+        // Without ToolSearch no deferred tool could be loaded, so no glob reaches it.
+        closest(&self.tools, tool, Action::is_about_placement).filter(|_| tool != "ToolSearch")
+    }
+
+    /// The closest `hide` or `stock` rule for an agent, with its pattern.
+    pub fn agent_placement(&self, agent: &str) -> Option<(&String, &Action)> {
+        closest_rule(&self.agents, agent, Action::is_about_placement)
+    }
+
+    pub fn hides_tool(&self, tool: &str) -> bool {
+        self.tool_placement(tool) == Some(&Action::Hide)
+    }
+
+    pub fn fall_back_on(&mut self, lower: Self) {
+        for (id, action) in lower.tools {
+            if self.tool_placement(&id).is_none() {
+                // A pattern for the same tool, which leaves the id free for the user's rule on its text.
+                self.tools.insert(
+                    if self.tools.contains_key(&id) { id.to_uppercase() } else { id },
+                    action,
+                );
+            }
+        }
+        for (id, action) in lower.attachments {
+            if closest(&self.attachments, &id, Action::is_about_text).is_none() {
+                self.attachments.insert(id, action);
+            }
+        }
+    }
+}
+
+fn closest<'a>(
+    table: &'a ActionTable,
+    id: &str,
+    applies: fn(&Action) -> bool,
+) -> Option<&'a Action> {
+    closest_rule(table, id, applies).map(|(_, action)| action)
+}
+
+/// The matching pattern that has the most literal characters, an exact id first.
+fn closest_rule<'a>(
+    table: &'a ActionTable,
+    id: &str,
+    applies: fn(&Action) -> bool,
+) -> Option<(&'a String, &'a Action)> {
+    let matching =
+        table.iter().filter(|(pattern, action)| applies(action) && glob_matches(pattern, id));
+    let rank =
+        |pattern: &str| (!pattern.contains('*'), pattern.len() - pattern.matches('*').count());
+    matching.max_by_key(|(pattern, _)| rank(pattern))
+}
+
+/// `*` stands for any text, and letter case does not count.
+fn glob_matches(pattern: &str, id: &str) -> bool {
+    let (pattern, id) = (pattern.to_lowercase(), id.to_lowercase());
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == id };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = id.strip_prefix(start).and_then(|id| id.strip_suffix(end));
+    let consume = |inner| {
+        middle.split('*').try_fold(inner, |rest: &str, part| Some(rest.split_once(part)?.1))
+    };
+    inner.and_then(consume).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::config::Config;
+
+    #[test]
+    fn the_closest_rule_wins_and_the_profile_comes_last() {
+        let text = "profile = 'minimal'\n[tools]\n'mcp__*' = 'hide'\n'mcp__a__*_x' = 'defer'\n\
+                    mcp__a__b_x = 'drop'\nAgent = { replace = 'Go.' }\nschedulewakeup = 'load'\n'*Search' = 'hide'";
+        let rules = Config::parse(text).unwrap().rules_in_effect();
+        assert!(
+            rules.hides_tool("mcp__b__c")
+                && rules.hides_tool("ReportFindings")
+                && rules.hides_tool("WebSearch")
+        );
+        assert!(!rules.hides_tool("ScheduleWakeup") && !rules.hides_tool("ToolSearch"));
+        assert_eq!(rules.tool_placement("mcp__a__b_x"), Some(&Action::Defer));
+        assert_eq!(
+            rules.for_text(&Target::new(TargetKind::Tool, "mcp__a__b_x")),
+            Some(&Action::Drop)
+        );
+        assert_eq!(rules.tool_placement("Agent"), Some(&Action::Defer));
+        assert_eq!(
+            rules.for_text(&Target::new(TargetKind::Tool, "Agent")),
+            Some(&Action::Replace("Go.".into()))
+        );
+    }
+}

@@ -1,0 +1,69 @@
+//! Where a request came from.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Print,
+    Interactive,
+}
+
+impl Mode {
+    pub fn of_entry_point(entry: &str) -> Self {
+        if entry == "cli" { Self::Interactive } else { Self::Print }
+    }
+}
+
+impl std::fmt::Display for Mode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Self::Print { "print" } else { "interactive" })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    Main,
+    Subagent,
+    /// A title, a summary, a classifier's question or the like.
+    Side,
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Main => "main",
+            Self::Subagent => "subagent",
+            Self::Side => "side",
+        }
+    }
+}
+
+/// What a request was measured under.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Origin {
+    pub host: Option<String>,
+    pub model: Option<String>,
+    pub mode: Option<Mode>,
+    /// The kind of credential, which decides some of the tools.
+    pub login: Option<String>,
+}
+
+impl Origin {
+    /// Why sizes measured under `other` may not be comparable.
+    pub fn differences(&self, other: &Self) -> Vec<String> {
+        let mode = |origin: &Self| origin.mode.map(|mode| mode.to_string());
+        let pairs = [
+            ("modes", mode(self), mode(other)),
+            ("models", self.model.clone(), other.model.clone()),
+            ("login kinds", self.login.clone(), other.login.clone()),
+        ];
+        let differing = pairs.into_iter().filter_map(|(what, budget, request)| {
+            let (budget, request) = (budget?, request?);
+            (budget != request).then(|| format!("the {what} differ ({budget} in the budget, {request} here), so the sizes are not comparable"))
+        });
+        differing.collect()
+    }
+}

@@ -1,0 +1,8 @@
+//! Reads what the user has: transcripts, captures and their config.
+
+pub mod captures;
+pub mod config_file;
+pub mod history;
+pub mod loaded;
+mod open;
+pub mod transcript;

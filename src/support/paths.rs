@@ -1,0 +1,96 @@
+//! Where the host and trimtab keep their files.
+
+use std::path::{Path, PathBuf};
+
+use super::error::{Failure, Result};
+
+/// Claude Code's config folder.
+#[derive(Clone, Debug)]
+pub struct ConfigDir(PathBuf);
+
+impl ConfigDir {
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn of_user() -> Result<Self> {
+        let path = match variable("CLAUDE_CONFIG_DIR") {
+            Some(path) => std::path::absolute(path)?,
+            None => home()?.join(".claude"),
+        };
+        Ok(Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn settings(&self) -> PathBuf {
+        self.0.join("settings.json")
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.0.join("trimtab.toml")
+    }
+
+    /// The host loads a plugin under `skills/` by itself, with no entry in any settings file.
+    pub fn plugin(&self) -> PathBuf {
+        self.0.join("skills").join("trimtab")
+    }
+
+    pub fn projects(&self) -> PathBuf {
+        self.0.join("projects")
+    }
+
+    /// Everything that trimtab stores for itself.
+    pub fn state(&self) -> PathBuf {
+        self.0.join("trimtab")
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.state().join("journal.json")
+    }
+
+    pub fn conversations(&self) -> PathBuf {
+        self.state().join("conversations")
+    }
+
+    pub fn notices(&self) -> PathBuf {
+        self.state().join("notices.json")
+    }
+
+    pub fn handoffs(&self) -> PathBuf {
+        self.state().join("handoffs")
+    }
+}
+
+/// The host's own state file, which records the folders that the user trusts.
+pub fn host_state_file() -> Result<PathBuf> {
+    Ok(variable("CLAUDE_CONFIG_DIR").map_or_else(home, Ok)?.join(".claude.json"))
+}
+
+/// Where an organisation's settings are. Tests move it, so as never to read the machine's own.
+pub fn managed_dir() -> PathBuf {
+    variable("TRIMTAB_MANAGED_DIR").unwrap_or_else(|| {
+        PathBuf::from(match std::env::consts::OS {
+            "macos" => "/Library/Application Support/ClaudeCode",
+            "windows" => r"C:\Program Files\ClaudeCode",
+            _ => "/etc/claude-code",
+        })
+    })
+}
+
+/// Where fetched hosts are kept.
+pub fn cache_dir() -> Result<PathBuf> {
+    let base = variable("XDG_CACHE_HOME").or_else(dirs::cache_dir);
+    let base = base.ok_or_else(|| Failure::new("no cache folder").hint("set XDG_CACHE_HOME"))?;
+    Ok(base.join("trimtab"))
+}
+
+fn home() -> Result<PathBuf> {
+    dirs::home_dir().ok_or_else(|| Failure::new("no home folder").hint("set HOME"))
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
