@@ -10,6 +10,7 @@ mod inspect;
 mod install;
 mod invented;
 mod launch;
+mod layers;
 mod outputs;
 #[path = "../shared/packing.rs"]
 mod packing;
