@@ -38,9 +38,7 @@ pub fn for_part(part: &Part) -> Option<String> {
         (PartKind::Instructions, _) => "shorten it, or setting claudeMdExcludes".into(),
         (PartKind::Reminder, _) if is_stock(TargetKind::Attachment) => trim(),
         (PartKind::Reminder, _)
-            if part.repeats > 0
-                && !name.starts_with('"')
-                && listing::entry_kind(name).is_none() =>
+            if part.repeats > 0 && part.has_id && listing::entry_kind(name).is_none() =>
         {
             rule("attachments", name, "\"drop\"")
         }

@@ -1,8 +1,10 @@
 //! A Messages request: its size, its parts and its text. Nothing here does I/O.
 
 mod catalog;
+mod kind;
 pub mod origin;
 pub mod parts;
+mod pieces;
 pub mod prefix;
 mod reminders;
 mod split;
@@ -81,15 +83,17 @@ impl Request {
     }
 
     pub fn bytes(&self) -> Bytes {
-        let [tools, system, messages] =
-            ["tools", "system", "messages"].map(|key| self.0.get(key).map_or(0, json_length));
+        let length = |key| self.0.get(key).map_or(0, json_length);
+        let tools = length("tools");
+        let system = length("system");
+        let messages = length("messages");
         Bytes { tools, system, messages, total: tools + system + messages }
     }
 
     /// The billing block gives the version with one more part, as in `2.1.358.79a`.
     pub fn host_version(&self) -> Option<&str> {
         let version = self.billing_field("cc_version")?;
-        Some(version.match_indices('.').nth(2).map_or(version, |(at, _)| &version[..at]))
+        Some(version.match_indices('.').nth(2).map_or(version, |(dot, _)| &version[..dot]))
     }
 
     pub fn mode(&self) -> Option<Mode> {

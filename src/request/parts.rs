@@ -5,64 +5,15 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::Request;
-use super::split::{self, Piece};
+pub use super::kind::PartKind;
+use super::pieces::{Piece, Split};
+use super::split;
+use crate::policy::listing;
 
 /// What the API adds once to any request with tools.
-const TOOL_PREAMBLE_TOKENS: f64 = 286.0;
+const TOOL_PREAMBLE_TOKENS: u64 = 286;
 /// An image is billed by its pixels, up to about this much; its bytes say little.
 const IMAGE_TOKENS: f64 = 1600.0;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PartKind {
-    Tool,
-    /// A definition that goes over the wire, but enters the context only once it is loaded.
-    DeferredTool,
-    System,
-    Instructions,
-    Skill,
-    Agent,
-    McpInstructions,
-    /// The names of one MCP server's deferred tools.
-    McpToolNames,
-    Reminder,
-    History,
-    ToolResult,
-    Image,
-    /// The JSON around the text: keys, quotes, brackets and cache markers.
-    Framing,
-    Unknown,
-}
-
-impl PartKind {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Tool => "tool",
-            Self::DeferredTool => "deferred tool",
-            Self::System => "system",
-            Self::Instructions => "instructions",
-            Self::Skill => "skill",
-            Self::Agent => "agent",
-            Self::McpInstructions => "MCP instructions",
-            Self::McpToolNames => "MCP tool names",
-            Self::Reminder => "reminder",
-            Self::History => "history",
-            Self::ToolResult => "tool result",
-            Self::Image => "image",
-            Self::Framing => "framing",
-            Self::Unknown => "unknown",
-        }
-    }
-
-    /// Measured on the tokenizer of the 4.7 and later models; see `docs/request.md`.
-    pub fn bytes_per_token(self) -> f64 {
-        match self {
-            Self::Tool | Self::DeferredTool | Self::McpToolNames => 2.74,
-            Self::ToolResult => 2.53,
-            _ => 3.09,
-        }
-    }
-}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Part {
@@ -86,6 +37,10 @@ pub struct Part {
     pub remedy: Option<String>,
     #[serde(skip)]
     pub text: String,
+    /// False for a reminder that we do not know. Its name only quotes its opening words, so no
+    /// rule can refer to it.
+    #[serde(skip)]
+    pub has_id: bool,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -98,10 +53,32 @@ impl Part {
         if self.name == kind { self.name.clone() } else { format!("{kind} {}", self.name) }
     }
 
+    /// The billing block and the identity line, which no plugin can change.
+    pub fn is_fixed_header(&self) -> bool {
+        self.kind == PartKind::System && [split::BILLING, split::IDENTITY].contains(&&*self.name)
+    }
+
+    fn add(&mut self, piece: &Piece<'_>) {
+        self.bytes += piece.bytes;
+        self.has_id = piece.has_id;
+        if !self.text.is_empty() && !self.text.ends_with('\n') {
+            self.text.push('\n');
+        }
+        self.text += &piece.text;
+        if let Some(definition) = piece.definition {
+            self.description_bytes = Some(definition.description);
+            self.schema_bytes = Some(definition.schema);
+        }
+        if let Some(bytes) = piece.repeat_bytes {
+            self.repeats += 1;
+            self.repeat_bytes += bytes;
+        }
+    }
+
     fn new(kind: PartKind, name: &str) -> Self {
         let server = match kind {
             PartKind::McpInstructions | PartKind::McpToolNames => Some(name),
-            _ => crate::policy::listing::mcp_server(name),
+            _ => listing::mcp_server(name),
         };
         Self {
             kind,
@@ -115,6 +92,7 @@ impl Part {
             repeat_bytes: 0,
             remedy: None,
             text: String::new(),
+            has_id: true,
         }
     }
 }
@@ -122,41 +100,41 @@ impl Part {
 /// The parts in the order in which the request first shows them, framing last.
 pub fn by_source(request: &Request) -> Vec<Part> {
     let split = split::request(request);
-    let mut parts: Vec<(Part, f64)> = Vec::new();
-    let mut index: HashMap<(PartKind, &str), usize> = HashMap::new();
+    let mut parts: Vec<Part> = Vec::new();
+    // One sum for each part, rounded only at the end.
+    let mut token_sums: Vec<f64> = Vec::new();
+    let mut indices: HashMap<(PartKind, &str), usize> = HashMap::new();
     for piece in &split.pieces {
-        let at = *index.entry((piece.kind, &piece.name)).or_insert_with(|| {
-            parts.push((Part::new(piece.kind, &piece.name), 0.0));
-            parts.len() - 1
-        });
-        let (part, tokens) = &mut parts[at];
-        part.bytes += piece.bytes;
-        *tokens += estimate(piece, &split);
-        if !part.text.is_empty() && !part.text.ends_with('\n') {
-            part.text.push('\n');
+        let index = *indices.entry((piece.kind, &piece.name)).or_insert(parts.len());
+        if index == parts.len() {
+            parts.push(Part::new(piece.kind, &piece.name));
+            token_sums.push(0.0);
         }
-        part.text += &piece.text;
-        if let Some((description, schema)) = piece.definition {
-            (part.description_bytes, part.schema_bytes) = (Some(description), Some(schema));
-        }
-        if let Some(bytes) = piece.repeat {
-            part.repeats += 1;
-            part.repeat_bytes += bytes;
-        }
+        parts[index].add(piece);
+        token_sums[index] += estimate_tokens(piece, &split);
     }
-
-    let mut framing = Part::new(PartKind::Framing, "framing");
-    framing.bytes = request.bytes().total - parts.iter().map(|(part, _)| part.bytes).sum::<usize>();
-    parts.push((framing, if request.tools().is_empty() { 0.0 } else { TOOL_PREAMBLE_TOKENS }));
-    let rounded =
-        |(part, tokens): (Part, f64)| Part { estimated_tokens: tokens.round() as u64, ..part };
-    parts.into_iter().map(rounded).collect()
+    for (part, tokens) in parts.iter_mut().zip(token_sums) {
+        part.estimated_tokens = tokens.round() as u64;
+    }
+    parts.push(framing(request, &parts));
+    parts
 }
 
-fn estimate(piece: &Piece<'_>, split: &split::Split<'_>) -> f64 {
+/// Whatever the other parts leave over.
+fn framing(request: &Request, parts: &[Part]) -> Part {
+    let attributed_bytes: usize = parts.iter().map(|part| part.bytes).sum();
+    let mut framing = Part::new(PartKind::Framing, "framing");
+    framing.bytes = request.bytes().total - attributed_bytes;
+    if !request.tools().is_empty() {
+        framing.estimated_tokens = TOOL_PREAMBLE_TOKENS;
+    }
+    framing
+}
+
+fn estimate_tokens(piece: &Piece<'_>, split: &Split<'_>) -> f64 {
     match piece.kind {
         PartKind::Image => IMAGE_TOKENS,
-        PartKind::DeferredTool if !split.loaded.contains(&*piece.name) => 0.0,
+        PartKind::DeferredTool if !split.loaded_tools.contains(&*piece.name) => 0.0,
         PartKind::System if piece.name == split::BILLING => 0.0,
         kind => piece.bytes as f64 / kind.bytes_per_token(),
     }

@@ -1,10 +1,8 @@
 //! Splits what the host injects into the messages: listings, instruction files and reminders.
 
-use std::borrow::Cow;
-
 use super::catalog;
-use super::parts::PartKind;
-use super::split::{Split, escaped_length, paragraphs};
+use super::kind::PartKind;
+use super::pieces::{Split, escaped_length, paragraphs};
 use crate::policy::deferral;
 use crate::policy::listing::{self, MCP_INSTRUCTIONS};
 use crate::policy::rules::TargetKind;
@@ -30,7 +28,8 @@ const OPENINGS: [(&str, &str); 12] = [
 ];
 
 /// Attachments of one paragraph: what follows them is something else.
-const SHORT: [&str; 5] = ["environment", "model", "date", "total_tokens_reminder", deferral::LIST];
+const ONE_PARAGRAPH: [&str; 5] =
+    ["environment", "model", "date", "total_tokens_reminder", deferral::LIST];
 
 fn recognise(text: &str) -> Option<&'static str> {
     let line = text.trim_start().lines().next()?;
@@ -48,10 +47,12 @@ pub fn tagged<'a>(split: &mut Split<'a>, whole: &'a str, inner: &'a str) {
 
 /// A system message, where only blank lines divide one attachment from the next.
 pub fn untagged<'a>(split: &mut Split<'a>, text: &'a str) {
-    let (mut start, mut end, mut current) = (0, 0, None);
+    let mut start = 0;
+    let mut end = 0;
+    let mut current = None;
     for paragraph in paragraphs(text) {
         let opened = recognise(paragraph);
-        let is_over = current.is_some_and(|id| SHORT.contains(&id));
+        let is_over = current.is_some_and(|id| ONE_PARAGRAPH.contains(&id));
         if end > start && opened != current && (opened.is_some() || is_over) {
             attachment(split, current, &text[start..end], text[start..end].trim());
             start = end;
@@ -73,35 +74,33 @@ fn attachment<'a>(split: &mut Split<'a>, id: Option<&'static str>, whole: &'a st
         Some(id) => match listing::entry_kind(id) {
             Some(TargetKind::Skill) => entries(split, id, PartKind::Skill, whole),
             Some(_) => entries(split, id, PartKind::Agent, whole),
-            None => split.text(PartKind::Reminder, id, whole),
+            None => split.add_text(PartKind::Reminder, id, whole),
         },
-        None => split.text(PartKind::Reminder, opening_words(inner), whole),
+        None => split.add_unknown_reminder(opening_words(inner), whole),
     }
-    if !split.reminders.insert(inner)
-        && let Some(piece) = split.pieces.get_mut(first)
-    {
-        piece.repeat = Some(escaped_length(whole));
+    let is_repeat = !split.reminders.insert(inner);
+    if is_repeat && let Some(piece) = split.pieces.get_mut(first) {
+        piece.repeat_bytes = Some(escaped_length(whole));
     }
 }
 
-fn opening_words(text: &str) -> Cow<'_, str> {
+fn opening_words(text: &str) -> String {
     let words = text.split_whitespace().take(5).collect::<Vec<_>>().join(" ");
-    format!("\"{}…\"", &words[..words.floor_char_boundary(40)]).into()
+    format!("\"{}…\"", &words[..words.floor_char_boundary(40)])
 }
 
 /// The text ahead of the first heading is the reminder's own.
-fn headed<'a>(
+fn add_under_headings<'a>(
     split: &mut Split<'a>,
     id: &'static str,
     kind: PartKind,
     pieces: Vec<listing::Piece<'a>>,
 ) {
     for piece in pieces {
-        split.text(
-            piece.name.map_or(PartKind::Reminder, |_| kind),
-            piece.name.unwrap_or(id),
-            piece.text,
-        );
+        match piece.name {
+            Some(name) => split.add_text(kind, name, piece.text),
+            None => split.add_text(PartKind::Reminder, id, piece.text),
+        }
     }
 }
 
@@ -111,22 +110,22 @@ fn instruction_files<'a>(split: &mut Split<'a>, text: &'a str) {
         let described = named.rsplit_once(" (").filter(|_| named.ends_with(')'));
         Some(described.map_or(named, |(path, _)| path)).filter(|path| path.contains(['/', '\\']))
     });
-    headed(split, INSTRUCTIONS, PartKind::Instructions, files);
+    add_under_headings(split, INSTRUCTIONS, PartKind::Instructions, files);
 }
 
 fn server_instructions<'a>(split: &mut Split<'a>, text: &'a str) {
     let servers = listing::servers(text, |server| split.servers.contains(server));
-    headed(split, MCP_INSTRUCTIONS, PartKind::McpInstructions, servers);
+    add_under_headings(split, MCP_INSTRUCTIONS, PartKind::McpInstructions, servers);
 }
 
 fn tool_names<'a>(split: &mut Split<'a>, text: &'a str) {
     for line in text.split_inclusive('\n') {
-        match crate::policy::listing::mcp_server(line) {
+        match listing::mcp_server(line) {
             Some(server) => {
                 split.servers.insert(server);
-                split.text(PartKind::McpToolNames, server, line);
+                split.add_text(PartKind::McpToolNames, server, line);
             }
-            None => split.text(PartKind::Reminder, deferral::LIST, line),
+            None => split.add_text(PartKind::Reminder, deferral::LIST, line),
         }
     }
 }
@@ -138,10 +137,10 @@ fn entries<'a>(split: &mut Split<'a>, id: &'static str, kind: PartKind, text: &'
                 // The line end after an entry is the listing's, so the last entry weighs what the others do.
                 let end =
                     piece.text.find("\n</system-reminder>").unwrap_or(piece.text.trim_end().len());
-                split.text(kind, name, &piece.text[..end]);
-                split.text(PartKind::Reminder, id, &piece.text[end..]);
+                split.add_text(kind, name, &piece.text[..end]);
+                split.add_text(PartKind::Reminder, id, &piece.text[end..]);
             }
-            None => split.text(PartKind::Reminder, id, piece.text),
+            None => split.add_text(PartKind::Reminder, id, piece.text),
         }
     }
 }

@@ -1,240 +1,191 @@
 //! Walks a request and gives each run of its text a source.
 
-use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
-
 use serde_json::Value;
 
-use super::parts::PartKind;
+use super::kind::PartKind;
+use super::pieces::{DefinitionBytes, Split, escaped_length, paragraphs};
 use super::{
-    BILLING_PREFIX, Request, SUMMARY_OPENING, blocks, catalog, json_length, reminders, text_of,
+    BILLING_PREFIX, Request, SUMMARY_OPENING, UNRESOLVED, blocks, catalog, reminders, text_of,
 };
+use crate::policy::listing;
 
 pub const BILLING: &str = "billing";
+pub const IDENTITY: &str = "identity";
+const SUBAGENT_PROMPT: &str = "subagent prompt";
 
-/// System texts that no rules file describes, by their opening words, and whether they fill their block.
-const SYSTEM_OPENINGS: [(&str, &str, bool); 9] = [
-    (BILLING_PREFIX, BILLING, true),
-    ("You are Claude Code,", "identity", false),
-    ("You are a Claude agent,", "identity", false),
-    ("You are an agent for Claude", "subagent prompt", true),
-    ("You are a file search specialist", "subagent prompt", true),
-    ("You are a software architect", "subagent prompt", true),
-    ("<total_tokens>", "total_tokens", false),
-    ("<scope>", "trimtab:shared", false),
-    ("<model_notes>", "trimtab:model_notes", false),
+/// A system text that no rules file describes.
+struct Opening {
+    words: &'static str,
+    name: &'static str,
+}
+
+/// Each of these fills its block.
+const BLOCK_OPENINGS: [Opening; 4] = [
+    Opening { words: BILLING_PREFIX, name: BILLING },
+    Opening { words: "You are an agent for Claude", name: SUBAGENT_PROMPT },
+    Opening { words: "You are a file search specialist", name: SUBAGENT_PROMPT },
+    Opening { words: "You are a software architect", name: SUBAGENT_PROMPT },
+];
+
+const PARAGRAPH_OPENINGS: [Opening; 5] = [
+    Opening { words: "You are Claude Code,", name: IDENTITY },
+    Opening { words: "You are a Claude agent,", name: IDENTITY },
+    Opening { words: "<total_tokens>", name: "total_tokens" },
+    Opening { words: "<scope>", name: "trimtab:shared" },
+    Opening { words: "<model_notes>", name: "trimtab:model_notes" },
 ];
 
 const OPEN_TAG: &str = "<system-reminder>";
 const CLOSE_TAG: &str = "</system-reminder>";
 
-pub struct Piece<'a> {
-    pub kind: PartKind,
-    pub name: Cow<'a, str>,
-    pub text: Cow<'a, str>,
-    pub bytes: usize,
-    /// For a tool, the bytes of its description and of its schema.
-    pub definition: Option<(usize, usize)>,
-    /// For the first piece of a reminder that the request already holds, the bytes of all of it.
-    pub repeat: Option<usize>,
-}
-
-#[derive(Default)]
-pub struct Split<'a> {
-    pub pieces: Vec<Piece<'a>>,
-    /// Deferred tools that a ToolSearch result has loaded.
-    pub loaded: HashSet<&'a str>,
-    /// The MCP servers whose tools have been seen so far.
-    pub(super) servers: HashSet<&'a str>,
-    /// The reminders since the last compaction.
-    pub(super) reminders: HashSet<&'a str>,
-    /// Tool call id -> tool.
-    calls: HashMap<&'a str, &'a str>,
-}
-
 pub fn request(request: &Request) -> Split<'_> {
     let mut split = Split::default();
-    request.tools().iter().for_each(|tool| split.tool(tool));
-    request.system().iter().for_each(|block| split.system(block));
+    for definition in request.tools() {
+        tool(&mut split, definition);
+    }
+    for block in request.system() {
+        system_block(&mut split, block);
+    }
     for message in request.messages() {
-        match message["role"].as_str() {
-            Some(role) => blocks(message.get("content")).iter().for_each(|b| split.block(role, b)),
-            None => split.unknown(message),
+        let Some(role) = message["role"].as_str() else {
+            split.add_unknown_block(message);
+            continue;
+        };
+        for block in blocks(message.get("content")) {
+            message_block(&mut split, role, block);
         }
     }
     split
 }
 
-/// The bytes of a text inside a JSON string.
-pub(super) fn escaped_length(text: &str) -> usize {
-    json_length(text) - 2
+fn tool<'a>(split: &mut Split<'a>, tool: &'a Value) {
+    let Some(name) = tool["name"].as_str().or_else(|| tool["type"].as_str()) else {
+        return split.add_unknown_block(tool);
+    };
+    if let Some(server) = listing::mcp_server(name) {
+        split.servers.insert(server);
+    }
+    let description = tool["description"].as_str().unwrap_or_default();
+    let schema = tool.get("input_schema").map(Value::to_string).unwrap_or_default();
+    let kind = if tool["defer_loading"] == true { PartKind::DeferredTool } else { PartKind::Tool };
+    split.add_block(kind, name, tool, format!("{description}\n\n{schema}"));
+    if let Some(piece) = split.pieces.last_mut() {
+        let description = escaped_length(description);
+        piece.definition = Some(DefinitionBytes { description, schema: schema.len() });
+    }
 }
 
-/// Paragraphs with the blank lines after them, so that they join up to the text again.
-pub(super) fn paragraphs(text: &str) -> Vec<&str> {
-    let gaps = text.match_indices("\n\n").filter(|(at, _)| !text[..*at].ends_with('\n'));
-    let starts = gaps.map(|(at, _)| text.len() - text[at..].trim_start_matches('\n').len());
-    let mut bounds: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();
-    bounds.dedup();
-    bounds.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()
+fn name_by_opening(openings: &[Opening], text: &str) -> Option<&'static str> {
+    let text = text.trim_start();
+    openings.iter().find(|opening| text.starts_with(opening.words)).map(|opening| opening.name)
 }
 
-impl<'a> Split<'a> {
-    pub(super) fn text(&mut self, kind: PartKind, name: impl Into<Cow<'a, str>>, text: &'a str) {
-        if !text.is_empty() {
-            self.push(kind, name, text.into(), escaped_length(text));
+fn system_block<'a>(split: &mut Split<'a>, block: &'a Value) {
+    let Some(text) = text_of(block) else { return split.add_unknown_block(block) };
+    if let Some(name) = name_by_opening(&BLOCK_OPENINGS, text) {
+        return split.add_text(PartKind::System, name, text);
+    }
+    let paragraphs = paragraphs(text);
+    let sections = catalog::sections(&paragraphs);
+    let mut sections_ahead = sections.iter().flatten().copied().peekable();
+    let mut previous_section = None;
+    for (paragraph, &section) in paragraphs.into_iter().zip(&sections) {
+        if section.is_some() {
+            previous_section = sections_ahead.next();
+        }
+        // New text between two paragraphs of one section is part of that section.
+        let enclosing = previous_section.filter(|id| sections_ahead.peek() == Some(id));
+        let name = section
+            .or_else(|| name_by_opening(&BLOCK_OPENINGS, paragraph))
+            .or_else(|| name_by_opening(&PARAGRAPH_OPENINGS, paragraph))
+            .or(enclosing);
+        match name {
+            Some(name) => split.add_text(PartKind::System, name, paragraph),
+            None => split.add_text(PartKind::Unknown, "unknown", paragraph),
         }
     }
+}
 
-    fn push(
-        &mut self,
-        kind: PartKind,
-        name: impl Into<Cow<'a, str>>,
-        text: Cow<'a, str>,
-        bytes: usize,
-    ) {
-        self.pieces.push(Piece {
-            kind,
-            name: name.into(),
-            text,
-            bytes,
-            definition: None,
-            repeat: None,
-        });
+fn message_text<'a>(split: &mut Split<'a>, role: &'a str, text: &'a str) {
+    if text.starts_with(SUMMARY_OPENING) {
+        split.reminders.clear();
     }
-
-    /// A whole block. Its cache marker moves from request to request, so that counts as framing.
-    fn json(&mut self, kind: PartKind, name: &'a str, block: &Value, text: String) {
-        let marker = block.get("cache_control").map_or(0, |marker| {
-            let comma = usize::from(block.as_object().is_some_and(|keys| keys.len() > 1));
-            r#""cache_control":"#.len() + json_length(marker) + comma
-        });
-        self.push(kind, name, text.into(), json_length(block) - marker);
+    match role {
+        "system" if !text.starts_with(OPEN_TAG) => reminders::untagged(split, text),
+        "assistant" => split.add_text(PartKind::History, role, text),
+        _ => text_with_reminders(split, PartKind::History, role, text),
     }
+}
 
-    fn unknown(&mut self, block: &Value) {
-        self.json(PartKind::Unknown, "unknown", block, block.to_string());
+fn message_block<'a>(split: &mut Split<'a>, role: &'a str, block: &'a Value) {
+    if let Some(text) = text_of(block) {
+        return message_text(split, role, text);
     }
-
-    fn tool(&mut self, tool: &'a Value) {
-        let Some(name) = tool["name"].as_str().or_else(|| tool["type"].as_str()) else {
-            return self.unknown(tool);
-        };
-        self.servers.extend(crate::policy::listing::mcp_server(name));
-        let description = tool["description"].as_str().unwrap_or_default();
-        let schema = tool.get("input_schema").map(Value::to_string).unwrap_or_default();
-        let kind =
-            if tool["defer_loading"] == true { PartKind::DeferredTool } else { PartKind::Tool };
-        self.json(kind, name, tool, format!("{description}\n\n{schema}"));
-        if let Some(piece) = self.pieces.last_mut() {
-            piece.definition = Some((escaped_length(description), schema.len()));
-        }
-    }
-
-    fn system(&mut self, block: &'a Value) {
-        let Some(text) = text_of(block) else { return self.unknown(block) };
-        let opening = |text: &str| {
-            SYSTEM_OPENINGS.into_iter().find(|(anchor, ..)| text.trim_start().starts_with(anchor))
-        };
-        if let Some((_, name, true)) = opening(text) {
-            return self.text(PartKind::System, name, text);
-        }
-        let paragraphs = paragraphs(text);
-        let sections = catalog::sections(&paragraphs);
-        let mut known =
-            sections.iter().enumerate().filter_map(|(at, id)| Some((at, (*id)?))).peekable();
-        let mut previous = None;
-        for (at, &paragraph) in paragraphs.iter().enumerate() {
-            let own = known.next_if(|&(known_at, _)| known_at == at).map(|(_, id)| id);
-            // New text between two paragraphs of one section is part of that section.
-            let enclosing =
-                previous.filter(|&id| known.peek().is_some_and(|&(_, next)| next == id));
-            previous = own.or(previous);
-            match own.or(opening(paragraph).map(|(_, name, _)| name)).or(enclosing) {
-                Some(name) => self.text(PartKind::System, name, paragraph),
-                None => self.text(PartKind::Unknown, "unknown", paragraph),
+    match block["type"].as_str().unwrap_or_default() {
+        "tool_use" | "server_tool_use" | "mcp_tool_use" => {
+            let name = block["name"].as_str().unwrap_or_default();
+            if let Some(id) = block["id"].as_str() {
+                split.tools_by_call_id.insert(id, name);
             }
+            let text = format!("{name} {}", block["input"]);
+            split.add_block(PartKind::History, "tool calls", block, text);
         }
+        "thinking" | "redacted_thinking" => {
+            let text = block["thinking"].as_str().unwrap_or_default();
+            split.add_block(PartKind::History, "thinking", block, text.to_owned());
+        }
+        "compaction" => {
+            split.reminders.clear();
+            split.add_block(PartKind::History, "summary", block, block["content"].to_string());
+        }
+        "tool_addition" | "tool_removal" => {
+            split.add_block(PartKind::Reminder, "tool changes", block, block.to_string());
+        }
+        kind @ ("image" | "document") => {
+            split.add_block(PartKind::Image, kind, block, format!("[{kind}]"));
+        }
+        UNRESOLVED => {
+            let text = block["hash"].to_string();
+            split.add_block(PartKind::Unknown, "messages not rebuilt", block, text);
+        }
+        kind if kind.ends_with("tool_result") => tool_result(split, block),
+        _ => split.add_unknown_block(block),
     }
+}
 
-    fn block(&mut self, role: &'a str, block: &'a Value) {
+fn tool_result<'a>(split: &mut Split<'a>, result: &'a Value) {
+    let tool = result["tool_use_id"].as_str().and_then(|id| split.tools_by_call_id.get(id));
+    let tool = tool.copied().unwrap_or("unmatched call");
+    for block in blocks(result.get("content")) {
         if let Some(text) = text_of(block) {
-            if text.starts_with(SUMMARY_OPENING) {
-                self.reminders.clear();
+            text_with_reminders(split, PartKind::ToolResult, tool, text);
+        } else if matches!(block["type"].as_str(), Some("image" | "document")) {
+            message_block(split, "user", block);
+        } else {
+            if let Some(loaded_tool) = block["tool_name"].as_str() {
+                split.loaded_tools.insert(loaded_tool);
             }
-            return match role {
-                "system" if !text.starts_with(OPEN_TAG) => reminders::untagged(self, text),
-                "assistant" => self.text(PartKind::History, role, text),
-                _ => self.tagged(PartKind::History, role, text),
-            };
-        }
-        match block["type"].as_str().unwrap_or_default() {
-            "tool_use" | "server_tool_use" | "mcp_tool_use" => {
-                let name = block["name"].as_str().unwrap_or_default();
-                self.calls.extend(block["id"].as_str().map(|id| (id, name)));
-                self.json(
-                    PartKind::History,
-                    "tool calls",
-                    block,
-                    format!("{name} {}", block["input"]),
-                );
-            }
-            "thinking" | "redacted_thinking" => {
-                let text = block["thinking"].as_str().unwrap_or_default();
-                self.json(PartKind::History, "thinking", block, text.to_owned());
-            }
-            "compaction" => {
-                self.reminders.clear();
-                self.json(PartKind::History, "summary", block, block["content"].to_string());
-            }
-            "tool_addition" | "tool_removal" => {
-                self.json(PartKind::Reminder, "tool changes", block, block.to_string());
-            }
-            kind @ ("image" | "document") => {
-                self.json(PartKind::Image, kind, block, format!("[{kind}]"))
-            }
-            super::UNRESOLVED => self.json(
-                PartKind::Unknown,
-                "messages not rebuilt",
-                block,
-                block["hash"].to_string(),
-            ),
-            kind if kind.ends_with("tool_result") => self.result(block),
-            _ => self.unknown(block),
+            split.add_block(PartKind::ToolResult, tool, block, block.to_string());
         }
     }
+}
 
-    fn result(&mut self, result: &'a Value) {
-        let call = result["tool_use_id"].as_str().and_then(|id| self.calls.get(id));
-        let tool = call.copied().unwrap_or("unmatched call");
-        for block in blocks(result.get("content")) {
-            match (text_of(block), block["type"].as_str()) {
-                (Some(text), _) => self.tagged(PartKind::ToolResult, tool, text),
-                (_, Some("image" | "document")) => self.block("user", block),
-                _ => {
-                    self.loaded.extend(block["tool_name"].as_str());
-                    self.json(PartKind::ToolResult, tool, block, block.to_string());
-                }
-            }
+/// A tag counts only at the start of a line, so that source code which mentions it stays a tool
+/// result.
+fn text_with_reminders<'a>(split: &mut Split<'a>, kind: PartKind, name: &'a str, text: &'a str) {
+    let mut done = 0;
+    for (start, _) in text.match_indices(OPEN_TAG) {
+        let starts_line = start == done || text[..start].ends_with('\n');
+        if start < done || !starts_line {
+            continue;
         }
+        let Some(length) = text[start..].find(CLOSE_TAG) else { break };
+        let after = &text[start + length + CLOSE_TAG.len()..];
+        let end = text.len() - after.trim_start_matches('\n').len();
+        split.add_text(kind, name, &text[done..start]);
+        let inner = text[start + OPEN_TAG.len()..start + length].trim();
+        reminders::tagged(split, &text[start..end], inner);
+        done = end;
     }
-
-    /// Text with reminders in it. A tag counts only at the start of a line, so that source code
-    /// which mentions it stays a tool result.
-    fn tagged(&mut self, kind: PartKind, name: &'a str, text: &'a str) {
-        let mut done = 0;
-        for (start, _) in text.match_indices(OPEN_TAG) {
-            if start < done || (start > done && !text[..start].ends_with('\n')) {
-                continue;
-            }
-            let Some(length) = text[start..].find(CLOSE_TAG) else { break };
-            let after = &text[start + length + CLOSE_TAG.len()..];
-            let end = text.len() - after.trim_start_matches('\n').len();
-            self.text(kind, name, &text[done..start]);
-            let inner = text[start + OPEN_TAG.len()..start + length].trim();
-            reminders::tagged(self, &text[start..end], inner);
-            done = end;
-        }
-        self.text(kind, name, &text[done..]);
-    }
+    split.add_text(kind, name, &text[done..]);
 }

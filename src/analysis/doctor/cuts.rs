@@ -121,8 +121,7 @@ fn text_cut(texts: &mut Texts, stock: &Request, part: &Part, sent: &Sent<'_>) ->
     };
     let target = Target::new(kind, &part.name);
     // The billing block and the identity line reach no hook.
-    if target.rules().is_none()
-        && (texts.own.for_text(&target).is_none() || ["billing", "identity"].contains(&&*part.name))
+    if target.rules().is_none() && (texts.own.for_text(&target).is_none() || part.is_fixed_header())
     {
         return None;
     }

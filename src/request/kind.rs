@@ -1,0 +1,55 @@
+//! The kinds of source that a part of a request can have.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PartKind {
+    Tool,
+    /// A definition that goes over the wire, but enters the context only once it is loaded.
+    DeferredTool,
+    System,
+    Instructions,
+    Skill,
+    Agent,
+    McpInstructions,
+    /// The names of one MCP server's deferred tools.
+    McpToolNames,
+    Reminder,
+    History,
+    ToolResult,
+    Image,
+    /// The JSON around the text: keys, quotes, brackets and cache markers.
+    Framing,
+    Unknown,
+}
+
+impl PartKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::DeferredTool => "deferred tool",
+            Self::System => "system",
+            Self::Instructions => "instructions",
+            Self::Skill => "skill",
+            Self::Agent => "agent",
+            Self::McpInstructions => "MCP instructions",
+            Self::McpToolNames => "MCP tool names",
+            Self::Reminder => "reminder",
+            Self::History => "history",
+            Self::ToolResult => "tool result",
+            Self::Image => "image",
+            Self::Framing => "framing",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    /// Measured on the tokenizer of the 4.7 and later models; see `docs/request.md`.
+    pub fn bytes_per_token(self) -> f64 {
+        match self {
+            Self::Tool | Self::DeferredTool | Self::McpToolNames => 2.74,
+            Self::ToolResult => 2.53,
+            _ => 3.09,
+        }
+    }
+}
