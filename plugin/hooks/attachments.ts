@@ -3,7 +3,7 @@
 // The host asks about old attachments again on a resume, and nothing tells those from new ones. A row is
 // stored only once, so what is written there goes out the same again whatever becomes of trimtab.
 import type { ApiContentBlock } from "claude-code";
-import type { Answer } from "./protocol";
+import type { Answer } from "./exchange";
 
 /** A row cannot be stored as empty. This marks one that each request is to leave out. */
 const LEFT_OUT = "\n<!-- trimtab: left out -->";

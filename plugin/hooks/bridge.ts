@@ -1,14 +1,15 @@
 // Carries events to the binary in batches, remembers the answers, and fails open.
 import type { ProcessRunResult } from "claude-code";
-import { type Answer, type Kind, type Question, type Session, VERSION } from "./protocol";
+import type { Answer, Kind, Question } from "./exchange";
+import { type Call, type Event, type Session, VERSION } from "./protocol";
 import { Failure, parseReply } from "./reply";
 
 /** The host's calls, bound to the hook that is asking. */
 export type Host = {
   signal: AbortSignal;
   configDir: string | undefined;
-  /** Undefined when the user has turned trimtab off. */
-  session: () => Promise<Session | undefined>;
+  startFolder: string | undefined;
+  session: () => Promise<Session>;
   hasConfig: () => Promise<boolean>;
   pause: () => Promise<unknown>;
   run: (stdin: string) => Promise<ProcessRunResult>;
@@ -16,7 +17,8 @@ export type Host = {
   debug: (line: string) => void;
 };
 
-type Queued = { key: string; event: object | Promise<object> };
+/** The event is undefined if the host failed to give what it needs. */
+type Queued = { key: string; event: Promise<Event | undefined> };
 
 /** What all conversations of one process share. */
 export type Process = { isDown: boolean; debug: Set<string> };
@@ -24,7 +26,7 @@ export type Process = { isDown: boolean; debug: Set<string> };
 /** How an organisation's guard refuses to let a text that names a settings file reach a process. */
 const GUARD_REFUSAL = "not for plugins outside policy";
 
-const OPEN: Queued = { key: "open", event: { kind: "open" } };
+const OPEN: Queued = { key: "open", event: Promise.resolve({ kind: "open" }) };
 
 export class Conversation {
   private readonly answers = new Map<string, unknown>();
@@ -69,7 +71,8 @@ export class Conversation {
 
   async identify(host: Host): Promise<void> {
     this.session ??= await host.session();
-    this.process.isDown ||= !this.session;
+    // Turned off, only a resumed conversation needs the binary: to send again what it has sent.
+    this.process.isDown ||= this.session.isOff && !this.session.hasHistory;
   }
 
   /**
@@ -84,10 +87,10 @@ export class Conversation {
   ): Promise<Answer<K> | undefined> {
     const key = kind + JSON.stringify(identity);
     if (!this.isSettled(host, key) && !this.queue.some((queued) => queued.key === key)) {
-      this.queue.push({ key, event: Promise.resolve(question()).then((fields) => ({ kind, ...fields })) });
+      this.queue.push({ key, event: eventOf(kind, question) });
     }
     await this.settle(host, key);
-    return this.answers.get(key) as Answer<K> | undefined;
+    return (this.answers.get(key) ?? undefined) as Answer<K> | undefined;
   }
 
   /** For an event that counts each time that it happens. */
@@ -99,7 +102,7 @@ export class Conversation {
   /** Sends an event with the next batch, and starts no process for it. */
   enqueue<K extends Kind>(kind: K, question: Question<K>): void {
     this.eventCount += 1;
-    this.queue.push({ key: `${kind}${this.eventCount}`, event: { kind, ...question } });
+    this.queue.push({ key: `${kind}${this.eventCount}`, event: eventOf(kind, () => question) });
   }
 
   /** A compaction starts a new prefix, so an answer may change. After a failure the old ones stay. */
@@ -128,7 +131,7 @@ export class Conversation {
     try {
       // The wait lets the rest of a burst join the queue.
       await Promise.all([this.identify(host), host.pause()]);
-      if (!this.process.isDown) await this.sendBatch(host);
+      if (this.session && !this.process.isDown) await this.sendBatch(host, this.session);
     } catch (error) {
       // An interrupted turn is no fault of the binary: the next hook sends the batch again.
       if (host.signal.aborted || this.process.isDown) return;
@@ -137,19 +140,22 @@ export class Conversation {
     }
   }
 
-  private async sendBatch(host: Host): Promise<void> {
+  private async sendBatch(host: Host, session: Session): Promise<void> {
     const batch = this.queue.slice(0, this.batchLimit);
-    const call = {
+    const events = await Promise.all(batch.map(({ event }) => event));
+    const call: Call = {
       version: VERSION,
-      configDir: host.configDir,
-      session: this.session,
+      configDir: host.configDir ?? null,
+      startFolder: host.startFolder ?? null,
+      session,
       unsavedRecord: this.unsavedRecord,
-      events: await Promise.all(batch.map(({ event }) => event)),
+      events: events.filter((event) => event !== undefined),
     };
     const reply = parseReply(await host.run(JSON.stringify(call, wellFormed)));
     this.queue.splice(0, batch.length);
     this.unsavedRecord = reply.unsavedRecord;
-    for (const [index, { key }] of batch.entries()) this.answers.set(key, reply.answers[index]);
+    const sent = batch.filter((_, index) => events[index] !== undefined);
+    for (const [index, { key }] of sent.entries()) this.answers.set(key, reply.answers[index]);
     for (const line of reply.debug) this.process.debug.add(line);
     for (const line of reply.notices) await host.tell(line);
   }
@@ -163,9 +169,22 @@ export class Conversation {
 
   private async standDown(host: Host, failure: Failure): Promise<void> {
     this.process.isDown = true;
+    if (this.session?.isOff) return;
     // `trimtab doctor` reads this line.
     host.debug(`trimtab-failure ${JSON.stringify({ failure: failure.kind, detail: failure.message })}`);
     await host.tell(`standing down, so requests go out as stock. ${failure.message}`);
+  }
+}
+
+async function eventOf<K extends Kind>(
+  kind: K,
+  question: () => Question<K> | Promise<Question<K>>,
+): Promise<Event | undefined> {
+  try {
+    return { kind, ...(await question()) } as unknown as Event;
+  } catch {
+    // An interrupted turn rejects the host's calls, which is no fault of the binary.
+    return undefined;
   }
 }
 

@@ -1,6 +1,6 @@
 // Reads the host's messages for a handoff. The binary picks what it needs from them.
 import type { ApiMessage, SessionMessage } from "claude-code";
-import type { ToolCall } from "./protocol";
+import type { HandoffEvent, HistoryText, ToolCall } from "./protocol";
 
 export type HistoryReader = {
   /** The main conversation as requests carry it, which alone shows a prompt typed during a turn. */
@@ -11,14 +11,24 @@ export type HistoryReader = {
 /** Longer values are file contents and the like, which can be megabytes. */
 const LONGEST_PATH = 4096;
 
+/** The host gives a plugin this many of the newest messages. */
+const MOST_MESSAGES = 4096;
+
 export async function readHistory(
   messages: readonly SessionMessage[],
   reader: HistoryReader,
-): Promise<{ texts: string[]; calls: ToolCall[] }> {
-  const rows = messages.filter(({ role }) => role === "user").map(({ text }) => text);
-  const sent = (await reader.sent()).filter(({ role }) => role !== "assistant");
-  const texts = new Set([...rows, ...sent.flatMap(({ content }) => textsIn(content))]);
-  return { texts: [...texts], calls: await callsIn(messages, reader, new Set()) };
+): Promise<Pick<HandoffEvent, "texts" | "isHistoryCut" | "calls">> {
+  const sent = await reader.sent();
+  const texts: HistoryText[] = [];
+  for (const { content } of sent.filter(({ role }) => role !== "assistant")) {
+    const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
+    for (const block of blocks) {
+      const isToolResult = block.type === "tool_result";
+      texts.push(...textsIn([block]).map((text) => ({ text, isToolResult })));
+    }
+  }
+  const calls = await callsIn(messages, reader, new Set());
+  return { texts, isHistoryCut: sent.length >= MOST_MESSAGES, calls };
 }
 
 /** Every text in a message's content, those inside tool results included. */

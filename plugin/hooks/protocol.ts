@@ -1,42 +1,238 @@
-// What crosses the pipe to `trimtab hook`. `src/engine/protocol.rs` is the other side.
-import type { PromptComposeSection } from "claude-code";
+// Generated from `src/engine/protocol.rs` and `src/hook/call.rs` by `tests/offline/protocol.rs`.
 
 export const VERSION = "0.2.0";
 
-export type Session = { id: string; startedAt: number; hasHistory: boolean };
-export type ToolCall = { tool: string; input: unknown; hasSucceeded: boolean };
-export type FailureKind = "config" | "version" | "record" | "no_answer" | "other";
-
-/** Each kind of event, with what the bridge sends and what it gets back. */
-export type Exchanges = {
-  open: [object, { watchedNames: string[]; watchedPrefixes: string[] }];
-  compose: [
-    { model: string; traits: readonly string[]; sections: readonly PromptComposeSection[] },
-    { sections: PromptComposeSection[] },
-  ];
-  tool: [
-    { name: string; description: string; isDeferred: boolean; pool: string[] },
-    { description: string; isDeferred: boolean },
-  ];
-  pool: [{ pool: string[] }, { hidden: string[] }];
-  attachment: [
-    { name: string; text: string; isSubagent: boolean; isStoredUnseen: boolean; pool: string[]; foreign: string[] },
-    { text: string | null; isOnRequest: boolean },
-  ];
-  agent: [{ name: string; source: string; isForSubagent: boolean }, { isOffered: boolean }];
-  spawn: [{ requested: string; foreign: string[] }, { substitute: string | null }];
-  task: [{ model: string }, { notes: string | null }];
-  prompt: [{ text: string; origin: string; isMeta: boolean; command: { name: string; args: string } | null }, null];
-  compact: [{ instructions: string }, { instructions: string }];
-  fork: [{ instructions: string }, { prompt: string }];
-  handoff: [
-    { notes: string; isCompacting: boolean; texts: string[]; calls: ToolCall[] },
-    { addition: string | null; notice: string },
-  ];
+export type Answers = {
+  open: OpenAnswer;
+  compose: ComposeAnswer;
+  tool: ToolAnswer;
+  pool: PoolAnswer;
+  attachment: AttachmentAnswer;
+  agent: AgentAnswer;
+  spawn: SpawnAnswer;
+  task: TaskAnswer;
+  prompt: null;
+  compact: CompactAnswer;
+  fork: ForkAnswer;
+  handoff: HandoffAnswer;
 };
 
-export type Kind = keyof Exchanges;
-export type Question<K extends Kind> = Exchanges[K][0];
-export type Answer<K extends Kind> = Exchanges[K][1];
+export type AgentAnswer = { isOffered: boolean, };
 
-export type Reply = { version: string; answers: unknown[]; debug: string[]; notices: string[]; unsavedRecord: unknown };
+/**
+ * Claude Code is about to list an agent type.
+ */
+export type AgentEvent = { name: string, source: string, isForSubagent: boolean, };
+
+export type AttachmentAnswer = {
+/**
+ * `None` leaves the attachment out.
+ */
+text: string | null,
+/**
+ * The stored row keeps the stock text, so each request needs this answer again.
+ */
+isOnRequest: boolean, };
+
+/**
+ * Claude Code adds a text of its own to the messages.
+ */
+export type AttachmentEvent = { name: string, text: string, isSubagent: boolean,
+/**
+ * Claude Code has just stored it without showing the row to a hook.
+ */
+isStoredUnseen: boolean, pool: Array<string>,
+/**
+ * The entries of a listing that the user or another plugin wrote.
+ */
+foreign: Array<string>, };
+
+export type Call = {
+/**
+ * The plugin's version.
+ */
+version: string,
+/**
+ * Claude Code's config folder, where the plugin's own place shows it.
+ */
+configDir: string | null,
+/**
+ * Where Claude Code started, which a relative `CLAUDE_CONFIG_DIR` counts from.
+ */
+startFolder: string | null, session: Session,
+/**
+ * The last reply's `unsavedRecord`.
+ */
+unsavedRecord: unknown, events: Array<Event>, };
+
+export type CompactAnswer = {
+/**
+ * `None` leaves the request as it is.
+ */
+instructions: string | null, };
+
+/**
+ * Claude Code is about to write a summary.
+ */
+export type CompactEvent = {
+/**
+ * What the user typed after `/compact`, if anything.
+ */
+instructions: string,
+/**
+ * It has written one ahead of time, which it could use now.
+ */
+hasPreparedSummary: boolean, };
+
+export type ComposeAnswer = { sections: readonly import('claude-code').PromptComposeSection[], };
+
+/**
+ * Claude Code has put a system prompt together.
+ */
+export type ComposeEvent = { model: string, traits: Array<string>, sections: readonly import('claude-code').PromptComposeSection[], };
+
+export type Event = { "kind": "open" } | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "prompt" } & PromptEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent;
+
+/**
+ * What a caller may act on, so that none has to read the message.
+ */
+export type FailureKind = "config" | "version" | "record" | "no_answer" | "io" | "malformed" | "other";
+
+export type ForkAnswer = { prompt: string, };
+
+/**
+ * The user has typed `/trimtab:handoff`, and this after it.
+ */
+export type ForkEvent = { instructions: string, };
+
+export type HandoffAnswer = {
+/**
+ * What is added to the summary, if code knows anything.
+ */
+addition: string | null,
+/**
+ * What the user is told.
+ */
+notice: string, };
+
+/**
+ * A model has summarised the conversation.
+ */
+export type HandoffEvent = { notes: string, isCompacting: boolean,
+/**
+ * Each text on the user's side of the conversation, whoever wrote it.
+ */
+texts: Array<HistoryText>,
+/**
+ * The conversation has more messages than a plugin may read.
+ */
+isHistoryCut: boolean,
+/**
+ * The calls of the conversation and of its subagents.
+ */
+calls: Array<ToolCall>, };
+
+export type HistoryText = { text: string, isToolResult: boolean, };
+
+/**
+ * What is printed in place of a reply. The message goes to stderr.
+ */
+export type HookFailure = { failure: FailureKind, };
+
+export type HookReply = {
+/**
+ * The version of the plugin that this reply is written for.
+ */
+version: string,
+/**
+ * One for each event, or none at all for a conversation that stays stock.
+ */
+answers: unknown[], debug: Array<string>,
+/**
+ * Lines for the user, which the model never sees.
+ */
+notices: Array<string>,
+/**
+ * A record that could not be written. The bridge keeps it for the next call.
+ */
+unsavedRecord: unknown, };
+
+/**
+ * Which events are worth a process. They have names such as `tool:bash`, in lower case.
+ */
+export type OpenAnswer = { watchedNames: Array<string>, watchedPrefixes: Array<string>, };
+
+export type PoolAnswer = { hidden: Array<string>, };
+
+/**
+ * The session has these tools.
+ */
+export type PoolEvent = { pool: Array<string>, };
+
+/**
+ * A prompt has entered the conversation, from the user or from elsewhere.
+ */
+export type PromptEvent = { text: string,
+/**
+ * Where it came from, in Claude Code's word for that.
+ */
+origin: string,
+/**
+ * The user did not see it as typed.
+ */
+isMeta: boolean, command: SlashCommand | null, };
+
+export type Session = { id: string,
+/**
+ * A fork has a new id, but keeps the start time of the conversation that it came from.
+ */
+startedAt: number, hasHistory: boolean,
+/**
+ * The user has set `TRIMTAB=off`.
+ */
+isOff: boolean, };
+
+export type SlashCommand = { name: string, args: string, };
+
+export type SpawnAnswer = {
+/**
+ * The agent type to start in its place.
+ */
+substitute: string | null, };
+
+/**
+ * The model has asked for a subagent.
+ */
+export type SpawnEvent = {
+/**
+ * The agent type, or an empty text if the call named none.
+ */
+requested: string,
+/**
+ * The agent types that the user or another plugin wrote.
+ */
+foreign: Array<string>, };
+
+export type TaskAnswer = { notes: string | null, };
+
+/**
+ * A subagent has started on this model.
+ */
+export type TaskEvent = { model: string, };
+
+export type ToolAnswer = { description: string,
+/**
+ * `false` leaves the tool where Claude Code has it.
+ */
+isDeferred: boolean, };
+
+export type ToolCall = { tool: string, input: unknown, hasSucceeded: boolean, };
+
+/**
+ * Claude Code is about to describe a tool to the model.
+ */
+export type ToolEvent = { name: string, description: string, isDeferred: boolean,
+/**
+ * The names of all the tools in the session.
+ */
+pool: Array<string>, };

@@ -4,23 +4,27 @@ import type { EngineInterface, On, SessionMessage } from "claude-code";
 import { Attachments, type Decide, isLeftOut } from "./attachments";
 import { Conversation, type Host, type Process } from "./bridge";
 import { command } from "./command";
+import type { Answer } from "./exchange";
 import { readHistory, textsIn } from "./history";
-import type { Answer } from "./protocol";
 
 /** A hanging binary delays the first request by this much, once. */
 const TIMEOUT_MS = 3000;
 
 /** Where `trimtab setup` and a marketplace put the plugin, under the config folder. */
-const INSTALLED = /^(.+)[\\/](?:skills[\\/]trimtab|plugins[\\/]cache(?:[\\/][^\\/]+){3})$/;
+const INSTALLED = /^((?:[\\/]|[A-Za-z]:).*)[\\/](?:skills[\\/]trimtab|plugins[\\/]cache(?:[\\/][^\\/]+){3})$/;
 
 /** What lasts as long as the process. */
-const process: Process & { isInteractive: boolean; untold: string[]; foreignAgents: Set<string> } = {
-  isDown: false,
-  debug: new Set(),
-  isInteractive: false,
-  untold: [],
-  foreignAgents: new Set(),
-};
+class ProcessState implements Process {
+  isDown = false;
+  readonly debug = new Set<string>();
+  isInteractive = false;
+  startFolder: string | undefined;
+  /** The lines for the user that print mode could not show. */
+  readonly untold: string[] = [];
+  readonly foreignAgents = new Set<string>();
+}
+
+const process = new ProcessState();
 
 /** What `/clear` and `/resume` start afresh. */
 class Current {
@@ -30,6 +34,7 @@ class Current {
   readonly startingAgents = new Map<string, string>();
   toolPool: string[] | undefined;
   hasPrompted = false;
+  hasPreparedSummary = false;
   /** What the last compaction has yet to add to its summary. */
   handoff: string | undefined;
 }
@@ -46,6 +51,7 @@ function hostOf($: EngineInterface, signal: AbortSignal): Host {
   return {
     signal,
     configDir,
+    startFolder: process.startFolder,
     session: async () => {
       const [state, id, { startedAt }, messages] = await Promise.all([
         $.env.get("TRIMTAB"),
@@ -53,8 +59,8 @@ function hostOf($: EngineInterface, signal: AbortSignal): Host {
         $.session.usage(),
         $.session.messages(),
       ]);
-      if (state?.trim().toLowerCase() === "off") return undefined;
-      return { id, startedAt, hasHistory: messages.some(({ role }) => role === "assistant") };
+      const hasHistory = messages.some(({ role }) => role === "assistant");
+      return { id, startedAt, hasHistory, isOff: state?.trim().toLowerCase() === "off" };
     },
     hasConfig: async () => !configDir || $.fs.exists(`${configDir}/trimtab.toml`),
     pause: () => $.session.id(),
@@ -144,6 +150,7 @@ function hookSession(on: On): void {
   // Opening now also tells a person of drift before they type.
   on("session.start", async ($, e, next) => {
     process.isInteractive = e.isInteractive;
+    process.startFolder = e.cwd;
     const opened = await current.conversation.openIfConfigured(hostOf($, next.signal));
     try {
       if (opened && current.conversation.watches("pool")) hookToolList(on);
@@ -185,7 +192,7 @@ function hookTexts(on: On): void {
     if (!conversation.watches("compose")) return next(e);
     const host = hostOf($, next.signal);
     const [stock] = await Promise.all([next(e), conversation.identify(host)]);
-    const question = { model: e.model, traits: e.traits, sections: stock.sections };
+    const question = { model: e.model, traits: [...e.traits], sections: stock.sections };
     current.toolPool = [...e.tools];
     return (await conversation.ask(host, "compose", question, () => question)) ?? stock;
   });
@@ -284,11 +291,16 @@ function hookHandoff(on: On): void {
     const { conversation } = current;
     const host = hostOf($, next.signal);
     if (e.agentId || !(await conversation.open(host))) return next(e);
-    const question = { instructions: e.instructions ?? "" };
+    const question = {
+      instructions: e.instructions ?? "",
+      hasPreparedSummary: current.hasPreparedSummary && e.trigger !== "precompute",
+    };
     const isHandoff = conversation.watches("compact");
     const asked = isHandoff ? await conversation.ask(host, "compact", question, () => question) : undefined;
-    const result = await next({ ...e, ...asked });
-    if (!result.messages || e.trigger === "precompute") return result;
+    const result = await next(asked?.instructions ? { ...e, instructions: asked.instructions } : e);
+    if (!result.messages) return result;
+    current.hasPreparedSummary = e.trigger === "precompute";
+    if (current.hasPreparedSummary) return result;
 
     conversation.forget("tool");
     conversation.forget("attachment");

@@ -1,6 +1,6 @@
 // Reads what the binary printed, and says what kind of failure it was when that is no reply.
 import type { ProcessRunResult } from "claude-code";
-import { type FailureKind, type Reply, VERSION } from "./protocol";
+import { type FailureKind, type HookFailure, type HookReply, VERSION } from "./protocol";
 
 export class Failure extends Error {
   constructor(
@@ -15,24 +15,24 @@ export class Failure extends Error {
     const cause = (error instanceof Error ? error.message : String(error)).slice(0, 400);
     return new Failure(
       "no_answer",
-      `No answer from the binary (${cause}). \`trimtab doctor\` says more; if that is gone too, install trimtab again.`,
+      `No answer from the binary (${cause}). Get it with \`cargo install --path .\` in a clone of trimtab, then run \`trimtab setup\`.`,
     );
   }
 }
 
-export function parseReply({ exitCode, stdout, stderr }: ProcessRunResult): Reply {
+export function parseReply({ exitCode, stdout, stderr }: ProcessRunResult): HookReply {
   if (exitCode !== 0) throw new Failure(failureKind(stdout), stderr.trim() || `The binary exited with ${exitCode}.`);
-  const reply = JSON.parse(stdout) as Partial<Reply>;
+  const reply = JSON.parse(stdout) as Partial<HookReply>;
   if (reply.version !== VERSION || !reply.answers || !reply.debug || !reply.notices) {
     throw new Failure("version", `The binary is not version ${VERSION}; run \`trimtab setup\`.`);
   }
-  return reply as Reply;
+  return reply as HookReply;
 }
 
 /** A binary that crashed has printed no kind. */
 function failureKind(stdout: string): FailureKind {
   try {
-    return (JSON.parse(stdout) as { failure?: FailureKind }).failure ?? "no_answer";
+    return (JSON.parse(stdout) as Partial<HookFailure>).failure ?? "no_answer";
   } catch {
     return "no_answer";
   }

@@ -40,6 +40,14 @@ test("a subagent's compaction is left alone, and one made ahead of time saves no
   expect(seen.told).toEqual([]);
 });
 
+test("the binary is told of a summary that was made ahead of time, until it is used", async ($, on) => {
+  const seen = compacting(on);
+  for (const trigger of ["precompute", "auto"]) await $.session.compact({ trigger, messages: MESSAGES });
+  await $.session.compact({ trigger: "manual", instructions: "again", messages: MESSAGES });
+  const asked = seen.calls.flatMap(({ events }) => events).filter(({ kind }) => kind === "compact");
+  expect(asked.map(({ hasPreparedSummary }) => hasPreparedSummary)).toEqual([false, true, false]);
+});
+
 test("a compaction that a hook stops saves nothing", async ($, on) => {
   const seen = compacting(on, { skip: "not now" });
   expect((await $.session.compact({ trigger: "auto", messages: MESSAGES })).skip).toBe("not now");

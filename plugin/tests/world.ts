@@ -6,7 +6,7 @@ const WATCHED = ["compose", "task", "pool", "agent", "compact", "tool:kite", "at
 
 const ANSWERS = {
   open: () => ({ watchedNames: WATCHED, watchedPrefixes: ["tool:mcp__sky__", "attachment:agent_"] }),
-  agent: ({ name }) => ({ isOffered: name !== "Plan" }),
+  agent: ({ name, source }) => ({ isOffered: name !== "Plan" || source !== "built-in" }),
   spawn: ({ requested }) => ({ substitute: requested ? null : "trimtab:edit" }),
   compact: ({ instructions }) => ({ instructions: `ours, then ${instructions}` }),
   pool: () => ({ hidden: ["Kite"] }),

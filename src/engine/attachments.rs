@@ -20,7 +20,7 @@ impl Engine<'_> {
                 text
             }
         };
-        AttachmentAnswer { text: Some(text).filter(|text| !text.is_empty()), is_on_request }
+        AttachmentAnswer::new(text, is_on_request)
     }
 
     /// What went out for a row that holds the stock text. It must not change with the rules.

@@ -9,6 +9,7 @@ pub mod protocol;
 pub mod record;
 mod sections;
 mod tools;
+mod turned_off;
 mod watch;
 
 pub use self::first_release::VERSION as FIRST_RELEASE;
@@ -22,6 +23,8 @@ use crate::policy::texts::Texts;
 pub struct Facts {
     /// The model had already replied when this process of Claude Code took the conversation up.
     pub is_resumed: bool,
+    /// The user has set `TRIMTAB=off`.
+    pub is_off: bool,
     /// The installed plugin is still the one of the first release.
     pub has_first_plugin: bool,
     /// Where a handoff would be saved, or `None` if it cannot be.
@@ -61,6 +64,9 @@ struct Engine<'a> {
 
 impl Engine<'_> {
     fn answer(&mut self, event: Event) -> Answer {
+        if self.facts.is_off {
+            return self.answer_when_off(event);
+        }
         match event {
             Event::Open if self.facts.has_first_plugin => {
                 Answer::FirstOpen(self.open_for_first_plugin())
@@ -78,7 +84,7 @@ impl Engine<'_> {
             }
             Event::Prompt(prompt) => {
                 self.note_prompt(&prompt);
-                Answer::Noted
+                Answer::Nothing
             }
             Event::Compact(asked) => Answer::Compact(handoff::summary_instructions(&asked)),
             Event::Fork(asked) => Answer::Fork(handoff::fork_prompt(&asked)),

@@ -1,11 +1,12 @@
-//! What the bridge asks and what the engine answers. `plugin/hooks/protocol.ts` is the other side.
+//! What the bridge asks and what the engine answers. `plugin/hooks/protocol.ts` is generated from this.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
 
 use crate::policy::prompts::Section;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Event {
     Open,
@@ -17,12 +18,12 @@ pub enum Event {
     Spawn(SpawnEvent),
     Task(TaskEvent),
     Prompt(PromptEvent),
-    Compact(InstructionsEvent),
-    Fork(InstructionsEvent),
+    Compact(CompactEvent),
+    Fork(ForkEvent),
     Handoff(HandoffEvent),
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(untagged)]
 pub enum Answer {
     Open(OpenAnswer),
@@ -33,16 +34,19 @@ pub enum Answer {
     Agent(AgentAnswer),
     Spawn(SpawnAnswer),
     Task(TaskAnswer),
-    Noted,
     Compact(CompactAnswer),
     Fork(ForkAnswer),
     Handoff(HandoffAnswer),
+    /// The event is only noted, or its text is left alone.
+    Nothing,
+    #[ts(skip)]
     FirstOpen(FirstOpenAnswer),
+    #[ts(skip)]
     FirstHandoff(FirstHandoffAnswer),
 }
 
 /// Which events are worth a process. They have names such as `tool:bash`, in lower case.
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenAnswer {
     pub watched_names: Vec<String>,
@@ -50,20 +54,22 @@ pub struct OpenAnswer {
 }
 
 /// Claude Code has put a system prompt together.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 pub struct ComposeEvent {
     pub model: String,
     pub traits: Vec<String>,
+    #[ts(type = "readonly import('claude-code').PromptComposeSection[]")]
     pub sections: Vec<Section>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct ComposeAnswer {
+    #[ts(type = "readonly import('claude-code').PromptComposeSection[]")]
     pub sections: Vec<Section>,
 }
 
 /// Claude Code is about to describe a tool to the model.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolEvent {
     pub name: String,
@@ -73,7 +79,7 @@ pub struct ToolEvent {
     pub pool: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolAnswer {
     pub description: String,
@@ -82,18 +88,18 @@ pub struct ToolAnswer {
 }
 
 /// The session has these tools.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 pub struct PoolEvent {
     pub pool: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct PoolAnswer {
     pub hidden: Vec<String>,
 }
 
 /// Claude Code adds a text of its own to the messages.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct AttachmentEvent {
     pub name: String,
@@ -107,7 +113,7 @@ pub struct AttachmentEvent {
     pub foreign: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct AttachmentAnswer {
     /// `None` leaves the attachment out.
@@ -116,8 +122,15 @@ pub struct AttachmentAnswer {
     pub is_on_request: bool,
 }
 
+impl AttachmentAnswer {
+    /// An empty text leaves the attachment out.
+    pub fn new(text: String, is_on_request: bool) -> Self {
+        Self { text: Some(text).filter(|text| !text.is_empty()), is_on_request }
+    }
+}
+
 /// Claude Code is about to list an agent type.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct AgentEvent {
     pub name: String,
@@ -125,14 +138,14 @@ pub struct AgentEvent {
     pub is_for_subagent: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct AgentAnswer {
     pub is_offered: bool,
 }
 
 /// The model has asked for a subagent.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 pub struct SpawnEvent {
     /// The agent type, or an empty text if the call named none.
     pub requested: String,
@@ -140,25 +153,25 @@ pub struct SpawnEvent {
     pub foreign: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct SpawnAnswer {
     /// The agent type to start in its place.
     pub substitute: Option<String>,
 }
 
 /// A subagent has started on this model.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 pub struct TaskEvent {
     pub model: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct TaskAnswer {
     pub notes: Option<String>,
 }
 
 /// A prompt has entered the conversation, from the user or from elsewhere.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct PromptEvent {
     pub text: String,
@@ -169,51 +182,74 @@ pub struct PromptEvent {
     pub command: Option<SlashCommand>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 pub struct SlashCommand {
     pub name: String,
     pub args: String,
 }
 
-/// A summary is about to be written. The user typed this after the command, if anything.
-#[derive(Deserialize)]
-pub struct InstructionsEvent {
+/// Claude Code is about to write a summary.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CompactEvent {
+    /// What the user typed after `/compact`, if anything.
     pub instructions: String,
+    /// It has written one ahead of time, which it could use now.
+    #[serde(default)]
+    pub has_prepared_summary: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct CompactAnswer {
+    /// `None` leaves the request as it is.
+    pub instructions: Option<String>,
+}
+
+/// The user has typed `/trimtab:handoff`, and this after it.
+#[derive(Deserialize, TS)]
+pub struct ForkEvent {
     pub instructions: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct ForkAnswer {
     pub prompt: String,
 }
 
 /// A model has summarised the conversation.
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct HandoffEvent {
     pub notes: String,
     pub is_compacting: bool,
     /// Each text on the user's side of the conversation, whoever wrote it.
     #[serde(default)]
-    pub texts: Vec<String>,
+    pub texts: Vec<HistoryText>,
+    /// The conversation has more messages than a plugin may read.
+    #[serde(default)]
+    pub is_history_cut: bool,
     /// The calls of the conversation and of its subagents.
     #[serde(default)]
     pub calls: Vec<ToolCall>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct HistoryText {
+    pub text: String,
+    pub is_tool_result: bool,
+}
+
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolCall {
     pub tool: String,
+    #[ts(type = "unknown")]
     pub input: Value,
     pub has_succeeded: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct HandoffAnswer {
     /// What is added to the summary, if code knows anything.
     pub addition: Option<String>,

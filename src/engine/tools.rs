@@ -35,7 +35,7 @@ impl Engine<'_> {
 
     /// After a failure the tools may have gone out loaded, and an old host would let us break the
     /// cache by deferring them on a resume. Left alone, every host keeps each tool where it was.
-    fn may_defer(&self) -> bool {
+    pub(super) fn may_defer(&self) -> bool {
         !self.facts.is_resumed
             || self.record.is_deferral_confirmed
             || self.record.trim_on_request.is_some()

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Session;
+use super::call::Session;
 use crate::engine::record::Record;
 use crate::support::error::{Failure, FailureKind, Result};
 use crate::support::files;

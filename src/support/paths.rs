@@ -14,8 +14,13 @@ impl ConfigDir {
     }
 
     pub fn of_user() -> Result<Self> {
+        Self::of_user_in(Path::new("."))
+    }
+
+    /// A relative `CLAUDE_CONFIG_DIR` counts from `start_folder`.
+    pub fn of_user_in(start_folder: &Path) -> Result<Self> {
         let path = match variable("CLAUDE_CONFIG_DIR") {
-            Some(path) => std::path::absolute(path)?,
+            Some(path) => std::path::absolute(start_folder.join(path))?,
             None => home()?.join(".claude"),
         };
         Ok(Self(path))

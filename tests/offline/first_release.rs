@@ -131,6 +131,7 @@ fn its_record_keeps_its_config_its_deferred_tools_and_what_it_carried() {
         assert_eq!(answers[2], json!({"text": "- kite-1", "isOnRequest": true}));
         let addition = answers[3]["addition"].as_str().unwrap();
         assert!(addition.contains("Use the red line.") && addition.contains("/kites/kite.txt"));
+        assert!(addition.contains("Earlier prompts are not recorded"));
 
         let mut opening = call.clone();
         opening["events"] = json!([{"kind": "open"}]);
@@ -148,7 +149,7 @@ fn its_handoff_stays_and_a_new_one_has_the_same_form() {
         "session": {"id": "kite", "startedAt": 7, "hasHistory": false},
         "events": [
             {"kind": "prompt", "text": "Fly the kite.", "origin": "sdk", "isMeta": false},
-            {"kind": "handoff", "notes": "ok", "isCompacting": false, "texts": ["Fly the kite."]},
+            {"kind": "handoff", "notes": "ok", "isCompacting": false, "texts": [{"text": "Fly the kite.", "isToolResult": false}]},
         ],
     });
     home.write("call.json", call.to_string());

@@ -16,6 +16,7 @@ mod outputs;
 mod packing;
 mod plugin;
 mod prompts;
+mod protocol;
 mod ran;
 mod scratch;
 mod setup;

@@ -61,3 +61,12 @@ fn the_state_folder_cannot_be_written() {
     let report = assert_causes(doctor, 1, &["state_unwritable"]);
     assert!(report["cuts"].as_array().unwrap().iter().all(|cut| cut["landed"] == json!(true)));
 }
+
+#[test]
+fn the_config_folder_is_named_by_a_relative_path() {
+    let world = World::installed(NEWEST);
+    world.write("home/.claude/trimtab.toml", "[append]\nhouse = 'Mind the wires.'");
+    let request = world.first(|launch| launch.env("CLAUDE_CONFIG_DIR", "../home/.claude"));
+    assert!(reads(&request).contains("Mind the wires."));
+    assert!(world.path("home/.claude/trimtab/conversations").is_dir());
+}

@@ -122,3 +122,17 @@ fn the_first_plugin_leaves_a_compaction_to_the_host() {
     let received = world.talk("Go.", Script::main([echo("one"), overflow(echo("two"))]), &[]);
     assert_eq!(classes(&received), ["main", "main", "compaction", "main"]);
 }
+
+#[test]
+fn minimal_keeps_agent_deferred_through_a_resume_with_trimtab_off() {
+    for version in [FIRST_RECORDING, NEWEST] {
+        let world = World::new(version);
+        world.setup(&["--profile", "minimal"]);
+        let mut requests = Vec::new();
+        for state in ["on", "off", "on"] {
+            run(&world, state, &mut requests);
+        }
+        assert!(requests[0].tool("Agent").is_none());
+        assert_each_extends_the_last(&requests);
+    }
+}

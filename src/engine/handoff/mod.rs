@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use self::typed::TypedPrompt;
 use super::protocol::{
-    CompactAnswer, ForkAnswer, HandoffAnswer, HandoffEvent, InstructionsEvent, PromptEvent,
+    CompactAnswer, CompactEvent, ForkAnswer, ForkEvent, HandoffAnswer, HandoffEvent, PromptEvent,
     ToolCall,
 };
 use super::{Effect, Engine};
@@ -28,6 +28,8 @@ const CARRIED_PROMPT_BYTES: usize = 200_000;
 pub struct Carried {
     /// The user's prompts that a compaction has already taken away, oldest first.
     prompts: Vec<String>,
+    /// The conversation had prompts before those.
+    lacks_start: bool,
     /// Some prompts after the first are no longer among those.
     has_gap: bool,
     /// The user's prompts since then.
@@ -36,12 +38,18 @@ pub struct Carried {
 }
 
 /// Goes down with the event, into Claude Code's own request for a summary.
-pub(super) fn summary_instructions(event: &InstructionsEvent) -> CompactAnswer {
-    CompactAnswer { instructions: with_users(prompt!("handoff/summary"), &event.instructions) }
+pub(super) fn summary_instructions(event: &CompactEvent) -> CompactAnswer {
+    // A prepared summary already follows ours, and any instructions make Claude Code throw it away.
+    if event.has_prepared_summary && event.instructions.trim().is_empty() {
+        return CompactAnswer { instructions: None };
+    }
+    CompactAnswer {
+        instructions: Some(with_users(prompt!("handoff/summary"), &event.instructions)),
+    }
 }
 
 /// For `/trimtab:handoff`, which does not compact and so has to ask a fork.
-pub(super) fn fork_prompt(event: &InstructionsEvent) -> ForkAnswer {
+pub(super) fn fork_prompt(event: &ForkEvent) -> ForkAnswer {
     ForkAnswer { prompt: with_users(prompt!("handoff/request"), &event.instructions) }
 }
 
@@ -61,6 +69,8 @@ impl Engine<'_> {
 
     pub(super) fn handoff(&mut self, event: &HandoffEvent) -> HandoffAnswer {
         let mut carried = self.record.carried.clone();
+        // The first plugin noted no prompts.
+        carried.lacks_start |= self.record.trim_on_request.is_some();
         carried.take_in(event);
         let file = self.facts.handoff_file.as_deref();
         let addition = text::addition(&carried, file);
@@ -83,14 +93,10 @@ impl Engine<'_> {
 
 impl Carried {
     fn take_in(&mut self, event: &HandoffEvent) {
-        let history = typed::History::new(&event.texts);
-        for typed in std::mem::take(&mut self.typed) {
-            match history.find(&typed) {
-                Some(prompt) => self.prompts.push(prompt.to_owned()),
-                // It was rewound or withdrawn, or it still waits in the queue.
-                None => self.typed.push(typed),
-            }
-        }
+        self.lacks_start |= event.is_history_cut && self.prompts.is_empty();
+        let search = typed::search(&self.typed, &event.texts);
+        self.prompts.extend(search.found);
+        self.typed = search.awaited;
         self.has_gap |= self.prompts.len() > 1 + LAST_PROMPTS;
         keep_first_and_last(&mut self.prompts, LAST_PROMPTS);
         self.files.extend(event.calls.iter().filter_map(changed_file));

@@ -19,7 +19,7 @@ pub fn addition(carried: &Carried, saved_as: Option<&str>) -> Option<String> {
     }
     parts.insert(0, prompt!("handoff/label").to_owned());
     if let Some(file) = saved_as {
-        parts.push(format!("A copy with nothing left out is saved as {file}"));
+        parts.push(format!("An uncut copy is saved as {file}"));
     }
     Some(block("handoff", &parts.join("\n\n")))
 }
@@ -38,6 +38,9 @@ fn facts(carried: &Carried, prompt_bytes: usize, files_listed: usize) -> Vec<Str
     let mut parts = Vec::new();
     if !carried.prompts.is_empty() {
         parts.push("Prompts from the user, word for word, oldest first:".to_owned());
+        if carried.lacks_start {
+            parts.push("(Earlier prompts are not recorded.)".to_owned());
+        }
     }
     for (index, prompt) in carried.prompts.iter().enumerate() {
         if index == 1 && carried.has_gap {

@@ -81,7 +81,7 @@ pub fn events() -> Vec<Value> {
         json!({"kind": "prompt", "text": "/fly high", "origin": "composer", "isMeta": false, "command": {"name": "fly", "args": "high"}}),
         json!({"kind": "compact", "instructions": "Keep the knots."}),
         json!({"kind": "fork", "instructions": ""}),
-        json!({"kind": "handoff", "notes": "The tail is mended.", "isCompacting": true, "texts": ["Mend the tail.", "/fly high"], "calls": calls}),
+        json!({"kind": "handoff", "notes": "The tail is mended.", "isCompacting": true, "texts": [{"text": "Mend the tail.\n/fly high", "isToolResult": false}], "calls": calls}),
         json!({"kind": "handoff", "notes": "All done.", "isCompacting": false}),
     ]);
     events

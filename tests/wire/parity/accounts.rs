@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use similar::{Algorithm, DiffOp};
 use trimtab::policy::rules::Target;
 use trimtab::policy::sentence;
-use trimtab::request::{BILLING_PREFIX, Request, blocks, text_of};
+use trimtab::request::{BILLING_PREFIX, Request, SUMMARY_OPENING, blocks, text_of};
 
-use crate::support::DEFERRED_BY_LEAN;
+use crate::support::{DEFERRED_BY_LEAN, reads};
 
 /// What differs between any two runs: scratch folders, random ids, times and token counts.
 static IDS: LazyLock<Regex> = LazyLock::new(|| {
@@ -86,7 +86,7 @@ pub fn unexplained(stock: &Request, ours: &Request) -> Vec<String> {
     let mut found = Vec::new();
     for key in stock.body().keys().chain(ours.body().keys()) {
         let is_compared_below = ["tools", "system", "messages"].contains(&key.as_str());
-        let value = |request: &Request| without_ids(&json!(request.body().get(key)).to_string());
+        let value = |request: &Request| parameter(request, key);
         if !is_compared_below && key != "metadata" && value(stock) != value(ours) {
             found.push(format!("has the {key} {}, not {}", value(ours), value(stock)));
         }
@@ -120,6 +120,17 @@ pub fn unexplained(stock: &Request, ours: &Request) -> Vec<String> {
         }
     }
     found
+}
+
+fn parameter(request: &Request, key: &str) -> String {
+    let mut value = json!(request.body().get(key));
+    // Claude Code tells auto mode's classifier that a summary with a handoff is not the user's text.
+    if let Some(authors) = value.pointer_mut("/0/classifier_context/text_provenance/authors")
+        && reads(request).contains(SUMMARY_OPENING)
+    {
+        authors.take();
+    }
+    without_ids(&value.to_string())
 }
 
 fn may_go(piece: &str) -> bool {

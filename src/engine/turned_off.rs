@@ -1,0 +1,42 @@
+//! A resume under `TRIMTAB=off`. Nothing new is trimmed, but what has gone out must go out the same.
+
+use super::Engine;
+use super::protocol::{Answer, AttachmentAnswer, Event, OpenAnswer, ToolAnswer};
+use crate::policy::sentence::fingerprint;
+
+impl Engine<'_> {
+    pub(super) fn answer_when_off(&self, event: Event) -> Answer {
+        match event {
+            Event::Open => Answer::Open(self.open_when_off()),
+            // Claude Code keeps most tools deferred by itself, but would load Agent again.
+            Event::Tool(tool) if self.deferred_tools().contains(&&tool.name) => {
+                Answer::Tool(ToolAnswer { description: tool.description, is_deferred: true })
+            }
+            Event::Attachment(attachment) if !attachment.is_subagent => {
+                match self.record.unseen_rows.get(&fingerprint(&attachment.text)) {
+                    Some(sent) => Answer::Attachment(AttachmentAnswer::new(sent.clone(), true)),
+                    None => Answer::Nothing,
+                }
+            }
+            _ => Answer::Nothing,
+        }
+    }
+
+    fn open_when_off(&self) -> OpenAnswer {
+        let mut answer = OpenAnswer { watched_names: Vec::new(), watched_prefixes: Vec::new() };
+        for tool in self.deferred_tools() {
+            answer.watched_names.push(format!("tool:{tool}").to_lowercase());
+        }
+        if !self.record.unseen_rows.is_empty() {
+            answer.watched_prefixes.push("attachment:".into());
+        }
+        answer
+    }
+
+    fn deferred_tools(&self) -> Vec<&String> {
+        match &self.record.deferral {
+            Some(deferral) if self.may_defer() => deferral.tools.keys().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
