@@ -66,13 +66,15 @@ impl MissCause {
 pub struct RequestChange {
     pub cause: MissCause,
     pub detail: String,
+    /// False when the API does not say that such a change loses the cache.
+    pub is_certain: bool,
     /// The text before and after, for a diff.
     pub texts: Option<(String, String)>,
 }
 
 impl RequestChange {
     pub fn new(cause: MissCause, detail: impl Into<String>) -> Self {
-        Self { cause, detail: detail.into(), texts: None }
+        Self { cause, detail: detail.into(), is_certain: true, texts: None }
     }
 }
 
@@ -92,7 +94,7 @@ pub fn between(old: &Request, new: &Request) -> Option<RequestChange> {
         .or_else(|| messages(&old_messages, &new_messages))
         .or_else(|| {
             let change = parameters(old, new, &LESS_CERTAIN)?;
-            Some(RequestChange { detail: format!("possibly: {}", change.detail), ..change })
+            Some(RequestChange { detail: format!("possibly: {}", change.detail), is_certain: false, ..change })
         })
 }
 
@@ -119,6 +121,7 @@ fn parameters(old: &Request, new: &Request, named: &[(&str, &str)]) -> Option<Re
         (before != after).then(|| RequestChange {
             cause: MissCause::Params,
             detail,
+ is_certain: true,
             texts: Some((format!("{before:#}\n"), format!("{after:#}\n"))),
         })
     })
@@ -152,7 +155,7 @@ fn tools(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     let shown = |level: &Level<'_, '_>| {
         level.iter().map(|(block, _)| format!("{:#}\n", block.value)).collect()
     };
-    Some(RequestChange { cause: MissCause::Tools, detail, texts: Some((shown(old), shown(new))) })
+    Some(RequestChange { cause: MissCause::Tools, detail, is_certain: true, texts: Some((shown(old), shown(new))) })
 }
 
 fn system(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
@@ -163,6 +166,7 @@ fn system(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     Some(RequestChange {
         cause: MissCause::System,
         detail,
+ is_certain: true,
         texts: Some((shown(before), shown(after))),
     })
 }
@@ -193,6 +197,7 @@ fn messages(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     Some(RequestChange {
         cause: MissCause::Messages,
         detail,
+ is_certain: true,
         texts: Some((shown(Some(before)), shown(after))),
     })
 }

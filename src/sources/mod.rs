@@ -3,6 +3,7 @@
 pub mod captures;
 pub mod config_file;
 pub mod history;
+mod ids;
 pub mod loaded;
 mod open;
 pub mod transcript;

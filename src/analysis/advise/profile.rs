@@ -1,10 +1,9 @@
 //! What one chain carried on every request, and what it used.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use memchr::memmem;
 use serde_json::{Value, json};
 
 use crate::cache::chain::Chain;
@@ -16,8 +15,7 @@ use crate::policy::rules::{Target, TargetKind};
 use crate::policy::texts::Texts;
 use crate::request::parts::{self, PartKind};
 use crate::request::{Request, blocks, json_length};
-use crate::sources::transcript::lines;
-use crate::sources::transcript::scan::key;
+use crate::sources::transcript::activity::{self, Activity, Invocation, Shape};
 
 /// Something that is listed on every request.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,199 +41,177 @@ pub struct Profile {
     pub used: BTreeSet<Item>,
     /// The tokens of each deferred tool that was loaded.
     pub loaded: BTreeMap<String, f64>,
-    /// The MCP tools and servers already counted. The host lists them again after a compaction.
+    /// The MCP tools and servers already counted. Claude Code lists them again after a compaction.
     announced: BTreeSet<String>,
 }
 
 /// Remembers how each text trims, since thousands of chains share a few texts.
 #[derive(Default)]
-pub struct Profiler(Mutex<HashMap<u64, usize>>);
+pub struct Profiler {
+    hasher: RandomState,
+    saved_bytes_by_hash: Mutex<HashMap<u64, usize>>,
+}
 
 impl Profiler {
-    pub fn of(&self, chain: &Chain) -> Profile {
+    pub fn profile(&self, chain: &Chain) -> Profile {
         let mut profile = Profile::default();
-        let Ok(file) = fs_err::File::open(&chain.file) else { return profile };
-        let marks = [
-            r#""tool_use""#,
-            r#""api-request-shape""#,
-            "<command-name>",
-            r#"_delta""#,
-            r#""prompt_snapshot""#,
-        ]
-        .map(memmem::Finder::new);
-        let mut has_replied = false;
-        let _ = lines::each(file, |line| {
-            let line = line.filter(|line| {
-                !has_replied || marks.iter().any(|mark| mark.find(line.bytes).is_some())
-            });
-            if let Some(row) =
-                line.and_then(|line| serde_json::from_slice::<Value>(line.bytes).ok())
-            {
-                self.take(&mut profile, &row, has_replied);
-                has_replied |= row["type"] == "assistant";
-            }
-            ControlFlow::Continue(())
+        // A chain of captures has no transcript to read, and its profile stays empty.
+        let _ = activity::read(&chain.file, |activity| match activity {
+            Activity::Shape(shape) => self.add_shape(&mut profile, shape),
+            Activity::Attachment { id, text } => self.add_attachment(&mut profile, id, text),
+            Activity::Invocation(invocation) => profile.add_use(&invocation),
         });
         profile
     }
 
-    fn take(&self, profile: &mut Profile, row: &Value, has_replied: bool) {
-        let attachment = &row["attachment"];
-        match (
-            row["type"].as_str().unwrap_or_default(),
-            attachment["type"].as_str().unwrap_or_default(),
-        ) {
-            ("api-request-shape", _) => {
-                self.shape(profile, &row["shape"]["tools"], &row["shape"]["system"])
-            }
-            (_, "prompt_snapshot") if attachment.get("tools").is_some() => {
-                self.shape(profile, &attachment["tools"], &attachment["systemPrompt"])
-            }
-            ("attachment", id) if !has_replied || id.ends_with("_delta") => {
-                let rendered: String = blocks(row.get("rendered"))
-                    .iter()
-                    .filter_map(|part| part["content"].as_str())
-                    .collect();
-                let text = if rendered.is_empty() {
-                    attachment["content"].as_str().unwrap_or_default()
-                } else {
-                    &rendered
-                };
-                self.attachment(
-                    profile,
-                    id,
-                    text.trim_start_matches("<system-reminder>\n")
-                        .trim_end_matches("\n</system-reminder>"),
-                );
-            }
-            _ => blocks(row["message"].get("content"))
-                .iter()
-                .for_each(|block| profile.used.extend(uses(block))),
-        }
-    }
-
-    fn shape(&self, profile: &mut Profile, tools: &Value, system: &Value) {
+    /// Only the first shape counts as carried. Later ones show which deferred tools were loaded.
+    fn add_shape(&self, profile: &mut Profile, shape: &Shape) {
         let is_first = !profile.carried.keys().any(|item| matches!(item, Item::Tool(_)));
-        for (tool, name) in
-            blocks(Some(tools)).iter().filter_map(|tool| Some((tool, tool["name"].as_str()?)))
-        {
-            let bytes = json_length(tool);
+        for tool in blocks(shape.tools.as_ref()) {
+            let Some(name) = tool["name"].as_str() else { continue };
             if tool["defer_loading"] == true {
-                profile.loaded.insert(name.into(), bytes as f64 / PartKind::Tool.bytes_per_token());
+                profile.loaded.insert(name.into(), tokens(PartKind::Tool, json_length(tool)));
             } else if is_first {
-                let saved = self.saved(
-                    Target::new(TargetKind::Tool, name),
-                    tool["description"].as_str().unwrap_or_default(),
-                );
-                let item = mcp_server(name)
-                    .map_or(Item::Tool(name.into()), |server| Item::Server(server.into()));
-                profile.carry(item, PartKind::Tool, bytes, saved);
+                self.add_tool(profile, name, tool);
             }
         }
-        let request = Request::from_value(json!({"system": system, "messages": []}))
-            .ok()
-            .filter(|_| is_first);
-        for part in
-            request.iter().flat_map(parts::by_source).filter(|part| part.kind == PartKind::System)
-        {
-            let saved = self.saved(Target::new(TargetKind::Section, &part.name), &part.text);
-            profile.carry(Item::Section(part.name), PartKind::System, part.text.len(), saved);
+        if is_first && let Some(system) = &shape.system {
+            self.add_sections(profile, system);
         }
     }
 
-    fn attachment(&self, profile: &mut Profile, id: &str, text: &str) {
-        let prose = PartKind::Reminder;
+    fn add_tool(&self, profile: &mut Profile, name: &str, tool: &Value) {
+        let item = match mcp_server(name) {
+            Some(server) => Item::Server(server.into()),
+            None => Item::Tool(name.into()),
+        };
+        let description = tool["description"].as_str().unwrap_or_default();
+        let saved = self.saved_bytes(Target::new(TargetKind::Tool, name), description);
+        profile.carry(item, PartKind::Tool, json_length(tool), saved);
+    }
+
+    fn add_sections(&self, profile: &mut Profile, system: &Value) {
+        let Ok(request) = Request::from_value(json!({"system": system, "messages": []})) else {
+            return;
+        };
+        for part in parts::by_source(&request) {
+            if part.kind == PartKind::System {
+                let target = Target::new(TargetKind::Section, &part.name);
+                let saved = self.saved_bytes(target, &part.text);
+                profile.carry(Item::Section(part.name), PartKind::System, part.text.len(), saved);
+            }
+        }
+    }
+
+    fn add_attachment(&self, profile: &mut Profile, id: &str, text: &str) {
         if let Some(kind) = listing::entry_kind(id) {
-            for (piece, name) in
-                listing::pieces(text).iter().filter_map(|piece| Some((piece, piece.name?)))
-            {
-                let item = if kind == TargetKind::Skill {
-                    Item::Skill(name.into())
-                } else {
-                    Item::Agent(name.into())
-                };
-                profile.carried.remove(&item);
-                profile.carry(
-                    item,
-                    prose,
-                    piece.description().len(),
-                    self.saved(Target::new(kind, name), piece.description()),
-                );
-            }
+            self.add_listing(profile, kind, text);
         } else if id == listing::MCP_INSTRUCTIONS {
-            for (piece, name) in listing::servers(text, |_| false)
-                .iter()
-                .filter_map(|piece| Some((piece, piece.name?)))
-            {
-                if profile.announced.insert(name.into()) {
-                    profile.carry(
-                        Item::Server(listing::in_tool_names(name)),
-                        prose,
-                        piece.text.len(),
-                        0,
-                    );
-                }
-            }
+            profile.add_server_instructions(text);
         } else if id == deferral::LIST {
-            for (tool, server) in
-                deferral::names(text).into_iter().filter_map(|tool| Some((tool, mcp_server(tool)?)))
-            {
-                if profile.announced.insert(tool.into()) {
-                    profile.carry(
-                        Item::Server(server.into()),
-                        PartKind::McpToolNames,
-                        tool.len() + 1,
-                        0,
-                    );
-                }
-            }
+            profile.add_deferred_names(text);
         } else {
-            profile.carry(
-                Item::Attachment(id.into()),
-                prose,
-                text.len(),
-                self.saved(Target::new(TargetKind::Attachment, id), text),
-            );
+            let saved = self.saved_bytes(Target::new(TargetKind::Attachment, id), text);
+            profile.carry(Item::Attachment(id.into()), PartKind::Reminder, text.len(), saved);
+        }
+    }
+
+    /// A listing of skills or agents.
+    fn add_listing(&self, profile: &mut Profile, kind: TargetKind, text: &str) {
+        for piece in listing::pieces(text) {
+            let Some(name) = piece.name else { continue };
+            let item = if kind == TargetKind::Skill {
+                Item::Skill(name.into())
+            } else {
+                Item::Agent(name.into())
+            };
+            // An entry that is listed again replaces the earlier one.
+            profile.carried.remove(&item);
+            let description = piece.description();
+            let saved = self.saved_bytes(Target::new(kind, name), description);
+            profile.carry(item, PartKind::Reminder, description.len(), saved);
         }
     }
 
     /// The bytes that the shipped rules take out of a text.
-    fn saved(&self, target: Target, text: &str) -> usize {
-        let (id, known) = (key(&format!("{target}{text}")), || {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner)
-        });
-        let remembered = known().get(&id).copied();
-        remembered.unwrap_or_else(|| {
-            let saved = text.len().saturating_sub(
-                Texts::new(OwnRules::default(), Some(Compaction::Handoff)).trim(target, text).len(),
-            );
-            known().insert(id, saved);
-            saved
-        })
+    fn saved_bytes(&self, target: Target, text: &str) -> usize {
+        let hash = self.hasher.hash_one((target.to_string(), text));
+        if let Some(&saved) = self.remembered().get(&hash) {
+            return saved;
+        }
+        // The lock is not held meanwhile, so that other threads can go on.
+        let trimmed_length =
+            Texts::new(OwnRules::default(), Some(Compaction::Handoff)).trim(target, text).len();
+        let saved = text.len().saturating_sub(trimmed_length);
+        self.remembered().insert(hash, saved);
+        saved
+    }
+
+    fn remembered(&self) -> MutexGuard<'_, HashMap<u64, usize>> {
+        self.saved_bytes_by_hash.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Profile {
-    fn carry(&mut self, item: Item, kind: PartKind, bytes: usize, saved: usize) {
+    fn carry(&mut self, item: Item, kind: PartKind, bytes: usize, saved_bytes: usize) {
         let size = self.carried.entry(item).or_default();
-        size.sent += bytes as f64 / kind.bytes_per_token();
-        size.trimmed += bytes.saturating_sub(saved) as f64 / kind.bytes_per_token();
+        size.sent += tokens(kind, bytes);
+        size.trimmed += tokens(kind, bytes.saturating_sub(saved_bytes));
+    }
+
+    fn add_server_instructions(&mut self, text: &str) {
+        for piece in listing::servers(text, |_| false) {
+            if let Some(name) = piece.name
+                && self.announced.insert(name.into())
+            {
+                let server = Item::Server(listing::in_tool_names(name));
+                self.carry(server, PartKind::Reminder, piece.text.len(), 0);
+            }
+        }
+    }
+
+    fn add_deferred_names(&mut self, text: &str) {
+        for tool in deferral::names(text) {
+            if let Some(server) = mcp_server(tool)
+                && self.announced.insert(tool.into())
+            {
+                let line_length = tool.len() + 1;
+                self.carry(Item::Server(server.into()), PartKind::McpToolNames, line_length, 0);
+            }
+        }
+    }
+
+    fn add_use(&mut self, invocation: &Invocation<'_>) {
+        match *invocation {
+            Invocation::Command { name } => {
+                self.used.insert(Item::Skill(without_slash(name)));
+            }
+            Invocation::Tool { name, input } => {
+                self.used.insert(Item::Tool(name.into()));
+                if let Some(item) = used_through_tool(name, input) {
+                    self.used.insert(item);
+                }
+            }
+        }
     }
 }
 
-fn uses(block: &Value) -> Vec<Item> {
-    let (input, owned) = (&block["input"], |name: &str| name.trim_start_matches('/').to_owned());
-    let Some(tool) = block["name"].as_str().filter(|_| block["type"] == "tool_use") else {
-        let typed = crate::request::text_of(block)
-            .and_then(|text| text.split_once("<command-name>")?.1.split_once('<'));
-        return typed.map(|(name, _)| Item::Skill(owned(name))).into_iter().collect();
-    };
-    let detail = match tool {
-        "Skill" => input["skill"].as_str().map(|name| Item::Skill(owned(name))),
+/// The skill, agent or MCP server that a tool call reaches.
+fn used_through_tool(tool: &str, input: &Value) -> Option<Item> {
+    match tool {
+        "Skill" => Some(Item::Skill(without_slash(input["skill"].as_str()?))),
         "Agent" | "Task" => {
-            Some(Item::Agent(owned(input["subagent_type"].as_str().unwrap_or("general-purpose"))))
+            let agent = input["subagent_type"].as_str().unwrap_or("general-purpose");
+            Some(Item::Agent(without_slash(agent)))
         }
-        _ => mcp_server(tool).map(|server| Item::Server(server.into())),
-    };
-    [Item::Tool(tool.into())].into_iter().chain(detail).collect()
+        _ => Some(Item::Server(mcp_server(tool)?.into())),
+    }
+}
+
+fn without_slash(name: &str) -> String {
+    name.trim_start_matches('/').to_owned()
+}
+
+fn tokens(kind: PartKind, bytes: usize) -> f64 {
+    bytes as f64 / kind.bytes_per_token()
 }

@@ -8,111 +8,202 @@ use crate::cache::cause::{self, RequestChange};
 use crate::cache::chain::{BilledRequest, Chain, Difference, Evidence};
 use crate::cache::model::Cache;
 use crate::request::origin::Class;
-use crate::sources::captures::{self, Upstream};
-use crate::sources::loaded::LoadedRequest;
-use crate::sources::transcript::scan::key;
+use crate::request::usage::Usage;
+use crate::request::{Request, prefix};
+use crate::sources::captures::{self, Capture, Upstream};
+use crate::sources::ids::short_id;
 use crate::support::error::Result;
+use crate::support::numbers::{count, plural};
 
-/// A chain's files are read again when they explain a miss, so that only two are ever in memory.
+const SESSION_HEADER: &str = "x-claude-code-session-id";
+const AGENT_HEADER: &str = "x-claude-code-agent-id";
+const COMPACTED_HEADER: &str = "x-claude-code-context-compacted";
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ChainId {
+    session: String,
+    /// `None` for the conversation itself.
+    agent: Option<String>,
+}
+
+/// Holds paths, not requests. A miss reads its two files again, so only two are ever in memory.
 #[derive(Default)]
-struct Captured {
-    chain: Chain,
-    paths: Vec<PathBuf>,
-    was_compacted: Vec<bool>,
-    billing: Option<String>,
+struct CapturedChain {
+    replies: Vec<BilledRequest>,
+    /// One for each reply.
+    files: Vec<CapturedFile>,
+    last_billing_block: Option<String>,
+}
+
+struct CapturedFile {
+    path: PathBuf,
+    follows_compaction: bool,
+}
+
+/// Sends the captures through the cache model, in order.
+#[derive(Default)]
+struct Replay {
+    chains: BTreeMap<ChainId, CapturedChain>,
+    cache: Cache,
+    /// How many requests have no recorded usage.
+    estimated: usize,
+    recorded: usize,
+    /// How many of the recorded cache reads the model did not expect.
+    mispredicted: usize,
+    has_changing_billing_block: bool,
 }
 
 pub fn load(folder: &Path, with_diffs: bool, history: &mut History) -> Result<()> {
-    let mut chains: BTreeMap<(String, String), Captured> = BTreeMap::new();
-    let (mut cache, mut predicted, mut recorded, mut agreed, mut has_changing_billing) =
-        (Cache::default(), 0, 0, 0, false);
+    let mut replay = Replay::default();
     for path in captures::list(folder)? {
-        let loaded = match LoadedRequest::file(&path) {
-            Ok(loaded) if loaded.facts.status.is_some_and(|status| status != 200) => continue,
-            Ok(loaded) => loaded,
-            Err(failure) => {
-                history.warnings.push(format!("skipped {failure}"));
-                continue;
-            }
-        };
-        let (facts, request, usage) = (&loaded.facts, &loaded.request, loaded.usage());
-        let expected = cache.send(
-            request,
-            facts.time.map_or(0, |time| time.as_second()),
-            usage.as_ref().map(|usage| usage.tokens()),
-        );
-        let mut reply = BilledRequest::new(
-            request.model().into(),
-            facts.time,
-            &usage.clone().unwrap_or_default(),
-        );
-        reply.message_id = key(facts.message_id.as_deref().unwrap_or(&path.to_string_lossy()));
-        if usage.is_some() {
-            recorded += 1;
-            agreed += usize::from(
-                expected.cache_read.abs_diff(reply.tokens.cache_read) <= reply.tokens.prompt() / 20,
-            );
-        } else {
-            (reply.tokens, predicted) = (expected, predicted + 1);
+        match Capture::open(&path) {
+            Ok(capture) if capture.status.is_some_and(|status| status != 200) => {}
+            Ok(capture) => replay.add(path, &capture),
+            Err(failure) => history.warnings.push(format!("skipped {failure}")),
         }
-
-        let header = |name: &str| facts.headers.get(&format!("x-claude-code-{name}")).cloned();
-        let session = header("session-id").unwrap_or_default();
-        let agent = match loaded.class() {
-            Class::Main => String::new(),
-            Class::Subagent => header("agent-id").unwrap_or_else(|| "subagent".into()),
-            Class::Side => path.display().to_string(),
-        };
-        let captured = chains.entry((session.clone(), agent.clone())).or_default();
-        let billing = request
-            .system()
-            .first()
-            .filter(|block| crate::request::prefix::is_billing(block))
-            .map(ToString::to_string);
-        has_changing_billing |= facts.upstream == Some(Upstream::Other)
-            && captured.billing.is_some()
-            && captured.billing != billing;
-        captured.billing = billing;
-        (captured.chain.file, captured.chain.session, captured.chain.is_subagent) =
-            (folder.into(), session, !agent.is_empty());
-        captured.chain.replies.push(reply);
-        captured.was_compacted.push(header("context-compacted").is_some());
-        captured.paths.push(path);
     }
-
-    let between = |old: &Path, new: &Path| {
-        let [old, new] =
-            [old, new].map(|path| LoadedRequest::file(path).ok().filter(|loaded| loaded.is_whole));
-        let change = cause::between(&old?.request, &new?.request)?;
-        Some(RequestChange { texts: change.texts.filter(|_| with_diffs), ..change })
-    };
-    let mut starts: Vec<&PathBuf> =
-        chains.values().filter(|c| !c.chain.is_subagent).map(|c| &c.paths[0]).collect();
-    starts.sort();
-    let unshared = starts.windows(2).filter_map(|pair| Some((pair[1], between(pair[0], pair[1])?)));
-    history.warnings.extend(unshared.map(|(path, change)| {
-        format!(
-            "{} cannot reuse all of the previous conversation's start: {}",
-            path.display(),
-            change.detail
-        )
-    }));
-    for Captured { mut chain, paths, was_compacted, .. } in chains.into_values() {
-        let evidence =
-            |_, new: usize| Evidence { was_compacted: was_compacted[new], has_requests: true };
-        chain.find_misses(evidence, |old, new| {
-            between(&paths[old], &paths[new]).map_or(Difference::Nothing, Difference::Found)
-        });
-        history.chains.push(chain);
+    history.warnings.extend(replay.unshared_start_warnings());
+    history.warnings.extend(replay.accuracy_warnings());
+    for (id, captured) in replay.chains {
+        history.chains.push(captured.into_chain(id, folder, with_diffs));
     }
-    history.warnings.extend((predicted > 0).then(|| {
-        format!(
-            "{predicted} requests have no recorded usage, so theirs is the cache model's estimate"
-        )
-    }));
-    history.warnings.extend((agreed < recorded).then(|| format!("the cache model expected {agreed} of {recorded} recorded reads; the recorded usage counts")));
-    history.warnings.extend(has_changing_billing.then(|| {
-        "the billing block changes from request to request. Anthropic's API ignores it, but another upstream may miss the whole cache".into()
-    }));
     Ok(())
+}
+
+impl ChainId {
+    fn new(path: &Path, capture: &Capture) -> Self {
+        let header = |name: &str| capture.headers.get(name).cloned();
+        let agent = match capture.loaded.class {
+            Class::Main => None,
+            Class::Subagent => Some(header(AGENT_HEADER).unwrap_or_else(|| "subagent".into())),
+            // A side call builds on no other request, so each is a chain of its own.
+            Class::Side => Some(path.display().to_string()),
+        };
+        Self { session: header(SESSION_HEADER).unwrap_or_default(), agent }
+    }
+}
+
+impl Replay {
+    fn add(&mut self, path: PathBuf, capture: &Capture) {
+        let reply = self.bill(&path, capture);
+        let chain = self.chains.entry(ChainId::new(&path, capture)).or_default();
+
+        let billing_block = billing_block(&capture.loaded.request);
+        let has_changed =
+            chain.last_billing_block.is_some() && chain.last_billing_block != billing_block;
+        if has_changed && capture.upstream == Some(Upstream::Other) {
+            self.has_changing_billing_block = true;
+        }
+        chain.last_billing_block = billing_block;
+
+        let follows_compaction = capture.headers.contains_key(COMPACTED_HEADER);
+        chain.files.push(CapturedFile { path, follows_compaction });
+        chain.replies.push(reply);
+    }
+
+    fn bill(&mut self, path: &Path, capture: &Capture) -> BilledRequest {
+        let loaded = &capture.loaded;
+        let now = loaded.time.map_or(0, |time| time.as_second());
+        let recorded = loaded.usage.as_ref().map(Usage::tokens);
+        let expected = self.cache.send(&loaded.request, now, recorded);
+
+        let usage = loaded.usage.clone().unwrap_or_default();
+        let mut reply = BilledRequest::new(loaded.request.model().into(), loaded.time, &usage);
+        reply.message_id =
+            short_id(capture.message_id.as_deref().unwrap_or(&path.to_string_lossy()));
+        if let Some(recorded) = recorded {
+            self.recorded += 1;
+            let tolerance = recorded.prompt() / 20;
+            if expected.cache_read.abs_diff(recorded.cache_read) > tolerance {
+                self.mispredicted += 1;
+            }
+        } else {
+            self.estimated += 1;
+            reply.tokens = expected;
+        }
+        reply
+    }
+
+    /// Conversations that start alike share a cache entry, so a difference there costs too.
+    fn unshared_start_warnings(&self) -> Vec<String> {
+        let conversations = self.chains.iter().filter(|(id, _)| id.agent.is_none());
+        let mut starts: Vec<&PathBuf> =
+            conversations.map(|(_, chain)| &chain.files[0].path).collect();
+        starts.sort();
+        let mut warnings = Vec::new();
+        for pair in starts.windows(2) {
+            if let Some(change) = change_between(pair[0], pair[1]) {
+                warnings.push(format!(
+                    "{} cannot reuse all of the previous conversation's start: {}",
+                    pair[1].display(),
+                    change.detail
+                ));
+            }
+        }
+        warnings
+    }
+
+    fn accuracy_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.estimated > 0 {
+            warnings.push(format!(
+                "no usage was recorded for {}, so trimtab's cache model estimated it",
+                plural(self.estimated, "request")
+            ));
+        }
+        if self.mispredicted > 0 {
+            warnings.push(format!(
+                "trimtab's cache model expected another cache read for {} of {}; the report uses the recorded usage",
+                count(self.mispredicted),
+                plural(self.recorded, "request")
+            ));
+        }
+        if self.has_changing_billing_block {
+            warnings.push(
+                "the billing block changes from request to request. Anthropic's API ignores it, but another upstream may miss the whole cache".into(),
+            );
+        }
+        warnings
+    }
+}
+
+impl CapturedChain {
+    fn into_chain(self, id: ChainId, folder: &Path, with_diffs: bool) -> Chain {
+        let mut chain = Chain {
+            file: folder.into(),
+            session: id.session,
+            is_subagent: id.agent.is_some(),
+            replies: self.replies,
+        };
+        let files = self.files;
+        let evidence = |_, new: usize| Evidence {
+            was_compacted: files[new].follows_compaction,
+            has_requests: true,
+        };
+        let compare = |old: usize, new: usize| {
+            let Some(mut change) = change_between(&files[old].path, &files[new].path) else {
+                return Difference::Nothing;
+            };
+            if !with_diffs {
+                change.texts = None;
+            }
+            Difference::Found(change)
+        };
+        chain.find_misses(evidence, compare);
+        chain
+    }
+}
+
+fn billing_block(request: &Request) -> Option<String> {
+    let first = request.system().first()?;
+    prefix::is_billing(first).then(|| first.to_string())
+}
+
+fn change_between(old: &Path, new: &Path) -> Option<RequestChange> {
+    cause::between(&read_whole_request(old)?, &read_whole_request(new)?)
+}
+
+fn read_whole_request(path: &Path) -> Option<Request> {
+    let loaded = Capture::open(path).ok()?.loaded;
+    loaded.is_whole.then_some(loaded.request)
 }

@@ -1,134 +1,124 @@
-//! Finds transcripts: `<config>/projects/<project>/<session>.jsonl`, with subagents in a folder beside each.
+//! Finds transcripts: all in a folder, the latest of a project, or one by its id.
 
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
+use super::{layout, start};
 use crate::support::error::{Failure, Result};
+use crate::support::numbers::plural;
 use crate::support::paths::ConfigDir;
 
-/// The host cuts a longer folder name here, and adds a hash.
-const SLUG_LIMIT: usize = 200;
-
-/// The name of a project's folder, or its start.
-pub fn slug(project: &Path) -> String {
-    let units = project.to_string_lossy().encode_utf16().take(SLUG_LIMIT).collect::<Vec<_>>();
-    units
-        .into_iter()
-        .map(|unit| {
-            u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)
-        })
-        .collect()
-}
-
-pub fn has_slug(folder: &Path, slug: &str) -> bool {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    name == slug || (slug.len() == SLUG_LIMIT && name.starts_with(slug))
-}
-
-/// Every transcript under a folder, in a fixed order. A link to a folder is not followed.
+/// Every transcript under a folder, in a fixed order. The folder itself may be a link, and so may a
+/// transcript, but a link to another folder is not followed.
 pub fn under(folder: &Path) -> Result<Vec<PathBuf>> {
-    let (mut pending, mut found) = (vec![folder.to_owned()], Vec::new());
-    while let Some(folder) = pending.pop() {
-        for entry in fs_err::read_dir(folder)? {
-            let (entry, is_jsonl) =
-                (entry?, |path: &Path| path.extension().is_some_and(|e| e == "jsonl"));
-            if entry.file_type()?.is_dir() && entry.file_name() != "tool-results" {
-                pending.push(entry.path());
-            } else if is_jsonl(&entry.path()) {
-                found.push(entry.path());
-            }
+    let mut transcripts = Vec::new();
+    let walk = WalkDir::new(folder).min_depth(1).into_iter();
+    for entry in walk.filter_entry(|entry| !is_tool_output(entry)) {
+        let entry = entry.map_err(|error| unreadable(error, folder))?;
+        let is_jsonl = entry.path().extension().is_some_and(|extension| extension == "jsonl");
+        if is_jsonl && !entry.file_type().is_dir() {
+            transcripts.push(entry.into_path());
         }
     }
-    found.sort();
-    Ok(found)
+    transcripts.sort();
+    Ok(transcripts)
 }
 
-pub fn is_subagent(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("agent-"))
+/// Claude Code saves long tool results here, and some of those are `.jsonl` files too.
+fn is_tool_output(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name() == "tool-results"
 }
 
-/// The transcript of the conversation that a subagent's file belongs to.
-pub fn parent_of(path: &Path) -> Option<PathBuf> {
-    Some(session_path(path).with_extension("jsonl"))
-        .filter(|parent| parent != path && parent.is_file())
+/// The message of a `walkdir` error leaves out the reason.
+fn unreadable(error: walkdir::Error, root: &Path) -> Failure {
+    let path = error.path().unwrap_or(root).display();
+    let message = match error.io_error() {
+        Some(reason) => format!("cannot read the folder {path}: {reason}"),
+        None => error.to_string(),
+    };
+    Failure { message, ..Failure::from(error) }
 }
 
-/// The conversation's own file or folder, which a subagent's file lies under.
-fn session_path(path: &Path) -> &Path {
-    path.ancestors()
-        .find(|folder| folder.ends_with("subagents"))
-        .and_then(Path::parent)
-        .unwrap_or(path)
-}
-
-pub fn session_of(path: &Path) -> String {
-    session_path(path)
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .split('.')
-        .next()
-        .unwrap_or_default()
-        .to_owned()
-}
-
-pub fn project_of(path: &Path) -> String {
-    session_path(path)
-        .parent()
-        .and_then(Path::file_name)
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
+/// A path as it is, or the transcript of the session or agent whose id starts so.
+/// With nothing given, the latest conversation of the current project.
+pub fn resolve(given: Option<&Path>) -> Result<PathBuf> {
+    match given {
+        None => latest(&ConfigDir::of_user()?, &std::env::current_dir()?),
+        Some(path) if path.exists() || path == Path::new("-") => Ok(path.into()),
+        Some(id) => by_id(&ConfigDir::of_user()?, &id.to_string_lossy()),
+    }
 }
 
 fn all(config: &ConfigDir) -> Result<Vec<PathBuf>> {
-    if config.projects().is_dir() { under(&config.projects()) } else { Ok(Vec::new()) }
+    let projects = config.projects();
+    if projects.is_dir() { under(&projects) } else { Ok(Vec::new()) }
 }
 
-/// The newest conversation of the project in this folder, or in the nearest one above it.
-pub fn latest(config: &ConfigDir, folder: &Path) -> Result<PathBuf> {
+/// The newest conversation that was started in this folder, or else above it in the same repository.
+fn latest(config: &ConfigDir, folder: &Path) -> Result<PathBuf> {
     let transcripts = all(config)?;
-    let newest_of = |project: &Path| {
-        let slug = slug(project);
-        let own = transcripts
-            .iter()
-            .filter(|path| !is_subagent(path) && path.parent().is_some_and(|p| has_slug(p, &slug)));
-        let with_reply =
-            own.filter(|path| super::start::read(path).is_ok_and(|start| start.is_some()));
-        with_reply
-            .max_by_key(|path| fs_err::metadata(path).and_then(|m| m.modified()).ok())
-            .cloned()
-    };
-    let depth = folder.ancestors().position(|path| path.join(".git").exists()).unwrap_or(0);
-    folder.ancestors().take(depth + 1).find_map(newest_of).ok_or_else(|| {
-        Failure::new(format!(
-            "{} has no conversation of {}",
-            config.projects().display(),
-            folder.display()
-        ))
-        .hint("name a file or a session id")
-    })
+    let levels_to_root = folder.ancestors().position(|path| path.join(".git").exists());
+    for project in folder.ancestors().take(levels_to_root.unwrap_or(0) + 1) {
+        if let Some(newest) = newest_with_reply(&transcripts, project) {
+            return Ok(newest.clone());
+        }
+    }
+    let projects = config.projects();
+    let message = format!("{} has no conversation for {}", projects.display(), folder.display());
+    Err(Failure::new(message).hint("name a file or a session id"))
 }
 
-/// A path as it is, or the transcript of the session or agent whose id starts so. Without either, the latest.
-pub fn resolve(given: Option<&Path>) -> Result<PathBuf> {
-    let Some(given) = given else {
-        return latest(&ConfigDir::of_user()?, &std::env::current_dir()?);
-    };
-    if given.exists() || given == Path::new("-") {
-        return Ok(given.into());
-    }
-    let id = given.to_string_lossy().trim().to_lowercase();
-    let mut found = all(&ConfigDir::of_user()?)?;
-    found.retain(|path| {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        !stem.contains(".orphaned-")
-            && (stem.starts_with(&id) || stem.starts_with(&format!("agent-{id}")))
+fn newest_with_reply<'a>(transcripts: &'a [PathBuf], project: &Path) -> Option<&'a PathBuf> {
+    let slug = layout::slug(project);
+    transcripts
+        .iter()
+        .filter(|path| !layout::is_subagent(path))
+        .filter(|path| path.parent().is_some_and(|folder| layout::has_slug(folder, &slug)))
+        .filter(|path| matches!(start::read(path), Ok(Some(_))))
+        .max_by_key(|path| fs_err::metadata(path).and_then(|metadata| metadata.modified()).ok())
+}
+
+fn by_id(config: &ConfigDir, given: &str) -> Result<PathBuf> {
+    let id = given.trim().to_lowercase();
+    let agent_name = format!("{}{id}", layout::SUBAGENT_PREFIX);
+    let mut matches = all(config)?;
+    matches.retain(|path| {
+        let stem = path.file_stem().unwrap_or_default();
+        let name = stem.to_string_lossy();
+        let has_id = name.starts_with(&id) || name.starts_with(&agent_name);
+        has_id && !layout::is_orphaned(Path::new(stem))
     });
-    match found.len() {
-        1 => Ok(found.remove(0)),
-        0 => Err(Failure::new(format!("{} is no file and no session id", given.display()))
+    match matches.len() {
+        1 => Ok(matches.remove(0)),
+        0 => Err(Failure::new(format!("there is no file or session named {given}"))
             .hint("check the spelling")),
-        count => Err(Failure::new(format!("{count} session ids start with {id}"))
+        several => Err(Failure::new(format!("{} start with {id}", plural(several, "session id")))
             .hint("give more of the id")),
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_walk_follows_links_only_at_its_root_and_to_files() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = |name: &str| scratch.path().join(name);
+        for file in ["real/a.jsonl", "real/a.txt", "real/tool-results/b.jsonl", "other/c.jsonl"] {
+            fs_err::create_dir_all(path(file).parent().unwrap()).unwrap();
+            fs_err::write(path(file), "").unwrap();
+        }
+        fs_err::create_dir(path("real/folder.jsonl")).unwrap();
+        symlink(path("other"), path("real/linked")).unwrap();
+        symlink(path("other/c.jsonl"), path("real/d.jsonl")).unwrap();
+        symlink(path("real"), path("root")).unwrap();
+
+        assert_eq!(under(&path("root")).unwrap(), [path("root/a.jsonl"), path("root/d.jsonl")]);
+        let failure = under(&path("absent")).unwrap_err();
+        assert!(failure.message.contains("absent: No such file"), "{failure}");
     }
 }

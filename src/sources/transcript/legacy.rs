@@ -1,4 +1,4 @@
-//! What a transcript without recorded requests allows: its rows, and any snapshot of the prompt.
+//! Approximates a request from a transcript that is too old to record its requests.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -6,94 +6,120 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::messages::rendered;
-use super::start::is_own_reply;
-use super::{find, lines};
-use crate::request::origin::{Class, Mode};
+use super::layout;
+use super::row::{self, RowKind, Shape};
+use crate::request::origin::{Class, Origin};
+use crate::request::usage::Usage;
 use crate::request::{Request, blocks};
-use crate::sources::captures::CaptureFacts;
-use crate::sources::loaded::{LoadedRequest, Pick};
+use crate::sources::loaded::{LoadedRequest, Pick, Position};
 use crate::support::error::{Failure, Result};
 
-pub fn loaded(path: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
-    let is_subagent = find::is_subagent(path);
-    let class = if is_subagent { Class::Subagent } else { Class::Main };
-    let (mut seen, mut replies) = (HashSet::new(), Vec::new());
-    let (mut system, mut tools) = (Value::Null, Value::Null);
-    let skipped = lines::each_row(path, |mut row| {
-        let id = row["message"]["id"].clone();
-        if is_own_reply(&row, is_subagent) && seen.insert(id.to_string()) {
-            replies.push(id);
-        } else if row["attachment"]["type"] == "prompt_snapshot" && tools.is_null() {
-            (system, tools) =
-                (row["attachment"]["systemPrompt"].take(), row["attachment"]["tools"].take());
-        }
-        ControlFlow::Continue(())
-    })?;
-    if replies.is_empty() {
+/// What a first pass over the file finds.
+#[derive(Default)]
+struct Outline {
+    /// Each reply stands for the request that it answered.
+    reply_ids: Vec<Option<String>>,
+    snapshot: Shape,
+    skipped_lines: usize,
+}
+
+/// The messages that led to a reply, and what the reply says about their request.
+#[derive(Default)]
+struct Exchange {
+    messages: Vec<Value>,
+    origin: Origin,
+    usage: Option<Usage>,
+}
+
+pub fn load_request(path: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
+    let outline = Outline::read(path)?;
+    let total = outline.reply_ids.len();
+    if total == 0 {
         return Err(Failure::new("this transcript holds no request and no reply")
             .hint("name another conversation"));
     }
-    let Some(at) = pick.among(&vec![class; replies.len()])? else { return Ok(None) };
+    let class = if layout::is_subagent(path) { Class::Subagent } else { Class::Main };
+    let Some(index) = pick.among(&vec![class; total])? else { return Ok(None) };
+    let exchange = Exchange::read(path, outline.reply_ids[index].as_deref())?;
 
-    let (mut messages, mut reply) = (Vec::new(), Value::Null);
-    lines::each_row(path, |row| {
-        if is_own_reply(&row, is_subagent) && row["message"]["id"] == replies[at] {
-            reply = row;
-            return ControlFlow::Break(());
-        }
-        match row["type"].as_str() {
-            _ if row["subtype"] == "compact_boundary" => messages.clear(),
-            _ if row["isSidechain"] == true && !is_subagent => {}
-            Some(role @ ("user" | "assistant")) => {
-                messages.push(json!({"role": role, "content": row["message"]["content"]}))
-            }
-            _ => messages
-                .extend(rendered(&row).map(|content| json!({"role": "user", "content": content}))),
-        }
-        ControlFlow::Continue(())
-    })?;
-
-    let mut body = json!({"model": reply["message"]["model"], "messages": messages});
+    let mut body = json!({"model": exchange.origin.model, "messages": exchange.messages});
+    let system = outline.snapshot.system.as_ref().and_then(row::snapshot_system);
+    let tools = outline.tools();
+    let is_whole = system.is_some() && tools.is_some();
     let mut missing = vec!["cache breakpoints"];
-    let sections: Vec<&str> = blocks(Some(&system))
-        .iter()
-        .filter_map(Value::as_str)
-        .filter(|text| !text.starts_with("__"))
-        .collect();
-    if sections.is_empty() {
-        missing.extend(["system prompt", "most reminders"])
-    } else {
-        body["system"] = sections.join("\n\n").into()
+    match system {
+        Some(system) => body["system"] = system.into(),
+        None => missing.extend(["system prompt", "most reminders"]),
     }
-    let tool = |tool: &Value| {
-        let schema = tool["schema"].get("input_schema").unwrap_or(&tool["schema"]);
-        json!({"name": tool["name"], "description": tool["description"], "input_schema": schema})
-    };
-    if tools.is_null() {
-        missing.push("tools")
-    } else {
-        body["tools"] = blocks(Some(&tools)).iter().map(tool).collect()
+    match tools {
+        Some(tools) => body["tools"] = blocks(Some(tools)).iter().map(row::snapshot_tool).collect(),
+        None => missing.push("tools"),
     }
 
-    let facts = CaptureFacts {
-        host: reply["version"].as_str().map(str::to_owned),
-        mode: reply["entrypoint"].as_str().map(Mode::of_entry_point),
-        class: Some(class),
-        usage: reply["message"].get("usage").cloned(),
-        ..CaptureFacts::default()
-    };
-    let mut notes = vec![format!(
-        "this transcript records no requests (Claude Code does since 2.1.302), so this is put together from its rows, \
-         unverified. Missing: {}",
+    let mut loaded = LoadedRequest::new(Request::from_value(body)?, exchange.origin);
+    loaded.class = class;
+    loaded.usage = exchange.usage;
+    loaded.position = Some(Position { number: index + 1, total });
+    loaded.is_whole = is_whole;
+    loaded.notes.push(format!(
+        "this transcript records no requests (Claude Code has done so since 2.1.302), so the request \
+         was put together from the conversation and cannot be verified. Missing: {}",
         missing.join(", ")
-    )];
-    notes.extend((skipped > 0).then(|| format!("{skipped} damaged lines were skipped")));
-    let (position, is_whole) = (Some((at + 1, replies.len())), missing.len() == 1);
-    Ok(Some(LoadedRequest {
-        position,
-        is_whole,
-        notes,
-        ..LoadedRequest::new(Request::from_value(body)?, facts)
-    }))
+    ));
+    loaded.note_damaged_lines(outline.skipped_lines);
+    Ok(Some(loaded))
+}
+
+impl Outline {
+    fn read(path: &Path) -> Result<Self> {
+        let is_subagent = layout::is_subagent(path);
+        let mut outline = Self::default();
+        let mut seen_ids = HashSet::new();
+        outline.skipped_lines = row::read_each(path, |row| {
+            if row.is_own_reply(is_subagent) {
+                let id = row.message_id().map(str::to_owned);
+                if seen_ids.insert(id.clone()) {
+                    outline.reply_ids.push(id);
+                }
+            } else if row.is_prompt_snapshot() && outline.tools().is_none() {
+                outline.snapshot = row.into_snapshot();
+            }
+            ControlFlow::Continue(())
+        })?;
+        Ok(outline)
+    }
+
+    fn tools(&self) -> Option<&Value> {
+        self.snapshot.tools.as_ref().filter(|tools| !tools.is_null())
+    }
+}
+
+impl Exchange {
+    fn read(path: &Path, reply_id: Option<&str>) -> Result<Self> {
+        let is_subagent = layout::is_subagent(path);
+        let mut exchange = Self::default();
+        row::read_each(path, |row| {
+            if row.is_own_reply(is_subagent) && row.message_id() == reply_id {
+                exchange.origin = row.origin();
+                exchange.usage = row.usage();
+                return ControlFlow::Break(());
+            }
+            if row.is_compact_boundary() {
+                exchange.messages.clear();
+            } else if is_subagent || !row.is_sidechain() {
+                exchange.add_messages(&row);
+            }
+            ControlFlow::Continue(())
+        })?;
+        Ok(exchange)
+    }
+
+    fn add_messages(&mut self, row: &row::Row) {
+        let message = |role: &str, content: &Value| json!({"role": role, "content": content});
+        match row.kind() {
+            RowKind::User => self.messages.push(message("user", row.content())),
+            RowKind::Assistant => self.messages.push(message("assistant", row.content())),
+            _ => self.messages.extend(row.rendered().map(|content| message("user", content))),
+        }
+    }
 }

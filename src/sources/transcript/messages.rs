@@ -1,126 +1,129 @@
 //! Finds the messages of a recorded request among a transcript's rows, by their hashes.
 
 use std::collections::{HashMap, HashSet};
+use std::mem;
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::lines;
-use crate::request::{blocks, text_of};
+use super::row::{self, Row, RowKind};
+use crate::request::{UNRESOLVED, blocks, text_of};
 use crate::support::error::Result;
 
-/// Past this many rows between two requests, only runs that reach the last row are tried.
+/// Up to this many rows between two requests, every run of neighbours is tried as a message.
 const ROWS_TRIED_IN_FULL: usize = 12;
 
-/// The host's hash: compact JSON with sorted keys, no cache markers, and a string as one text block.
-pub fn hash(message: &Value) -> String {
+/// Claude Code's hash: compact JSON with sorted keys, no cache markers, and a string as one text block.
+fn hash(message: &Value) -> String {
     let mut plain = message.clone();
     if let Some(fields) = plain.as_object_mut() {
         let mut content = as_blocks(&message["content"]);
-        content
-            .iter_mut()
-            .filter_map(Value::as_object_mut)
-            .for_each(|block| drop(block.shift_remove("cache_control")));
+        for block in content.iter_mut().filter_map(Value::as_object_mut) {
+            block.shift_remove("cache_control");
+        }
         fields.insert("content".into(), content.into());
     }
     plain.sort_all_objects();
     hex::encode(Sha256::digest(plain.to_string()))
 }
 
+/// A message's content as a list, with each bare string as a text block.
 pub fn as_blocks(content: &Value) -> Vec<Value> {
-    let block = |block: &Value| {
+    let as_block = |block: &Value| {
         if block.is_string() { json!({"type": "text", "text": block}) } else { block.clone() }
     };
-    blocks(Some(content)).iter().map(block).collect()
+    blocks(Some(content)).iter().map(as_block).collect()
 }
 
-/// What an attachment row put before the model.
-pub fn rendered(row: &Value) -> impl Iterator<Item = &Value> {
-    blocks(row.get("rendered")).iter().map(|part| &part["content"])
+/// Messages by their hashes.
+#[derive(Default)]
+pub struct FoundMessages(HashMap<String, Value>);
+
+impl FoundMessages {
+    pub fn insert(&mut self, hash: String, message: Value) {
+        self.0.insert(hash, message);
+    }
+
+    pub fn contains(&self, hash: &str) -> bool {
+        self.0.contains_key(hash)
+    }
+
+    /// A request's list of messages, with a placeholder for each that was not found.
+    pub fn list(&self, hashes: &[String]) -> Value {
+        let message = |hash: &String| match self.0.get(hash) {
+            Some(message) => message.clone(),
+            None => json!({"role": "user", "content": [{"type": UNRESOLVED, "hash": hash}]}),
+        };
+        hashes.iter().map(message).collect()
+    }
 }
 
+#[derive(Default)]
 pub struct Search<'a> {
     wanted: HashSet<&'a str>,
-    pub found: HashMap<String, Value>,
-    /// Since the last request: each reply's id and blocks, each user row's content, and each reminder's text.
-    replies: Vec<(Value, Vec<Value>)>,
-    user: Vec<Value>,
-    reminders: Vec<String>,
+    pub found: FoundMessages,
+    pending: PendingRows,
+}
+
+/// The rows since the last request, which the next request turned into messages.
+#[derive(Default)]
+struct PendingRows {
+    replies: Vec<PendingReply>,
+    user_contents: Vec<Value>,
+    system_reminders: Vec<String>,
+}
+
+struct PendingReply {
+    id: Option<String>,
+    blocks: Vec<Value>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(hashes: impl IntoIterator<Item = &'a String>) -> Self {
-        let (found, replies, user, reminders) = Default::default();
-        Self {
-            wanted: hashes.into_iter().map(String::as_str).collect(),
-            found,
-            replies,
-            user,
-            reminders,
-        }
+        Self { wanted: hashes.into_iter().map(String::as_str).collect(), ..Self::default() }
     }
 
     pub fn look_in(&mut self, path: &Path) -> Result<()> {
-        lines::each_row(path, |row| {
-            self.take(row);
+        row::read_each(path, |row| {
+            self.add_row(row);
             if self.wanted.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         self.try_pending();
         Ok(())
     }
 
-    fn take(&mut self, mut row: Value) {
-        match row["type"].as_str().unwrap_or_default() {
-            "api-request-blob" => {
-                let mut message = row["message"].take();
-                // A blob is stored in the hashed form; a system message of plain text is sent as a string.
-                if let (true, [only]) =
-                    (message["role"] == "system", blocks(message.get("content")))
-                    && let Some(text) = text_of(only).map(Value::from)
-                {
-                    message["content"] = text;
-                }
-                self.offer(message);
-            }
-            "api-request" => self.try_pending(),
-            "user" => self.user.push(row["message"]["content"].clone()),
-            "assistant" => {
-                let (id, content) = (&row["message"]["id"], as_blocks(&row["message"]["content"]));
-                match self.replies.iter_mut().rfind(|(known, _)| known == id) {
-                    Some((_, blocks)) => blocks.extend(content),
-                    None => self.replies.push((id.clone(), content)),
-                }
-            }
-            "attachment" if row["renderedRole"] == "system" => {
-                let untag = |text: &'_ str| {
-                    text.trim_start_matches("<system-reminder>\n")
-                        .trim_end_matches("\n</system-reminder>")
-                        .to_owned()
-                };
-                self.reminders.extend(rendered(&row).filter_map(Value::as_str).map(untag));
-            }
-            "attachment" => self.user.extend(rendered(&row).cloned()),
-            _ => {}
+    fn add_row(&mut self, row: Row) {
+        match row.kind() {
+            RowKind::Blob => self.keep_if_wanted(as_sent(row.into_message())),
+            RowKind::Request => self.try_pending(),
+            RowKind::User => self.pending.user_contents.push(row.content().clone()),
+            RowKind::Assistant => self.pending.add_reply(&row),
+            RowKind::Attachment => self.pending.add_attachment(&row),
+            RowKind::System | RowKind::Shape | RowKind::Other => {}
         }
     }
 
-    /// The host merges neighbouring rows into one message, so each run of them is a candidate.
+    /// Claude Code merges neighbouring rows into one message, so each run of them is a candidate.
     fn try_pending(&mut self) {
-        for (_, content) in std::mem::take(&mut self.replies) {
-            self.offer(json!({"role": "assistant", "content": content}));
+        let pending = mem::take(&mut self.pending);
+        for reply in pending.replies {
+            self.keep_if_wanted(json!({"role": "assistant", "content": reply.blocks}));
         }
-        for run in runs(&std::mem::take(&mut self.user)) {
-            let merged = || run.iter().flat_map(as_blocks).collect();
-            self.offer(json!({"role": "user", "content": if let [only] = run { only.clone() } else { merged() }}));
+        for run in runs(&pending.user_contents) {
+            let content = match run {
+                [only] => only.clone(),
+                _ => run.iter().flat_map(as_blocks).collect(),
+            };
+            self.keep_if_wanted(json!({"role": "user", "content": content}));
         }
-        for run in runs(&std::mem::take(&mut self.reminders)) {
-            self.offer(json!({"role": "system", "content": run.join("\n\n")}));
+        for run in runs(&pending.system_reminders) {
+            self.keep_if_wanted(json!({"role": "system", "content": run.join("\n\n")}));
         }
     }
 
-    fn offer(&mut self, message: Value) {
+    fn keep_if_wanted(&mut self, message: Value) {
         let hash = hash(&message);
         if self.wanted.remove(hash.as_str()) {
             self.found.insert(hash, message);
@@ -128,12 +131,53 @@ impl<'a> Search<'a> {
     }
 }
 
-fn runs<T>(rows: &[T]) -> impl Iterator<Item = &[T]> {
-    let first_end =
-        move |start: usize| if rows.len() > ROWS_TRIED_IN_FULL { rows.len() } else { start + 1 };
-    let singles = rows.chunks(1).filter(|_| rows.len() > ROWS_TRIED_IN_FULL);
-    let starts = 0..rows.len().min(ROWS_TRIED_IN_FULL);
-    starts
-        .flat_map(move |start| (first_end(start)..=rows.len()).map(move |end| &rows[start..end]))
-        .chain(singles)
+impl PendingRows {
+    fn add_reply(&mut self, row: &Row) {
+        let id = row.message_id();
+        let blocks = as_blocks(row.content());
+        match self.replies.iter_mut().rfind(|reply| reply.id.as_deref() == id) {
+            Some(reply) => reply.blocks.extend(blocks),
+            None => self.replies.push(PendingReply { id: id.map(str::to_owned), blocks }),
+        }
+    }
+
+    fn add_attachment(&mut self, row: &Row) {
+        if row.is_rendered_as_system() {
+            for text in row.rendered().filter_map(Value::as_str) {
+                self.system_reminders.push(row::without_reminder_tags(text).to_owned());
+            }
+        } else {
+            self.user_contents.extend(row.rendered().cloned());
+        }
+    }
+}
+
+/// A blob is stored in the hashed form, but a system message of plain text is sent as a string.
+fn as_sent(mut message: Value) -> Value {
+    if message["role"] == "system"
+        && let [only] = blocks(message.get("content"))
+        && let Some(text) = text_of(only)
+    {
+        message["content"] = Value::from(text);
+    }
+    message
+}
+
+/// The runs of neighbouring rows that are worth trying.
+fn runs<T>(rows: &[T]) -> Vec<&[T]> {
+    let mut runs = Vec::new();
+    if rows.len() <= ROWS_TRIED_IN_FULL {
+        for start in 0..rows.len() {
+            for end in start + 1..=rows.len() {
+                runs.push(&rows[start..end]);
+            }
+        }
+    } else {
+        // Trying them all would take too long. These are the longest ones, and each row alone.
+        for start in 0..ROWS_TRIED_IN_FULL {
+            runs.push(&rows[start..]);
+        }
+        runs.extend(rows.chunks(1));
+    }
+    runs
 }

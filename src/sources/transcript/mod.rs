@@ -1,18 +1,27 @@
-//! Claude Code's transcripts. Their format is internal to the host, so unknown rows and keys are ignored.
+//! Claude Code's transcripts: files of JSON rows, one on each line. `row` holds their format.
 
+pub mod activity;
 mod explain;
 pub mod find;
+pub mod layout;
 mod legacy;
 pub mod lines;
 mod messages;
 pub mod rebuild;
+mod row;
 pub mod scan;
 pub mod start;
 
 use std::io::Read;
+use std::ops::ControlFlow;
 use std::path::Path;
 
+use self::rebuild::Recording;
+use self::row::{RequestRow, Row};
+use super::loaded::{LoadedRequest, Pick};
+use crate::request::origin::Class;
 use crate::support::error::Result;
+use crate::support::numbers::MIB;
 
 /// Whether a file is lines of rows, not one JSON document.
 pub fn is_transcript(path: &Path) -> Result<bool> {
@@ -23,11 +32,20 @@ pub fn is_transcript(path: &Path) -> Result<bool> {
     if !fs_err::metadata(path)?.is_file() {
         return Ok(false);
     }
-    let start = fs_err::File::open(path)?.take(1 << 20);
-    let mut first = None;
-    lines::each(start, |line| {
-        first = line.and_then(|line| serde_json::from_slice::<serde_json::Value>(line.bytes).ok());
-        std::ops::ControlFlow::Break(())
+    let mut first_row = None;
+    lines::each(fs_err::File::open(path)?.take(MIB), |line| {
+        first_row = line.and_then(|line| Row::parse(line.bytes));
+        ControlFlow::Break(())
     })?;
-    Ok(first.is_some_and(|row| row["type"].is_string() && row.get("sessionId").is_some()))
+    Ok(first_row.is_some_and(|row| row.has_transcript_keys()))
+}
+
+/// `None` when the transcript holds no request of the wanted class.
+pub(super) fn load_request(path: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
+    let recording = Recording::read(path)?;
+    if recording.rows.is_empty() {
+        return legacy::load_request(path, pick);
+    }
+    let classes: Vec<Class> = recording.rows.iter().map(RequestRow::class).collect();
+    pick.among(&classes)?.map(|index| recording.rebuild(index)).transpose()
 }

@@ -4,66 +4,28 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
+use super::layout;
 use super::messages::{Search, as_blocks};
-use super::{find, legacy, lines};
-use crate::request::origin::{Class, Mode};
-use crate::request::{Request, UNRESOLVED};
-use crate::sources::captures::CaptureFacts;
-use crate::sources::loaded::{LoadedRequest, Pick};
+use super::row::{self, CacheMarker, RequestRow, RowKind, Shape};
+use crate::request::Request;
+use crate::request::origin::{Mode, Origin};
+use crate::request::usage::Usage;
+use crate::sources::loaded::{LoadedRequest, Position};
 use crate::support::error::Result;
+use crate::support::numbers::{count, plural};
 
 /// Stands for a message of a base request that is not in the file.
 const UNKNOWN_HASH: &str = "";
-
-/// An `api-request` row. Its messages are the first `keep` of request `base`, then `tail`.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct RequestRow {
-    pub id: String,
-    pub timestamp: Option<Timestamp>,
-    version: Option<String>,
-    pub query_source: String,
-    pub shape_hash: String,
-    pub params: Map<String, Value>,
-    base: Option<String>,
-    keep: u16,
-    tail: Vec<String>,
-    cache_control: Vec<Marker>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Marker {
-    path: Vec<Value>,
-    value: Value,
-}
-
-impl RequestRow {
-    pub fn class(&self) -> Class {
-        match self.query_source.as_str() {
-            source if source.starts_with("agent:") => Class::Subagent,
-            source
-                if source.is_empty()
-                    || source == "sdk"
-                    || source.starts_with("repl_main_thread") =>
-            {
-                Class::Main
-            }
-            _ => Class::Side,
-        }
-    }
-}
 
 /// The requests of one transcript, without their text.
 #[derive(Default)]
 pub struct Recording {
     path: PathBuf,
     pub rows: Vec<RequestRow>,
-    by_id: HashMap<String, usize>,
-    usage: HashMap<String, Value>,
+    index_by_id: HashMap<String, usize>,
+    usage_by_id: HashMap<String, Usage>,
     mode: Option<Mode>,
     skipped_lines: usize,
 }
@@ -71,142 +33,147 @@ pub struct Recording {
 impl Recording {
     pub fn read(path: &Path) -> Result<Self> {
         let mut recording = Self { path: path.into(), ..Self::default() };
-        let mut malformed = 0;
-        recording.skipped_lines = lines::each_row(path, |row| {
-            if row["type"] == "api-request" {
-                match RequestRow::deserialize(row) {
-                    Ok(request) => recording.push(request),
-                    Err(_) => malformed += 1,
+        let mut damaged_requests = 0;
+        let damaged_lines = row::read_each(path, |row| {
+            if row.kind() == RowKind::Request {
+                match row.into_request() {
+                    Some(request) => recording.push(request),
+                    None => damaged_requests += 1,
                 }
-            } else if let (Some(id), Some(usage)) =
-                (row["requestRef"].as_str(), row["message"].get("usage"))
-            {
-                recording.usage.insert(id.into(), usage.clone());
-                recording.mode = row["entrypoint"].as_str().map(Mode::of_entry_point);
+            } else if let Some(id) = row.request_ref() {
+                recording.mode = row.mode().or(recording.mode);
+                if let Some(usage) = row.usage() {
+                    recording.usage_by_id.insert(id.into(), usage);
+                }
             }
             ControlFlow::Continue(())
-        })? + malformed;
+        })?;
+        recording.skipped_lines = damaged_lines + damaged_requests;
         Ok(recording)
     }
 
-    pub fn of_rows(path: &Path, rows: impl Iterator<Item = RequestRow>) -> Self {
+    pub(super) fn from_rows(path: &Path, rows: impl Iterator<Item = RequestRow>) -> Self {
         let mut recording = Self { path: path.into(), ..Self::default() };
-        rows.for_each(|row| recording.push(row));
+        for row in rows {
+            recording.push(row);
+        }
         recording
     }
 
     fn push(&mut self, request: RequestRow) {
-        self.by_id.insert(request.id.clone(), self.rows.len());
+        self.index_by_id.insert(request.id.clone(), self.rows.len());
         self.rows.push(request);
     }
 
-    pub fn position(&self, id: &str) -> Option<usize> {
-        self.by_id.get(id).copied()
+    pub(super) fn index_of(&self, id: &str) -> Option<usize> {
+        self.index_by_id.get(id).copied()
     }
 
-    /// The hashes of a request's messages, gathered back along its bases.
-    pub fn hashes(&self, mut at: usize) -> Vec<String> {
-        let mut wanted = usize::from(self.rows[at].keep) + self.rows[at].tail.len();
-        let mut hashes = vec![UNKNOWN_HASH.to_owned(); wanted];
-        while wanted > 0 {
-            let row = &self.rows[at];
-            let keep = usize::from(row.keep).min(wanted);
-            hashes[keep..wanted]
-                .iter_mut()
-                .zip(&row.tail)
-                .for_each(|(slot, hash)| slot.clone_from(hash));
-            // A base always comes earlier, which also rules out a loop.
-            let Some(base) =
-                row.base.as_deref().and_then(|id| self.position(id)).filter(|&base| base < at)
-            else {
-                break;
-            };
-            (at, wanted) = (base, keep);
+    /// The hashes of a request's messages. They are filled in from the end, going back from base to base.
+    pub(super) fn message_hashes(&self, mut index: usize) -> Vec<String> {
+        let mut unfilled = usize::from(self.rows[index].keep) + self.rows[index].tail.len();
+        let mut hashes = vec![UNKNOWN_HASH.to_owned(); unfilled];
+        while unfilled > 0 {
+            let row = &self.rows[index];
+            let kept = usize::from(row.keep).min(unfilled);
+            for (slot, hash) in hashes[kept..unfilled].iter_mut().zip(&row.tail) {
+                slot.clone_from(hash);
+            }
+            unfilled = kept;
+            match row.base.as_deref().and_then(|id| self.index_of(id)) {
+                // A base always comes earlier, which also rules out a loop.
+                Some(base) if base < index => index = base,
+                _ => break,
+            }
         }
         hashes
     }
 
-    /// A subagent that forked from its conversation has that one's messages.
-    fn files(&self) -> impl Iterator<Item = PathBuf> {
-        [self.path.clone()].into_iter().chain(find::parent_of(&self.path))
-    }
-
-    fn shape(&self, hash: &str) -> Result<Value> {
-        let mut shape = None;
-        for path in self.files() {
-            lines::each_row(&path, |mut row| {
-                if row["type"] == "api-request-shape" && row["shapeHash"] == hash {
-                    shape = Some(row["shape"].take());
-                }
-                if shape.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            })?;
+    /// A subagent that forked from its conversation also has that one's messages.
+    fn files_to_search(&self) -> Vec<PathBuf> {
+        let mut files = vec![self.path.clone()];
+        if let Some(parent) = layout::parent_transcript(&self.path) {
+            files.push(parent);
         }
-        Ok(shape.unwrap_or_default())
+        files
     }
 
-    pub fn rebuild(&self, at: usize) -> Result<LoadedRequest> {
-        let (row, hashes) = (&self.rows[at], self.hashes(at));
+    fn find_shape(&self, hash: &str) -> Result<Option<Shape>> {
+        for path in self.files_to_search() {
+            let mut shape = None;
+            row::read_each(&path, |row| {
+                if row.kind() == RowKind::Shape && row.shape_hash() == Some(hash) {
+                    shape = row.into_shape();
+                    return ControlFlow::Break(());
+                }
+                ControlFlow::Continue(())
+            })?;
+            if shape.is_some() {
+                return Ok(shape);
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn rebuild(&self, index: usize) -> Result<LoadedRequest> {
+        let row = &self.rows[index];
+        let hashes = self.message_hashes(index);
         let mut search = Search::new(&hashes);
-        self.files().try_for_each(|path| search.look_in(&path))?;
-        let unresolved: Vec<usize> =
-            (0..hashes.len()).filter(|&at| !search.found.contains_key(&hashes[at])).collect();
-        let message =
-            |hash: &String| search.found.get(hash).cloned().unwrap_or_else(|| stand_in(hash));
+        for path in self.files_to_search() {
+            search.look_in(&path)?;
+        }
+        let shape = self.find_shape(&row.shape_hash)?;
+        let has_shape = shape.is_some();
 
-        let shape = self.shape(&row.shape_hash)?;
-        let mut body = row.params.clone();
-        body.insert("messages".into(), hashes.iter().map(message).collect());
-        body.extend(
-            ["system", "tools"]
-                .into_iter()
-                .filter_map(|key| Some((key.to_owned(), shape.get(key)?.clone()))),
-        );
-        let mut body = Value::Object(body);
-        row.cache_control.iter().for_each(|marker| _ = mark(&mut body, marker));
+        let mut body = Value::Object(body(row, shape.unwrap_or_default(), search.found.list(&hashes)));
+        for marker in &row.cache_control {
+            if let Some(block) = marked_block(&mut body, marker) {
+                block.insert("cache_control".into(), marker.value.clone());
+            }
+        }
 
-        let (time, host, usage) =
-            (row.timestamp, row.version.clone(), self.usage.get(&row.id).cloned());
-        let facts = CaptureFacts {
-            time,
-            host,
-            usage,
-            mode: self.mode,
-            class: Some(row.class()),
-            ..CaptureFacts::default()
-        };
-        let mut loaded = LoadedRequest::new(Request::from_value(body)?, facts);
+        let origin = Origin { host: row.version.clone(), mode: self.mode, ..Origin::default() };
+        let mut loaded = LoadedRequest::new(Request::from_value(body)?, origin);
+        loaded.class = row.class();
+        loaded.time = row.timestamp;
+        loaded.usage = self.usage_by_id.get(&row.id).cloned();
+        loaded.position = Some(Position { number: index + 1, total: self.rows.len() });
+        loaded.unresolved =
+            (0..hashes.len()).filter(|&message| !search.found.contains(&hashes[message])).collect();
+        loaded.is_whole = has_shape && loaded.unresolved.is_empty();
         loaded.notes.push(format!(
-            "rebuilt from the transcript: {} of {} messages verified by hash; the billing block is not recorded",
-            hashes.len() - unresolved.len(),
-            hashes.len()
+            "rebuilt from the transcript: {} of {} verified by hash; the billing block is not recorded",
+            count(hashes.len() - loaded.unresolved.len()),
+            plural(hashes.len(), "message")
         ));
-        loaded.notes.extend(
-            shape
-                .is_null()
-                .then(|| "the transcript lacks this request's tools and system prompt".into()),
-        );
-        loaded.notes.extend(
-            (self.skipped_lines > 0)
-                .then(|| format!("{} damaged lines were skipped", self.skipped_lines)),
-        );
-        let is_whole = unresolved.is_empty() && !shape.is_null();
-        Ok(LoadedRequest {
-            position: Some((at + 1, self.rows.len())),
-            unresolved,
-            is_whole,
-            ..loaded
-        })
+        if !has_shape {
+            loaded.notes.push("the transcript lacks this request's tools and system prompt".into());
+        }
+        loaded.note_damaged_lines(self.skipped_lines);
+        Ok(loaded)
     }
 }
 
-pub fn stand_in(hash: &str) -> Value {
-    json!({"role": "user", "content": [{"type": UNRESOLVED, "hash": hash}]})
+/// A request's body, still without its cache markers.
+pub(super) fn body(row: &RequestRow, shape: Shape, messages: Value) -> Map<String, Value> {
+    let mut body = row.params.clone();
+    body.insert("messages".into(), messages);
+    if let Some(system) = shape.system {
+        body.insert("system".into(), system);
+    }
+    if let Some(tools) = shape.tools {
+        body.insert("tools".into(), tools);
+    }
+    body
 }
 
-/// Puts a cache marker back. On the wire, a string that carries one becomes a text block.
-fn mark(body: &mut Value, Marker { path, value }: &Marker) -> Option<()> {
+/// The block that a cache marker belongs on. A marked string is sent as a text block, so this makes it one.
+fn marked_block<'a>(
+    body: &'a mut Value,
+    marker: &CacheMarker,
+) -> Option<&'a mut Map<String, Value>> {
     let mut node = body;
-    for step in path {
+    for step in &marker.path {
         node = match step {
             Value::String(key) => node.get_mut(key)?,
             index => node.get_mut(usize::try_from(index.as_u64()?).ok()?)?,
@@ -215,16 +182,8 @@ fn mark(body: &mut Value, Marker { path, value }: &Marker) -> Option<()> {
             *node = as_blocks(node).into();
         }
     }
-    let block = if node.is_array() { node.as_array_mut()?.last_mut()? } else { node };
-    block.as_object_mut()?.insert("cache_control".into(), value.clone());
-    Some(())
-}
-
-pub fn loaded(path: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
-    let recording = Recording::read(path)?;
-    if recording.rows.is_empty() {
-        return legacy::loaded(path, pick);
+    match node {
+        Value::Array(blocks) => blocks.last_mut()?.as_object_mut(),
+        block => block.as_object_mut(),
     }
-    let classes: Vec<Class> = recording.rows.iter().map(RequestRow::class).collect();
-    pick.among(&classes)?.map(|at| recording.rebuild(at)).transpose()
 }

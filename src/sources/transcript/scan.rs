@@ -1,218 +1,212 @@
 //! One pass over one transcript: its replies, by cache chain, with their misses explained.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
-
-use super::explain::{Index, Span};
-use super::find;
+use super::explain::{Explainer, RowIndex, Span};
+use super::layout;
 use super::lines::{self, Line};
+use super::row::{RowKind, RowSummary};
 use crate::cache::cause::{MissCause, RequestChange};
 use crate::cache::chain::{BilledRequest, Chain, Difference, Evidence};
-use crate::request::usage::Usage;
+use crate::sources::ids::short_id;
 use crate::support::error::Result;
 
-/// Borrows from the line wherever it has no escapes. A bare `Option<Cow>` would always copy.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+/// Stands for the agent of a subagent's row that names none.
+const UNNAMED_AGENT: u64 = 0;
 
-fn text<'a>(field: &'a Option<Text<'_>>) -> Option<&'a str> {
-    field.as_ref().map(|text| &*text.0)
-}
+/// How many of the latest names are looked through, so that a file of endless names stays fast.
+const NAMES_COMPARED: usize = 8;
 
-/// The few fields that matter. The parser checks and skips the rest, which is most of the bytes.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Row<'a> {
-    r#type: Option<Text<'a>>,
-    subtype: Option<Text<'a>>,
-    timestamp: Option<Text<'a>>,
-    version: Option<Text<'a>>,
-    is_sidechain: Option<bool>,
-    agent_id: Option<Text<'a>>,
-    uuid: Option<Text<'a>>,
-    id: Option<Text<'a>>,
-    hash: Option<Text<'a>>,
-    shape_hash: Option<Text<'a>>,
-    request_id: Option<Text<'a>>,
-    request_ref: Option<Text<'a>>,
-    message: Option<Message<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Message<'a> {
-    id: Option<Text<'a>>,
-    model: Option<Text<'a>>,
-    usage: Option<Usage>,
-}
-
-/// A short stand-in for an id.
-pub fn key(id: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(id)
-}
-
-/// What is known of a reply only while its file is being read.
-struct Context {
-    request: Option<u64>,
-    compactions: u32,
-    version: Arc<str>,
-}
-
-#[derive(Default)]
-struct Open {
-    replies: Vec<BilledRequest>,
-    contexts: Vec<Context>,
-    by_message: HashMap<u64, usize>,
-    compactions: u32,
-    /// The time of the last row that could have started a request.
-    asked_at: String,
-}
-
-#[derive(Default)]
 pub struct Scanned {
     pub chains: Vec<Chain>,
     pub skipped_lines: usize,
 }
 
-#[derive(Default)]
-struct Scanner {
-    /// By agent id. Old transcripts hold their subagents in the conversation's own file.
-    chains: Vec<(Option<u64>, Open)>,
-    index: Index,
-    /// Models and versions, of which a file has a few.
-    names: Vec<Arc<str>>,
-    skipped_lines: usize,
-}
-
 pub fn file(path: &Path, with_diffs: bool) -> Result<Scanned> {
     let mut scanner = Scanner::default();
+    let mut skipped_lines = 0;
     lines::each(fs_err::File::open(path)?, |line| {
-        scanner.skipped_lines +=
-            usize::from(line.and_then(|line| scanner.take(line, path)).is_none());
+        if let Some(line) = line
+            && let Some(row) = RowSummary::parse(line.bytes)
+        {
+            scanner.add_row(&row, line, path);
+        } else {
+            skipped_lines += 1;
+        }
         ControlFlow::Continue(())
     })?;
 
-    let Scanner { chains, mut index, skipped_lines, .. } = scanner;
-    let session = find::session_of(path);
-    let finish = |(agent, Open { mut replies, contexts, .. }): (Option<u64>, Open)| {
-        replies.shrink_to_fit();
-        let is_subagent = agent.is_some() || find::is_subagent(path);
-        let mut chain = Chain { file: path.into(), session: session.clone(), is_subagent, replies };
-        let pair = |old: usize, new: usize| contexts[old].request.zip(contexts[new].request);
-        let evidence = |old: usize, new: usize| Evidence {
-            was_compacted: contexts[old].compactions != contexts[new].compactions,
-            has_requests: pair(old, new).is_some(),
-        };
-        chain.find_misses(evidence, |old, new| {
-            match (pair(old, new), &contexts[old].version, &contexts[new].version) {
-                (Some((old, new)), ..) => {
-                    index.compare(path, old, new, with_diffs).unwrap_or(Difference::Nothing)
-                }
-                (None, old, new) if old != new => Difference::Found(RequestChange::new(
-                    MissCause::System,
-                    format!("Claude Code went from {old} to {new}"),
-                )),
-                _ => Difference::Nothing,
-            }
-        });
-        chain
-    };
-    Ok(Scanned {
-        chains: chains
-            .into_iter()
-            .filter(|(_, open)| !open.replies.is_empty())
-            .map(finish)
-            .collect(),
-        skipped_lines,
-    })
+    let mut explainer = Explainer::new(path, scanner.index, with_diffs);
+    let mut chains = Vec::new();
+    for chain in scanner.chains {
+        if !chain.replies.is_empty() {
+            chains.push(chain.finish(path, &mut explainer));
+        }
+    }
+    Ok(Scanned { chains, skipped_lines })
+}
+
+#[derive(Default)]
+struct Scanner {
+    /// Old transcripts hold their subagents in the conversation's own file, so there can be several.
+    chains: Vec<OpenChain>,
+    index: RowIndex,
+    /// Models and versions. A file has only a few, which its replies share.
+    names: Vec<Arc<str>>,
+}
+
+/// A chain whose file is still being read.
+#[derive(Default)]
+struct OpenChain {
+    /// `None` for the conversation itself.
+    agent: Option<u64>,
+    replies: Vec<BilledRequest>,
+    /// One for each reply.
+    contexts: Vec<ReplyContext>,
+    index_by_message: HashMap<u64, usize>,
+    compactions: u32,
+    /// The time of the last row that could have started a request. It is parsed only if a reply follows.
+    asked_at: String,
+}
+
+/// What is kept of a reply only to explain a miss.
+struct ReplyContext {
+    /// The short id of its request's row, if the transcript has one.
+    request: Option<u64>,
+    compactions_before: u32,
+    version: Arc<str>,
 }
 
 impl Scanner {
-    /// `None` for a damaged line.
-    fn take(&mut self, line: Line<'_>, path: &Path) -> Option<()> {
-        #[derive(Deserialize)]
-        struct Kind {
-            r#type: Option<serde_json::Value>,
-        }
-        line.bytes.starts_with(b"{").then_some(())?;
-        let Ok(row) = serde_json::from_slice::<Row<'_>>(line.bytes) else {
-            // A row of another type may use these keys for other things.
-            return serde_json::from_slice::<Kind>(line.bytes)
-                .ok()
-                .filter(|row| row.r#type != Some("assistant".into()))
-                .map(drop);
-        };
+    fn add_row(&mut self, row: &RowSummary<'_>, line: Line<'_>, path: &Path) {
         let span = Span { offset: line.offset, length: line.bytes.len() };
-        match text(&row.r#type).unwrap_or_default() {
-            "assistant" => self.reply(&row, line.offset, path),
-            "api-request-shape" => {
-                self.index.shapes.extend(text(&row.shape_hash).map(|hash| (key(hash), span)))
+        let remember = |spans: &mut HashMap<u64, Span>, id: Option<&str>| {
+            if let Some(id) = id {
+                spans.insert(short_id(id), span);
             }
-            "api-request-blob" => {
-                self.index.blobs.extend(text(&row.hash).map(|hash| (key(hash), span)))
+        };
+        match row.kind() {
+            RowKind::Assistant => self.add_reply(row, line.offset, path),
+            RowKind::User => self.chain_for(row).note_question(row),
+            RowKind::Request => {
+                self.chain_for(row).note_question(row);
+                remember(&mut self.index.requests, row.id.as_deref());
             }
-            "system" if text(&row.subtype) == Some("compact_boundary") => {
-                self.chain(&row).compactions += 1
-            }
-            kind @ ("user" | "api-request") => {
-                text(&row.timestamp).unwrap_or_default().clone_into(&mut self.chain(&row).asked_at);
-                self.index.requests.extend(
-                    text(&row.id).filter(|_| kind == "api-request").map(|id| (key(id), span)),
-                );
-            }
-            _ => {}
+            RowKind::Shape => remember(&mut self.index.shapes, row.shape_hash.as_deref()),
+            RowKind::Blob => remember(&mut self.index.blobs, row.hash.as_deref()),
+            RowKind::System if row.is_compact_boundary() => self.chain_for(row).compactions += 1,
+            RowKind::System | RowKind::Attachment | RowKind::Other => {}
         }
-        Some(())
     }
 
-    fn chain(&mut self, row: &Row<'_>) -> &mut Open {
-        let agent = text(&row.agent_id).map(key).or(row.is_sidechain.unwrap_or(false).then_some(0));
-        let at = self.chains.iter().rposition(|(known, _)| *known == agent).unwrap_or_else(|| {
-            self.chains.push((agent, Open::default()));
-            self.chains.len() - 1
-        });
-        &mut self.chains[at].1
-    }
-
-    fn name(&mut self, name: &str) -> Arc<str> {
-        self.names.iter().rev().take(8).find(|known| ***known == *name).cloned().unwrap_or_else(
-            || {
-                self.names.push(name.into());
-                self.names[self.names.len() - 1].clone()
-            },
-        )
-    }
-
-    fn reply(&mut self, row: &Row<'_>, offset: u64, path: &Path) {
-        let Some(Message { id, model, usage: Some(usage) }) = &row.message else { return };
-        let model = text(model).unwrap_or("unknown");
-        if model == "<synthetic>" {
+    fn add_reply(&mut self, row: &RowSummary<'_>, offset: u64, path: &Path) {
+        let Some(message) = &row.message else { return };
+        let Some(usage) = &message.usage else { return };
+        if message.is_synthetic() {
             return;
         }
-        let id = text(id).or(text(&row.request_id)).or(text(&row.uuid));
-        let reply = BilledRequest {
-            message_id: id.map_or_else(|| key(&format!("{} {offset}", path.display())), key),
-            request_id: text(&row.request_id).map(key),
-            ..BilledRequest::new(self.name(model), None, usage)
+        let model = self.shared_name(message.model.as_deref().unwrap_or("unknown"));
+        let mut reply = BilledRequest::new(model, None, usage);
+        reply.request_id = row.request_id.as_deref().map(short_id);
+        let id = message.id.as_deref().or(row.request_id.as_deref()).or(row.uuid.as_deref());
+        reply.message_id = match id {
+            Some(id) => short_id(id),
+            // A reply without any id is a copy of no other.
+            None => short_id(&format!("{} {offset}", path.display())),
         };
-        let request =
-            text(&row.request_ref).map(key).filter(|id| self.index.requests.contains_key(id));
-        let version = self.name(text(&row.version).unwrap_or_default());
-        let chain = self.chain(row);
-        let is_same = |at: &&usize| chain.replies[**at].shares_request_with(&reply);
-        if let Some(&at) = chain.by_message.get(&reply.message_id).filter(is_same) {
-            return chain.replies[at].absorb(&reply);
-        }
-        let start = chain.asked_at.parse().ok().or_else(|| text(&row.timestamp)?.parse().ok());
-        chain.asked_at.clear();
-        chain.by_message.insert(reply.message_id, chain.replies.len());
-        chain.contexts.push(Context { request, compactions: chain.compactions, version });
-        chain.replies.push(BilledRequest { start, ..reply });
+
+        let request = row.request_ref.as_deref().map(short_id);
+        let request = request.filter(|id| self.index.requests.contains_key(id));
+        let version = self.shared_name(row.version.as_deref().unwrap_or_default());
+        let chain = self.chain_for(row);
+        let context = ReplyContext { request, compactions_before: chain.compactions, version };
+        chain.add_reply(reply, context, row);
     }
+
+    fn chain_for(&mut self, row: &RowSummary<'_>) -> &mut OpenChain {
+        let agent = match row.agent_id.as_deref() {
+            Some(id) => Some(short_id(id)),
+            None if row.is_sidechain == Some(true) => Some(UNNAMED_AGENT),
+            None => None,
+        };
+        let index = match self.chains.iter().rposition(|chain| chain.agent == agent) {
+            Some(index) => index,
+            None => {
+                self.chains.push(OpenChain { agent, ..OpenChain::default() });
+                self.chains.len() - 1
+            }
+        };
+        &mut self.chains[index]
+    }
+
+    fn shared_name(&mut self, name: &str) -> Arc<str> {
+        let mut latest = self.names.iter().rev().take(NAMES_COMPARED);
+        if let Some(known) = latest.find(|known| known.as_ref() == name) {
+            return known.clone();
+        }
+        let shared: Arc<str> = name.into();
+        self.names.push(shared.clone());
+        shared
+    }
+}
+
+impl OpenChain {
+    fn note_question(&mut self, row: &RowSummary<'_>) {
+        row.timestamp.as_deref().unwrap_or_default().clone_into(&mut self.asked_at);
+    }
+
+    fn add_reply(&mut self, mut reply: BilledRequest, context: ReplyContext, row: &RowSummary<'_>) {
+        if let Some(&index) = self.index_by_message.get(&reply.message_id)
+            && self.replies[index].shares_request_with(&reply)
+        {
+            self.replies[index].absorb(&reply);
+            return;
+        }
+        let answered_at = || row.timestamp.as_deref()?.parse().ok();
+        reply.start = self.asked_at.parse().ok().or_else(answered_at);
+        self.asked_at.clear();
+        self.index_by_message.insert(reply.message_id, self.replies.len());
+        self.contexts.push(context);
+        self.replies.push(reply);
+    }
+
+    fn finish(mut self, path: &Path, explainer: &mut Explainer<'_>) -> Chain {
+        self.replies.shrink_to_fit();
+        let mut chain = Chain {
+            file: path.into(),
+            session: layout::session_id(path),
+            is_subagent: self.agent.is_some() || layout::is_subagent(path),
+            replies: self.replies,
+        };
+        let contexts = self.contexts;
+        chain.find_misses(
+            |old, new| evidence(&contexts[old], &contexts[new]),
+            |old, new| difference(&contexts[old], &contexts[new], explainer),
+        );
+        chain
+    }
+}
+
+fn evidence(old: &ReplyContext, new: &ReplyContext) -> Evidence {
+    Evidence {
+        was_compacted: old.compactions_before != new.compactions_before,
+        has_requests: old.request.is_some() && new.request.is_some(),
+    }
+}
+
+fn difference(old: &ReplyContext, new: &ReplyContext, explainer: &mut Explainer<'_>) -> Difference {
+    if let Some(old_request) = old.request
+        && let Some(new_request) = new.request
+    {
+        return explainer.compare(old_request, new_request).unwrap_or(Difference::Nothing);
+    }
+    if old.version == new.version {
+        return Difference::Nothing;
+    }
+    // Without the requests, the best guess is that the upgrade changed the system prompt.
+    let detail = format!("Claude Code went from {} to {}", old.version, new.version);
+    Difference::Found(RequestChange::new(MissCause::System, detail))
 }

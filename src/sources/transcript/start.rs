@@ -3,52 +3,43 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use super::{find, lines};
-use crate::request::usage::{Tokens, Usage};
+use super::{layout, row};
+use crate::request::origin::Origin;
+use crate::request::usage::Tokens;
 use crate::support::error::Result;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Start {
     pub file: PathBuf,
     pub start_tokens: u64,
     pub usage: Tokens,
-    pub host: Option<String>,
-    pub model: Option<String>,
+    pub origin: Origin,
+    /// As the transcript writes it.
     pub time: Option<String>,
-    /// Bad lines ahead of the first reply, one of which may have been an earlier reply.
+    /// Damaged lines ahead of the first reply, one of which may have been an earlier reply.
     pub skipped_lines: usize,
-}
-
-/// Whether a row is part of a reply that the API billed, in the conversation that its file is for.
-pub(super) fn is_own_reply(row: &Value, is_subagent: bool) -> bool {
-    row["type"] == "assistant"
-        && row["message"]["model"] != "<synthetic>"
-        && (is_subagent || row["isSidechain"] != true)
 }
 
 /// `None` when the transcript has no billed reply.
 pub fn read(path: &Path) -> Result<Option<Start>> {
-    let (mut start, is_subagent) = (None, find::is_subagent(path));
-    let skipped_lines = lines::each_row(path, |row| {
-        let usage = Usage::deserialize(&row["message"]["usage"]).unwrap_or_default().tokens();
-        if !is_own_reply(&row, is_subagent) || usage.prompt() == 0 {
-            return ControlFlow::Continue(());
+    let is_subagent = layout::is_subagent(path);
+    let mut first_reply = None;
+    let skipped_lines = row::read_each(path, |row| {
+        let is_billed = row.usage().is_some_and(|usage| usage.tokens().prompt() > 0);
+        if is_billed && row.is_own_reply(is_subagent) {
+            first_reply = Some(row);
+            return ControlFlow::Break(());
         }
-        let [host, model, time] = [&row["version"], &row["message"]["model"], &row["timestamp"]]
-            .map(|v| v.as_str().map(str::to_owned));
-        start = Some(Start {
-            file: path.into(),
-            start_tokens: usage.prompt(),
-            usage,
-            host,
-            model,
-            time,
-            skipped_lines: 0,
-        });
-        ControlFlow::Break(())
+        ControlFlow::Continue(())
     })?;
-    Ok(start.map(|start| Start { skipped_lines, ..start }))
+    let Some(reply) = first_reply else { return Ok(None) };
+    let usage = reply.usage().unwrap_or_default().tokens();
+    Ok(Some(Start {
+        file: path.into(),
+        start_tokens: usage.prompt(),
+        usage,
+        origin: reply.origin(),
+        time: reply.timestamp().map(str::to_owned),
+        skipped_lines,
+    }))
 }

@@ -1,0 +1,420 @@
+//! The format of a transcript's rows. No other file names a row's keys or types.
+//!
+//! The format is internal to Claude Code, so unknown rows and keys are ignored. There are two ways
+//! to read a row: [`RowSummary`] for the scan of a whole history, and [`Row`] for everything else.
+
+use std::borrow::Cow;
+use std::ops::{ControlFlow, Deref};
+use std::path::Path;
+
+use jiff::Timestamp;
+use memchr::memmem::Finder;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::lines;
+use crate::request::blocks;
+use crate::request::origin::{Class, Mode, Origin};
+use crate::request::usage::Usage;
+use crate::support::error::Result;
+
+/// The model of a reply that Claude Code wrote itself, such as an error message.
+const SYNTHETIC_MODEL: &str = "<synthetic>";
+const COMPACT_BOUNDARY: &str = "compact_boundary";
+const SHAPE_TYPE: &str = "api-request-shape";
+const PROMPT_SNAPSHOT: &str = "prompt_snapshot";
+const LISTING_UPDATE_SUFFIX: &str = "_delta";
+const TOOL_CALL: &str = "tool_use";
+const COMMAND_TAG: &str = "<command-name>";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowKind {
+    /// A prompt or a tool result.
+    User,
+    /// A part of a reply. The rows of one reply share its message id.
+    Assistant,
+    /// Text that Claude Code added to the conversation, such as a reminder or a listing.
+    Attachment,
+    /// A note of Claude Code's own, such as the mark of a compaction.
+    System,
+    /// A request as it was sent. See [`RequestRow`].
+    Request,
+    /// The tools and system prompt that many requests share.
+    Shape,
+    /// A message of a request that no other row holds.
+    Blob,
+    Other,
+}
+
+impl RowKind {
+    fn from_name(name: Option<&str>) -> Self {
+        match name {
+            Some("user") => Self::User,
+            Some("assistant") => Self::Assistant,
+            Some("attachment") => Self::Attachment,
+            Some("system") => Self::System,
+            Some("api-request") => Self::Request,
+            Some(SHAPE_TYPE) => Self::Shape,
+            Some("api-request-blob") => Self::Blob,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// A string that borrows from the line unless it has escapes. A bare `Option<Cow>` would always copy.
+#[derive(Deserialize)]
+pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl Deref for Text<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// The few short fields that a scan needs. The parser checks and skips the rest, which is most of the bytes.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct RowSummary<'a> {
+    r#type: Option<Text<'a>>,
+    subtype: Option<Text<'a>>,
+    pub timestamp: Option<Text<'a>>,
+    pub version: Option<Text<'a>>,
+    pub is_sidechain: Option<bool>,
+    pub agent_id: Option<Text<'a>>,
+    pub uuid: Option<Text<'a>>,
+    /// The id of a request row.
+    pub id: Option<Text<'a>>,
+    /// The hash of a blob's message.
+    pub hash: Option<Text<'a>>,
+    pub shape_hash: Option<Text<'a>>,
+    /// The API's id for the request that a reply answers.
+    pub request_id: Option<Text<'a>>,
+    /// The `id` of the request row that a reply answers.
+    pub request_ref: Option<Text<'a>>,
+    pub message: Option<MessageSummary<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct MessageSummary<'a> {
+    pub id: Option<Text<'a>>,
+    pub model: Option<Text<'a>>,
+    pub usage: Option<Usage>,
+}
+
+impl<'a> RowSummary<'a> {
+    /// `None` for a damaged line.
+    pub fn parse(line: &'a [u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct TypeOnly {
+            #[serde(default)]
+            r#type: Value,
+        }
+
+        // Serde would also read a list as a struct.
+        if !line.starts_with(b"{") {
+            return None;
+        }
+        if let Ok(row) = serde_json::from_slice(line) {
+            return Some(row);
+        }
+        // Other rows may use the same keys for other things, so only a reply counts as damaged.
+        let row: TypeOnly = serde_json::from_slice(line).ok()?;
+        let is_reply = RowKind::from_name(row.r#type.as_str()) == RowKind::Assistant;
+        if is_reply { None } else { Some(Self::default()) }
+    }
+
+    pub fn kind(&self) -> RowKind {
+        RowKind::from_name(self.r#type.as_deref())
+    }
+
+    pub fn is_compact_boundary(&self) -> bool {
+        self.subtype.as_deref() == Some(COMPACT_BOUNDARY)
+    }
+}
+
+impl MessageSummary<'_> {
+    pub fn is_synthetic(&self) -> bool {
+        self.model.as_deref() == Some(SYNTHETIC_MODEL)
+    }
+}
+
+/// A whole row. Each field is read when asked for, so one of the wrong type loses only itself.
+pub struct Row(Value);
+
+/// A request's tools and system prompt. Either may be missing.
+#[derive(Default)]
+pub struct Shape {
+    pub tools: Option<Value>,
+    pub system: Option<Value>,
+}
+
+/// Something that the model or the user invoked.
+pub enum Invocation<'a> {
+    Tool { name: &'a str, input: &'a Value },
+    /// A slash command that the user typed.
+    Command { name: &'a str },
+}
+
+/// Calls `visit` for each row of a file, and returns how many lines were damaged.
+pub fn read_each(path: &Path, mut visit: impl FnMut(Row) -> ControlFlow<()>) -> Result<usize> {
+    lines::each_row(path, |value| visit(Row(value)))
+}
+
+impl Row {
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        serde_json::from_slice(line).ok().map(Self)
+    }
+
+    pub fn kind(&self) -> RowKind {
+        RowKind::from_name(self.0["type"].as_str())
+    }
+
+    /// Tells a row from any other JSON object.
+    pub fn has_transcript_keys(&self) -> bool {
+        self.0["type"].is_string() && self.0.get("sessionId").is_some()
+    }
+
+    pub fn timestamp(&self) -> Option<&str> {
+        self.0["timestamp"].as_str()
+    }
+
+    /// Whether the row is a subagent's. Old transcripts hold those in the conversation's own file.
+    pub fn is_sidechain(&self) -> bool {
+        self.0["isSidechain"] == true
+    }
+
+    pub fn is_compact_boundary(&self) -> bool {
+        self.0["subtype"] == COMPACT_BOUNDARY
+    }
+
+    /// Whether the row is part of a reply from the API, in the conversation that its file is for.
+    pub fn is_own_reply(&self, in_subagent_file: bool) -> bool {
+        self.kind() == RowKind::Assistant
+            && self.model() != Some(SYNTHETIC_MODEL)
+            && (in_subagent_file || !self.is_sidechain())
+    }
+
+    /// A transcript does not record the kind of login.
+    pub fn origin(&self) -> Origin {
+        Origin {
+            host: self.0["version"].as_str().map(str::to_owned),
+            model: self.model().map(str::to_owned),
+            mode: self.mode(),
+            login: None,
+        }
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        self.0["entrypoint"].as_str().map(Mode::of_entry_point)
+    }
+
+    fn model(&self) -> Option<&str> {
+        self.0["message"]["model"].as_str()
+    }
+
+    pub fn message_id(&self) -> Option<&str> {
+        self.0["message"]["id"].as_str()
+    }
+
+    /// The message's content as the API has it: a string or a list of blocks.
+    pub fn content(&self) -> &Value {
+        &self.0["message"]["content"]
+    }
+
+    pub fn usage(&self) -> Option<Usage> {
+        Usage::deserialize(self.0["message"].get("usage")?).ok()
+    }
+
+    pub fn into_message(mut self) -> Value {
+        take(&mut self.0, "message").unwrap_or_default()
+    }
+
+    pub fn invocations(&self) -> impl Iterator<Item = Invocation<'_>> {
+        blocks(Some(self.content())).iter().filter_map(invocation)
+    }
+
+    /// The id of the request row that a reply answers.
+    pub fn request_ref(&self) -> Option<&str> {
+        self.0["requestRef"].as_str()
+    }
+
+    /// `None` when a request row is damaged.
+    pub fn into_request(self) -> Option<RequestRow> {
+        RequestRow::deserialize(self.0).ok()
+    }
+
+    pub fn shape_hash(&self) -> Option<&str> {
+        self.0["shapeHash"].as_str()
+    }
+
+    pub fn into_shape(mut self) -> Option<Shape> {
+        let mut shape = take(&mut self.0, "shape").filter(|shape| !shape.is_null())?;
+        Some(Shape { tools: take(&mut shape, "tools"), system: take(&mut shape, "system") })
+    }
+
+    /// Before Claude Code recorded requests, it kept the tools and system prompt in an attachment.
+    pub fn is_prompt_snapshot(&self) -> bool {
+        self.attachment_id() == PROMPT_SNAPSHOT
+    }
+
+    pub fn snapshot_has_tools(&self) -> bool {
+        self.0["attachment"].get("tools").is_some()
+    }
+
+    /// The snapshot as it is stored. [`snapshot_tool`] and [`snapshot_system`] give the API's form.
+    pub fn into_snapshot(mut self) -> Shape {
+        let mut snapshot = take(&mut self.0, "attachment").unwrap_or_default();
+        Shape { tools: take(&mut snapshot, "tools"), system: take(&mut snapshot, "systemPrompt") }
+    }
+
+    /// What an attachment is, such as `skill_listing`. Empty for any other row.
+    pub fn attachment_id(&self) -> &str {
+        self.0["attachment"]["type"].as_str().unwrap_or_default()
+    }
+
+    /// Whether an attachment adds to a listing, which can happen at any point of a conversation.
+    pub fn is_listing_update(&self) -> bool {
+        self.attachment_id().ends_with(LISTING_UPDATE_SUFFIX)
+    }
+
+    /// The message contents that an attachment put before the model.
+    pub fn rendered(&self) -> impl Iterator<Item = &Value> {
+        blocks(self.0.get("rendered")).iter().map(|part| &part["content"])
+    }
+
+    /// Whether an attachment was sent in a system message, and not in the user's.
+    pub fn is_rendered_as_system(&self) -> bool {
+        self.0["renderedRole"] == "system"
+    }
+
+    /// An attachment's text, also in old transcripts, which do not record how it was rendered.
+    pub fn attachment_text(&self) -> String {
+        let rendered: String = self.rendered().filter_map(Value::as_str).collect();
+        let stored = self.0["attachment"]["content"].as_str().unwrap_or_default();
+        without_reminder_tags(if rendered.is_empty() { stored } else { &rendered }).to_owned()
+    }
+}
+
+fn take(object: &mut Value, key: &str) -> Option<Value> {
+    object.get_mut(key).map(Value::take)
+}
+
+fn invocation(block: &Value) -> Option<Invocation<'_>> {
+    if block["type"] == TOOL_CALL {
+        return Some(Invocation::Tool { name: block["name"].as_str()?, input: &block["input"] });
+    }
+    let (_, after_tag) = crate::request::text_of(block)?.split_once(COMMAND_TAG)?;
+    let (name, _) = after_tag.split_once('<')?;
+    Some(Invocation::Command { name })
+}
+
+/// A row stores a reminder with its tags, even where the request had none.
+pub fn without_reminder_tags(text: &str) -> &str {
+    text.trim_start_matches("<system-reminder>\n").trim_end_matches("\n</system-reminder>")
+}
+
+/// A tool of a prompt snapshot, in the API's form.
+pub fn snapshot_tool(tool: &Value) -> Value {
+    let schema = tool["schema"].get("input_schema").unwrap_or(&tool["schema"]);
+    serde_json::json!({"name": tool["name"], "description": tool["description"], "input_schema": schema})
+}
+
+/// The system prompt of a snapshot as one text. Entries that start with `__` are markers, not text.
+pub fn snapshot_system(system: &Value) -> Option<String> {
+    let entries = blocks(Some(system)).iter().filter_map(Value::as_str);
+    let sections: Vec<&str> = entries.filter(|entry| !entry.starts_with("__")).collect();
+    (!sections.is_empty()).then(|| sections.join("\n\n"))
+}
+
+/// Tells from its bytes whether a line may hold an invocation, a shape, a snapshot or a listing
+/// update. That is much faster than parsing it.
+pub struct ActivityMarks(Vec<Finder<'static>>);
+
+impl ActivityMarks {
+    pub fn new() -> Self {
+        let marks = [
+            format!("\"{TOOL_CALL}\""),
+            format!("\"{SHAPE_TYPE}\""),
+            COMMAND_TAG.to_owned(),
+            format!("{LISTING_UPDATE_SUFFIX}\""),
+            format!("\"{PROMPT_SNAPSHOT}\""),
+        ];
+        Self(marks.iter().map(|mark| Finder::new(mark).into_owned()).collect())
+    }
+
+    pub fn occur_in(&self, line: &[u8]) -> bool {
+        self.0.iter().any(|mark| mark.find(line).is_some())
+    }
+}
+
+/// A recorded request. Its messages are the first `keep` of request `base`, then those in `tail`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RequestRow {
+    pub id: String,
+    pub timestamp: Option<Timestamp>,
+    pub version: Option<String>,
+    query_source: String,
+    pub shape_hash: String,
+    /// The body without its tools, system prompt and messages.
+    pub params: Map<String, Value>,
+    pub base: Option<String>,
+    pub keep: u16,
+    /// Hashes of messages.
+    pub tail: Vec<String>,
+    pub cache_control: Vec<CacheMarker>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CacheMarker {
+    /// The keys and indexes that lead from the body to the marked block.
+    pub path: Vec<Value>,
+    pub value: Value,
+}
+
+impl RequestRow {
+    /// `None` when the line is damaged.
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        serde_json::from_slice(line).ok()
+    }
+
+    pub fn class(&self) -> Class {
+        let source = self.query_source.as_str();
+        if source.starts_with("agent:") {
+            Class::Subagent
+        } else if source.is_empty() || source == "sdk" || source.starts_with("repl_main_thread") {
+            Class::Main
+        } else {
+            Class::Side
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_of_the_wrong_type_loses_only_itself() {
+        let line = br#"{"type":"assistant","version":7,"isSidechain":"no","rendered":3,
+            "message":{"model":"kite","usage":{"input_tokens":5}}}"#;
+        let row = Row::parse(line).unwrap();
+        assert!(row.is_own_reply(false));
+        assert_eq!(row.origin(), Origin { model: Some("kite".into()), ..Origin::default() });
+        assert_eq!(row.usage().unwrap().tokens().input, 5);
+    }
+
+    #[test]
+    fn a_scan_counts_only_broken_json_and_unreadable_replies_as_damage() {
+        let kind = |line: &str| RowSummary::parse(line.as_bytes()).map(|row| row.kind());
+        assert_eq!(kind(r#"{"type":"assistant","new":[1]}"#), Some(RowKind::Assistant));
+        assert_eq!(kind(r#"{"type":"future","message":"text"}"#), Some(RowKind::Other));
+        assert_eq!(kind(r#"{"type":7}"#), Some(RowKind::Other));
+        assert_eq!(kind(r#"{"type":"assistant","message":"text"}"#), None);
+        assert_eq!(kind(r#"{"type":"user""#), None);
+        assert_eq!(kind("[]"), None);
+    }
+}
