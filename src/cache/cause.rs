@@ -94,7 +94,11 @@ pub fn between(old: &Request, new: &Request) -> Option<RequestChange> {
         .or_else(|| messages(&old_messages, &new_messages))
         .or_else(|| {
             let change = parameters(old, new, &LESS_CERTAIN)?;
-            Some(RequestChange { detail: format!("possibly: {}", change.detail), is_certain: false, ..change })
+            Some(RequestChange {
+                detail: format!("possibly: {}", change.detail),
+                is_certain: false,
+                ..change
+            })
         })
 }
 
@@ -121,7 +125,7 @@ fn parameters(old: &Request, new: &Request, named: &[(&str, &str)]) -> Option<Re
         (before != after).then(|| RequestChange {
             cause: MissCause::Params,
             detail,
- is_certain: true,
+            is_certain: true,
             texts: Some((format!("{before:#}\n"), format!("{after:#}\n"))),
         })
     })
@@ -155,7 +159,12 @@ fn tools(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     let shown = |level: &Level<'_, '_>| {
         level.iter().map(|(block, _)| format!("{:#}\n", block.value)).collect()
     };
-    Some(RequestChange { cause: MissCause::Tools, detail, is_certain: true, texts: Some((shown(old), shown(new))) })
+    Some(RequestChange {
+        cause: MissCause::Tools,
+        detail,
+        is_certain: true,
+        texts: Some((shown(old), shown(new))),
+    })
 }
 
 fn system(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
@@ -166,7 +175,7 @@ fn system(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     Some(RequestChange {
         cause: MissCause::System,
         detail,
- is_certain: true,
+        is_certain: true,
         texts: Some((shown(before), shown(after))),
     })
 }
@@ -197,7 +206,7 @@ fn messages(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
     Some(RequestChange {
         cause: MissCause::Messages,
         detail,
- is_certain: true,
+        is_certain: true,
         texts: Some((shown(Some(before)), shown(after))),
     })
 }

@@ -75,7 +75,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Failure::new("there is no request of a conversation or a subagent to check")
             .hint("this holds only side calls")
     };
-    let measured = main.as_ref().or(subagent.as_ref()).ok_or_else(nothing)?.conditions();
+    let measured = main.as_ref().or(subagent.as_ref()).ok_or_else(nothing)?.origin.clone();
 
     let Some(budget) = stored else {
         let limits = |found: Option<LoadedRequest>| {
@@ -128,7 +128,7 @@ fn read(path: &Path) -> Result<[Option<LoadedRequest>; 2]> {
         ]);
     }
     let only = LoadedRequest::open(path, Pick::Number(1))?;
-    Ok(if only.as_ref().is_some_and(|only| only.class() == Class::Subagent) {
+    Ok(if only.as_ref().is_some_and(|only| only.class == Class::Subagent) {
         [None, only]
     } else {
         [only, None]

@@ -8,8 +8,8 @@ use crate::analysis::budget;
 use crate::host::version_numbers;
 use crate::report::json::print_json;
 use crate::report::table::Table;
-use crate::sources::transcript::find;
 use crate::sources::transcript::start::{self, Start};
+use crate::sources::transcript::{find, layout};
 use crate::support::error::{Failure, Result};
 use crate::support::numbers::count;
 use crate::support::terminal;
@@ -32,11 +32,24 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report {
     /// The newest conversation, which is the one held to the limit.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "start_keys")]
     newest: Start,
     max_tokens: Option<u64>,
     is_over: bool,
     versions: Vec<Version>,
+}
+
+fn start_keys<S: serde::Serializer>(start: &Start, serializer: S) -> Result<S::Ok, S::Error> {
+    let keys = serde_json::json!({
+        "file": start.file.to_string_lossy(),
+        "start_tokens": start.start_tokens,
+        "usage": start.usage,
+        "host": start.origin.host,
+        "model": start.origin.model,
+        "time": start.time,
+        "skipped_lines": start.skipped_lines,
+    });
+    keys.serialize(serializer)
 }
 
 #[derive(Serialize)]
@@ -51,7 +64,7 @@ struct Version {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let path = find::resolve(args.path.as_deref())?;
     let mut files = if path.is_dir() { find::under(&path)? } else { vec![path.clone()] };
-    files.retain(|file| !path.is_dir() || !find::is_subagent(file));
+    files.retain(|file| !path.is_dir() || !layout::is_subagent(file));
     let mut starts: Vec<Start> =
         files.iter().filter_map(|file| start::read(file).transpose()).collect::<Result<_>>()?;
     starts.sort_by(|a, b| a.time.cmp(&b.time));
@@ -87,14 +100,14 @@ fn limit(args: &Args, transcript: &Path) -> Result<Option<u64>> {
         args.budget.as_deref().or(Some(Path::new(budget::FILE)).filter(|file| file.exists()));
     let Some(file) = file.filter(|_| args.max_tokens.is_none()) else { return Ok(args.max_tokens) };
     let budget = super::check::read_budget(file)?;
-    let limits = if find::is_subagent(transcript) { budget.subagent } else { budget.main };
+    let limits = if layout::is_subagent(transcript) { budget.subagent } else { budget.main };
     Ok(limits.and_then(|limits| limits.start_tokens))
 }
 
 fn by_version(starts: &[Start]) -> Vec<Version> {
     let mut sizes: BTreeMap<_, Vec<u64>> = BTreeMap::new();
     for start in starts {
-        let host = start.host.as_deref().unwrap_or("unknown");
+        let host = start.origin.host.as_deref().unwrap_or("unknown");
         sizes.entry((version_numbers(host), host)).or_default().push(start.start_tokens);
     }
     let summarise = |((_, host), mut sizes): ((_, &str), Vec<u64>)| {

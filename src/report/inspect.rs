@@ -63,10 +63,10 @@ impl Inspection {
             |kind| parts.iter().filter(|part| part.kind == kind).map(|part| part.bytes).sum();
         Self {
             source,
-            conditions: loaded.conditions(),
-            class: loaded.class(),
-            request: loaded.position.map(|(number, _)| number),
-            requests: loaded.position.map(|(_, all)| all),
+            conditions: loaded.origin,
+            class: loaded.class,
+            request: loaded.position.map(|position| position.number),
+            requests: loaded.position.map(|position| position.total),
             bytes: loaded.request.bytes(),
             billed_tokens,
             estimated_tokens,

@@ -64,7 +64,7 @@ fn a_thirty_step_run_is_rebuilt_as_it_was_on_the_wire() {
             let recording = Recording::read(&path).unwrap();
             rebuilt.extend((0..recording.rows.len()).map(|at| recording.rebuild(at).unwrap()));
         }
-        rebuilt.sort_by_key(|loaded| loaded.facts.time);
+        rebuilt.sort_by_key(|loaded| loaded.time);
         assert_eq!(rebuilt.len(), wire.len());
         for (loaded, sent) in rebuilt.iter().zip(&wire) {
             let (ours, theirs) = (&loaded.request, &sent.request);

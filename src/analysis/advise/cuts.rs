@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::profile::{Item, Profile, Size};
+use super::profile::{Feature, Profile, Size};
 use super::{ENOUGH_CONVERSATIONS, Suggestion};
 use crate::cache::chain::Chain;
 use crate::cache::prices::Prices;
@@ -22,9 +22,9 @@ const AT_CACHE_RATES: &str =
 type Profiles<'a> = [(&'a Chain, Profile)];
 
 /// What one token of an item cost over a whole chain.
-fn token_costs(chain: &Chain, prices: &Prices) -> impl Fn(&Item) -> f64 {
+fn token_costs(chain: &Chain, prices: &Prices) -> impl Fn(&Feature) -> f64 {
     let [ahead, behind] = [true, false].map(|is_ahead| token_cost(chain, is_ahead, prices));
-    move |item| if matches!(item, Item::Tool(_) | Item::Section(_)) { ahead } else { behind }
+    move |item| if matches!(item, Feature::Tool(_) | Feature::Section(_)) { ahead } else { behind }
 }
 
 /// Tools and system are ahead of the messages, so any read covers them. The messages are new in each chain.
@@ -69,13 +69,13 @@ pub fn profiles(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
             let rate = token_costs(chain, prices);
             for (item, &Size { sent, trimmed }) in carried {
                 let (is_deferred, is_off) = match item {
-                    Item::Tool(name) => (
+                    Feature::Tool(name) => (
                         deferred.contains_key(name)
                             || rules.tool_placement(name) == Some(&Action::Defer),
                         false,
                     ),
-                    Item::Section(name) => (false, name == "memory"),
-                    Item::Skill(name) => {
+                    Feature::Section(name) => (false, name == "memory"),
+                    Feature::Skill(name) => {
                         (false, shipped.contains(&Target::new(TargetKind::Skill, name)))
                     }
                     _ => (false, false),
@@ -88,9 +88,9 @@ pub fn profiles(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
                     0.0
                 };
             }
-            let stock_section = carried
-                .iter()
-                .find(|(item, size)| matches!(item, Item::Section(_)) && size.trimmed < size.sent);
+            let stock_section = carried.iter().find(|(item, size)| {
+                matches!(item, Feature::Section(_)) && size.trimmed < size.sent
+            });
             saving -= stock_section.map_or(0.0, |(section, _)| own_texts * rate(section));
         }
         let paste = ("shell", format!("trimtab setup --profile {}", profile.name()));
@@ -107,8 +107,8 @@ pub fn profiles(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
 }
 
 pub fn unused(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
-    let used: BTreeSet<&Item> = profiles.iter().flat_map(|(_, profile)| &profile.used).collect();
-    let mut idle: BTreeMap<&Item, (usize, f64)> = BTreeMap::new();
+    let used: BTreeSet<&Feature> = profiles.iter().flat_map(|(_, profile)| &profile.used).collect();
+    let mut idle: BTreeMap<&Feature, (usize, f64)> = BTreeMap::new();
     for (chain, profile) in profiles {
         let rate = token_costs(chain, prices);
         for (item, size) in profile.carried.iter().filter(|(item, _)| !used.contains(item)) {
@@ -123,10 +123,12 @@ pub fn unused(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
         idle.into_iter().filter(|(_, (conversations, _))| *conversations >= ENOUGH_CONVERSATIONS)
     {
         let (group, name) = match item {
-            Item::Skill(name) => (("unused_skills", "skills"), name),
-            Item::Agent(name) if name != "general-purpose" => (("unused_agents", "agents"), name),
-            Item::Server(name) => (("unused_servers", "MCP servers"), name),
-            Item::Tool(name)
+            Feature::Skill(name) => (("unused_skills", "skills"), name),
+            Feature::Agent(name) if name != "general-purpose" => {
+                (("unused_agents", "agents"), name)
+            }
+            Feature::Server(name) => (("unused_servers", "MCP servers"), name),
+            Feature::Tool(name)
                 if !CORE_TOOLS.contains(&name.as_str()) && !deferred.contains_key(name) =>
             {
                 (("unused_tools", "tools"), name)
@@ -164,7 +166,7 @@ pub fn often_loaded(profiles: &Profiles<'_>, prices: &Prices) -> Option<Suggesti
     let shipped = deferral::shipped();
     let gain = |tool: &String| {
         let tokens = profiles.iter().find_map(|(_, profile)| profile.loaded.get(tool))?;
-        let item = Item::Tool(tool.clone());
+        let item = Feature::Tool(tool.clone());
         let deferring = profiles.iter().filter(|(_, profile)| !profile.carried.contains_key(&item));
         let each = deferring.map(|(chain, profile)| match profile.loaded.contains_key(tool) {
             true => round_trip(chain, prices),

@@ -63,7 +63,7 @@ pub fn advise(chains: &[Chain], prices: &Prices) -> Advice {
     let (progress, profiler) = (Progress::counter("Replaying", chains.len()), Profiler::default());
     let profiles: Vec<_> = chains
         .par_iter()
-        .map(|chain| (chain, (profiler.of(chain), progress.advance()).0))
+        .map(|chain| (chain, (profiler.profile(chain), progress.advance()).0))
         .collect();
     let lifetimes: Vec<Lifetimes> = [false, true]
         .into_iter()

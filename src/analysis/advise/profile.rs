@@ -19,7 +19,7 @@ use crate::sources::transcript::activity::{self, Activity, Invocation, Shape};
 
 /// Something that is listed on every request.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Item {
+pub enum Feature {
     Tool(String),
     Section(String),
     Attachment(String),
@@ -37,8 +37,8 @@ pub struct Size {
 
 #[derive(Default)]
 pub struct Profile {
-    pub carried: BTreeMap<Item, Size>,
-    pub used: BTreeSet<Item>,
+    pub carried: BTreeMap<Feature, Size>,
+    pub used: BTreeSet<Feature>,
     /// The tokens of each deferred tool that was loaded.
     pub loaded: BTreeMap<String, f64>,
     /// The MCP tools and servers already counted. Claude Code lists them again after a compaction.
@@ -66,7 +66,7 @@ impl Profiler {
 
     /// Only the first shape counts as carried. Later ones show which deferred tools were loaded.
     fn add_shape(&self, profile: &mut Profile, shape: &Shape) {
-        let is_first = !profile.carried.keys().any(|item| matches!(item, Item::Tool(_)));
+        let is_first = !profile.carried.keys().any(|feature| matches!(feature, Feature::Tool(_)));
         for tool in blocks(shape.tools.as_ref()) {
             let Some(name) = tool["name"].as_str() else { continue };
             if tool["defer_loading"] == true {
@@ -81,13 +81,13 @@ impl Profiler {
     }
 
     fn add_tool(&self, profile: &mut Profile, name: &str, tool: &Value) {
-        let item = match mcp_server(name) {
-            Some(server) => Item::Server(server.into()),
-            None => Item::Tool(name.into()),
+        let feature = match mcp_server(name) {
+            Some(server) => Feature::Server(server.into()),
+            None => Feature::Tool(name.into()),
         };
         let description = tool["description"].as_str().unwrap_or_default();
         let saved = self.saved_bytes(Target::new(TargetKind::Tool, name), description);
-        profile.carry(item, PartKind::Tool, json_length(tool), saved);
+        profile.carry(feature, PartKind::Tool, json_length(tool), saved);
     }
 
     fn add_sections(&self, profile: &mut Profile, system: &Value) {
@@ -98,7 +98,12 @@ impl Profiler {
             if part.kind == PartKind::System {
                 let target = Target::new(TargetKind::Section, &part.name);
                 let saved = self.saved_bytes(target, &part.text);
-                profile.carry(Item::Section(part.name), PartKind::System, part.text.len(), saved);
+                profile.carry(
+                    Feature::Section(part.name),
+                    PartKind::System,
+                    part.text.len(),
+                    saved,
+                );
             }
         }
     }
@@ -112,7 +117,7 @@ impl Profiler {
             profile.add_deferred_names(text);
         } else {
             let saved = self.saved_bytes(Target::new(TargetKind::Attachment, id), text);
-            profile.carry(Item::Attachment(id.into()), PartKind::Reminder, text.len(), saved);
+            profile.carry(Feature::Attachment(id.into()), PartKind::Reminder, text.len(), saved);
         }
     }
 
@@ -120,16 +125,16 @@ impl Profiler {
     fn add_listing(&self, profile: &mut Profile, kind: TargetKind, text: &str) {
         for piece in listing::pieces(text) {
             let Some(name) = piece.name else { continue };
-            let item = if kind == TargetKind::Skill {
-                Item::Skill(name.into())
+            let feature = if kind == TargetKind::Skill {
+                Feature::Skill(name.into())
             } else {
-                Item::Agent(name.into())
+                Feature::Agent(name.into())
             };
             // An entry that is listed again replaces the earlier one.
-            profile.carried.remove(&item);
+            profile.carried.remove(&feature);
             let description = piece.description();
             let saved = self.saved_bytes(Target::new(kind, name), description);
-            profile.carry(item, PartKind::Reminder, description.len(), saved);
+            profile.carry(feature, PartKind::Reminder, description.len(), saved);
         }
     }
 
@@ -153,8 +158,8 @@ impl Profiler {
 }
 
 impl Profile {
-    fn carry(&mut self, item: Item, kind: PartKind, bytes: usize, saved_bytes: usize) {
-        let size = self.carried.entry(item).or_default();
+    fn carry(&mut self, feature: Feature, kind: PartKind, bytes: usize, saved_bytes: usize) {
+        let size = self.carried.entry(feature).or_default();
         size.sent += tokens(kind, bytes);
         size.trimmed += tokens(kind, bytes.saturating_sub(saved_bytes));
     }
@@ -164,7 +169,7 @@ impl Profile {
             if let Some(name) = piece.name
                 && self.announced.insert(name.into())
             {
-                let server = Item::Server(listing::in_tool_names(name));
+                let server = Feature::Server(listing::in_tool_names(name));
                 self.carry(server, PartKind::Reminder, piece.text.len(), 0);
             }
         }
@@ -176,7 +181,7 @@ impl Profile {
                 && self.announced.insert(tool.into())
             {
                 let line_length = tool.len() + 1;
-                self.carry(Item::Server(server.into()), PartKind::McpToolNames, line_length, 0);
+                self.carry(Feature::Server(server.into()), PartKind::McpToolNames, line_length, 0);
             }
         }
     }
@@ -184,12 +189,12 @@ impl Profile {
     fn add_use(&mut self, invocation: &Invocation<'_>) {
         match *invocation {
             Invocation::Command { name } => {
-                self.used.insert(Item::Skill(without_slash(name)));
+                self.used.insert(Feature::Skill(without_slash(name)));
             }
             Invocation::Tool { name, input } => {
-                self.used.insert(Item::Tool(name.into()));
-                if let Some(item) = used_through_tool(name, input) {
-                    self.used.insert(item);
+                self.used.insert(Feature::Tool(name.into()));
+                if let Some(feature) = used_through_tool(name, input) {
+                    self.used.insert(feature);
                 }
             }
         }
@@ -197,14 +202,14 @@ impl Profile {
 }
 
 /// The skill, agent or MCP server that a tool call reaches.
-fn used_through_tool(tool: &str, input: &Value) -> Option<Item> {
+fn used_through_tool(tool: &str, input: &Value) -> Option<Feature> {
     match tool {
-        "Skill" => Some(Item::Skill(without_slash(input["skill"].as_str()?))),
+        "Skill" => Some(Feature::Skill(without_slash(input["skill"].as_str()?))),
         "Agent" | "Task" => {
             let agent = input["subagent_type"].as_str().unwrap_or("general-purpose");
-            Some(Item::Agent(without_slash(agent)))
+            Some(Feature::Agent(without_slash(agent)))
         }
-        _ => Some(Item::Server(mcp_server(tool)?.into())),
+        _ => Some(Feature::Server(mcp_server(tool)?.into())),
     }
 }
 

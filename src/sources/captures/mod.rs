@@ -101,7 +101,10 @@ fn create_private_folder(folder: &Path) -> Result<()> {
         let is_taken = error.kind() == ErrorKind::AlreadyExists;
         let failure = Failure::from(error);
         if is_taken {
-            Failure { message: format!("{} exists and is not a folder", folder.display()), ..failure }
+            Failure {
+                message: format!("{} exists and is not a folder", folder.display()),
+                ..failure
+            }
         } else {
             failure.within(format!("cannot create the folder {}", folder.display()))
         }

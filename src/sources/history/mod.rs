@@ -111,7 +111,9 @@ impl History {
         let place = match damaged[..] {
             [] => return,
             [only] => only.display().to_string(),
-            [first, ..] => format!("{}, such as {}", plural(damaged.len(), "file"), first.display()),
+            [first, ..] => {
+                format!("{}, such as {}", plural(damaged.len(), "file"), first.display())
+            }
         };
         let lines = plural(self.skipped_lines, "damaged line");
         self.warnings.push(format!("skipped {lines} in {place}"));

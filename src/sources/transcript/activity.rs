@@ -12,7 +12,10 @@ pub enum Activity<'a> {
     /// The tools and system prompt. They come again whenever they change.
     Shape(&'a Shape),
     /// An attachment of the first request, or a later update to a listing.
-    Attachment { id: &'a str, text: &'a str },
+    Attachment {
+        id: &'a str,
+        text: &'a str,
+    },
     Invocation(Invocation<'a>),
 }
 

@@ -125,7 +125,8 @@ impl Recording {
         let shape = self.find_shape(&row.shape_hash)?;
         let has_shape = shape.is_some();
 
-        let mut body = Value::Object(body(row, shape.unwrap_or_default(), search.found.list(&hashes)));
+        let mut body =
+            Value::Object(body(row, shape.unwrap_or_default(), search.found.list(&hashes)));
         for marker in &row.cache_control {
             if let Some(block) = marked_block(&mut body, marker) {
                 block.insert("cache_control".into(), marker.value.clone());

@@ -153,9 +153,14 @@ pub struct Shape {
 
 /// Something that the model or the user invoked.
 pub enum Invocation<'a> {
-    Tool { name: &'a str, input: &'a Value },
+    Tool {
+        name: &'a str,
+        input: &'a Value,
+    },
     /// A slash command that the user typed.
-    Command { name: &'a str },
+    Command {
+        name: &'a str,
+    },
 }
 
 /// Calls `visit` for each row of a file, and returns how many lines were damaged.
