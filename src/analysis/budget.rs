@@ -1,29 +1,21 @@
 //! `trimtab-budget.toml`: how large a first request may be, in total and by part.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::policy::config::Profile;
 use crate::request::Request;
 use crate::request::origin::{Mode, Origin};
-use crate::request::parts::{self, PartKind};
+use crate::request::parts::{self, Part, PartKind};
 use crate::support::error::{Failure, Result};
 use crate::support::format::Format;
-use crate::support::toml_source::{Item, Source};
+use crate::support::toml_source::TomlFile;
 
 pub const FILE: &str = "trimtab-budget.toml";
 
-/// These hold paths, the date or the git status, which differ between machines by more than 5%.
-const VOLATILE: [&str; 7] = [
-    "system memory",
-    "system billing",
-    "system subagent prompt",
-    "reminder environment",
-    "reminder session_context",
-    "history user",
-    "framing",
-];
+/// How far a volatile part may exceed its limit.
 const VOLATILE_SLACK: usize = 256;
 
 #[derive(Debug, Default, PartialEq, Serialize)]
@@ -35,7 +27,20 @@ pub struct Budget {
     pub subagent: Option<Limits>,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize)]
+/// The keys of the file.
+#[derive(Deserialize)]
+struct BudgetFile {
+    host: Option<String>,
+    model: Option<String>,
+    mode: Option<Mode>,
+    login: Option<String>,
+    profile: Option<Profile>,
+    main: Option<Limits>,
+    subagent: Option<Limits>,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Limits {
     pub bytes: Option<usize>,
     /// For `measure`.
@@ -53,97 +58,103 @@ pub struct Excess {
     pub over: usize,
 }
 
-/// Bytes by part. An instruction file goes by its name alone, since its folder differs in CI.
-fn sizes(request: &Request) -> BTreeMap<String, usize> {
-    let mut sizes = BTreeMap::new();
+#[derive(Default)]
+struct PartSize {
+    bytes: usize,
+    slack: usize,
+}
+
+/// By label. An instruction file goes by its name alone, since its folder differs in CI.
+fn part_sizes(request: &Request) -> BTreeMap<String, PartSize> {
+    let mut sizes: BTreeMap<String, PartSize> = BTreeMap::new();
     for mut part in parts::by_source(request) {
         if part.kind == PartKind::Instructions {
             part.name = part.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
         }
-        *sizes.entry(part.label()).or_default() += part.bytes;
+        let size = sizes.entry(part.label()).or_default();
+        size.bytes += part.bytes;
+        if is_volatile(&part) {
+            size.slack = VOLATILE_SLACK;
+        }
     }
     sizes
+}
+
+/// These hold paths, the date or the git status, which differ between machines by more than 5%.
+fn is_volatile(part: &Part) -> bool {
+    matches!(
+        (part.kind, part.name.as_str()),
+        (PartKind::System, "memory" | parts::BILLING | parts::SUBAGENT_PROMPT)
+            | (PartKind::Reminder, "environment" | "session_context")
+            | (PartKind::History, "user")
+            | (PartKind::Framing, _)
+    )
+}
+
+fn plus_five_percent(size: usize) -> usize {
+    size + size.div_ceil(20)
 }
 
 impl Limits {
     /// The measured sizes plus 5%.
     pub fn around(request: &Request, billed_tokens: Option<u64>) -> Self {
         let tokens = billed_tokens.unwrap_or_else(|| parts::tokens(&parts::by_source(request)));
-        let allow = |size: usize| size + size.div_ceil(20);
+        let mut parts = BTreeMap::new();
+        for (part, size) in part_sizes(request) {
+            parts.insert(part, plus_five_percent(size.bytes));
+        }
         Self {
-            bytes: Some(allow(request.bytes().total)),
+            bytes: Some(plus_five_percent(request.bytes().total)),
             start_tokens: Some(tokens + tokens.div_ceil(20)),
-            parts: sizes(request).into_iter().map(|(part, size)| (part, allow(size))).collect(),
+            parts,
         }
     }
 
     /// The total first, then the parts that are furthest over.
-    pub fn excesses(&self, name: &'static str, request: &Request) -> Vec<Excess> {
-        let excess = |part: &str, bytes: usize, limit: Option<usize>| {
-            let over = bytes.saturating_sub(limit.unwrap_or(0));
-            let slack = if VOLATILE.contains(&part) { VOLATILE_SLACK } else { 0 };
-            (over > slack).then(|| Excess { request: name, part: part.into(), bytes, limit, over })
-        };
-        let sizes = if self.parts.is_empty() { BTreeMap::new() } else { sizes(request) };
-        let mut found: Vec<_> = sizes
-            .iter()
-            .filter_map(|(part, &bytes)| excess(part, bytes, self.parts.get(part).copied()))
-            .collect();
-        found.sort_by_key(|excess| std::cmp::Reverse(excess.over));
-        found.splice(
-            0..0,
-            self.bytes.and_then(|limit| excess("total", request.bytes().total, Some(limit))),
-        );
-        found
-    }
-
-    fn parse<'a>(source: Source<'a>, table: &Item<'a>) -> Result<Self> {
-        let mut limits = Self::default();
-        for (key, item) in source.fields(table)? {
-            match source.key(key, &["bytes", "start_tokens", "parts"])? {
-                "bytes" => limits.bytes = Some(source.count(item)?),
-                "start_tokens" => limits.start_tokens = Some(source.count(item)? as u64),
-                _ => {
-                    let parts = source.table(item)?.iter();
-                    limits.parts = parts
-                        .map(|(part, size)| Ok((part.get_ref().to_string(), source.count(size)?)))
-                        .collect::<Result<_>>()?;
+    pub fn excesses(&self, request_name: &'static str, request: &Request) -> Vec<Excess> {
+        let mut excesses = Vec::new();
+        if !self.parts.is_empty() {
+            for (part, PartSize { bytes, slack }) in part_sizes(request) {
+                let limit = self.parts.get(&part).copied();
+                let over = bytes.saturating_sub(limit.unwrap_or(0));
+                if over > slack {
+                    excesses.push(Excess { request: request_name, part, bytes, limit, over });
                 }
             }
         }
-        Ok(limits)
+        excesses.sort_by_key(|excess| Reverse(excess.over));
+
+        let bytes = request.bytes().total;
+        if let Some(limit) = self.bytes
+            && bytes > limit
+        {
+            let total = Excess {
+                request: request_name,
+                part: "total".into(),
+                bytes,
+                limit: Some(limit),
+                over: bytes - limit,
+            };
+            excesses.insert(0, total);
+        }
+        excesses
     }
 }
 
 impl Budget {
     pub fn parse(text: &str) -> Result<Self> {
-        let source = Source(crate::support::text::without_bom(text));
-        let mut budget = Self::default();
-        for (key, item) in &source.top_fields()? {
-            let conditions = &mut budget.conditions;
-            match source.key(
-                key,
-                &["format", "host", "model", "mode", "login", "profile", "main", "subagent"],
-            )? {
-                "format" => source.format(item, Format::Budget)?,
-                "host" => conditions.host = Some(source.text(item)?),
-                "model" => conditions.model = Some(source.text(item)?.to_lowercase()),
-                "login" => conditions.login = Some(source.text(item)?.to_lowercase()),
-                "mode" => {
-                    let is_print = source.word(item, &["print", "interactive"])? == "print";
-                    conditions.mode = Some(if is_print { Mode::Print } else { Mode::Interactive });
-                }
-                "profile" => budget.profile = Some(Profile::parse(source, item)?),
-                "main" => budget.main = Some(Limits::parse(source, item)?),
-                _ => budget.subagent = Some(Limits::parse(source, item)?),
-            }
+        let file: BudgetFile = TomlFile::parse(text, Format::Budget)?.read()?;
+        if file.main.is_none() && file.subagent.is_none() {
+            let failure = Failure::new("this budget holds no limits");
+            return Err(failure.hint("delete it and run `trimtab check --init`"));
         }
-        if budget.main.is_none() && budget.subagent.is_none() {
-            return Err(
-                Failure::new("holds no limits").hint("delete it and run `trimtab check --init`")
-            );
-        }
-        Ok(budget)
+        let conditions = Origin {
+            host: file.host,
+            model: file.model.map(|model| model.to_lowercase()),
+            mode: file.mode,
+            login: file.login.map(|login| login.to_lowercase()),
+        };
+        Ok(Self { conditions, profile: file.profile, main: file.main, subagent: file.subagent })
     }
 
     pub fn to_toml(&self) -> Result<String> {

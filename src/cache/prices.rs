@@ -2,12 +2,10 @@
 
 use jiff::Timestamp;
 
-use crate::policy::prices::{PriceTable, canonical, parse};
+use crate::policy::prices::{self, PriceTable, canonical};
 use crate::request::prefix::Lifetime;
 use crate::request::usage::{Terms, Tokens};
 use crate::support::error::Result;
-use crate::support::format::Format;
-use crate::support::toml_source::Source;
 
 pub const WEB_SEARCH_USD: f64 = 0.01;
 
@@ -46,24 +44,13 @@ pub struct Prices {
 
 impl Prices {
     pub fn new(own: &PriceTable) -> Result<Self> {
-        let source = Source(include_str!("../../data/prices.toml"));
-        let mut prices = Self { date: String::new(), table: PriceTable::new() };
-        for (key, item) in &source.top_fields()? {
-            match source.key(key, &["format", "date", "prices"])? {
-                "format" => source.format(item, Format::Prices)?,
-                "date" => prices.date = source.text(item)?,
-                _ => prices.table = parse(source, item)?,
-            }
+        let shipped = prices::shipped()?;
+        let mut table = shipped.prices;
+        for (model, own_price) in own {
+            let price = table.entry(model.clone()).or_default();
+            *price = own_price.or(*price);
         }
-        for (model, own) in own {
-            let price = prices.table.entry(model.clone()).or_default();
-            if own.amounts.contains_key("input") {
-                price.amounts.retain(|key, _| !key.starts_with("cache_write"));
-            }
-            price.amounts.extend(&own.amounts);
-            price.earlier_until = own.earlier_until.or(price.earlier_until);
-        }
-        Ok(prices)
+        Ok(Self { date: shipped.date, table })
     }
 
     /// `None` for a model without a price.
@@ -75,27 +62,27 @@ impl Prices {
         terms: Terms,
     ) -> Option<Rates> {
         let price = self.table.get(model).or_else(|| self.table.get(&canonical(model)))?;
-        let amount = |key: &str| price.amounts.get(key).copied();
-        let is_long = amount("long_from").is_some_and(|from| prompt as f64 > from);
+        let is_long = price.long_from.is_some_and(|from| prompt as f64 > from);
         let factors = [
-            amount("fast_multiplier").filter(|_| terms.is_fast),
-            amount("long_multiplier").filter(|_| is_long),
+            price.fast_multiplier.filter(|_| terms.is_fast),
+            price.long_multiplier.filter(|_| is_long),
             terms.is_us_only.then_some(1.1),
             terms.is_batch.then_some(0.5),
         ];
         let per_token = factors.into_iter().flatten().product::<f64>() / 1e6;
         let is_earlier = at.zip(price.earlier_until).is_some_and(|(at, until)| at < until);
-        let input = amount("input")?;
+        let input = price.input?;
         Some(Rates {
             input: input * per_token,
-            output: amount("output")? * per_token,
-            read: amount("earlier_cache_read")
+            output: price.output? * per_token,
+            read: price
+                .earlier_cache_read
                 .filter(|_| is_earlier)
-                .or(amount("cache_read"))
+                .or(price.cache_read)
                 .unwrap_or(input / 10.0)
                 * per_token,
-            write_5m: amount("cache_write_5m").unwrap_or(1.25 * input) * per_token,
-            write_1h: amount("cache_write_1h").unwrap_or(2.0 * input) * per_token,
+            write_5m: price.cache_write_5m.unwrap_or(1.25 * input) * per_token,
+            write_1h: price.cache_write_1h.unwrap_or(2.0 * input) * per_token,
         })
     }
 }

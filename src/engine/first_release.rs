@@ -24,7 +24,7 @@ impl Engine<'_> {
         let replaced = if has_roles { "built-in:*" } else { "plugin:trimtab:*" };
         let mut hidden_agents = vec![replaced.to_owned()];
         let mut shown_agents = Vec::new();
-        for (pattern, action) in &self.record.config.rules.agents {
+        for (pattern, action) in &self.record.config.agents {
             match action {
                 Action::Hide => hidden_agents.push(format!("*:{pattern}")),
                 Action::Stock if !pattern.contains('*') => {

@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::policy::settings::Entry;
 use crate::support::error::{Failure, Result};
 use crate::support::text::without_bom;
-use crate::support::toml_source::Source;
+use crate::support::toml_source::position_failure;
 
 /// A container that was empty or absent when we first put something into it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub(super) fn failure_at(text: &str, path: &[String], message: &str) -> Result<F
     let json = without_bom(text);
     let root = jsonc_parser::parse_to_ast(json, &Default::default(), &Default::default())?.value;
     let node = root.as_ref().and_then(|root| node_at(root, path));
-    Ok(Source(json).failure(node.map_or(0, Ranged::start), message))
+    Ok(position_failure(json, node.map_or(0, Ranged::start), message))
 }
 
 fn node_at<'n, 'a>(root: &'n ast::Value<'a>, path: &[String]) -> Option<&'n ast::Value<'a>> {
@@ -176,7 +176,7 @@ impl Document<'_> {
 
     fn wrong_shape(&self, path: &[String], at: usize) -> Failure {
         let failure =
-            Source(&self.text).failure(at, &format!("`{}` has the wrong type", path.join(".")));
+            position_failure(&self.text, at, &format!("`{}` has the wrong type", path.join(".")));
         failure.hint("`env` and `permissions` are objects, and `permissions.ask` is a list")
     }
 }

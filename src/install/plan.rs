@@ -1,27 +1,19 @@
 //! Works out every change of a `setup` or an `uninstall` first, so that it can be shown.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::change::FileChange;
-use super::config_edit::ConfigEdit;
 use super::deletion::{self, Deletion};
-use super::journal::{Blank, Journal};
-use super::json_edit::Document;
-use super::ownership::{self, Found, PluginFolder};
-use super::plugin::{HookCommand, MANIFEST_FILE};
-use super::{marketplace, settings_types};
+use super::journal::Journal;
+use super::plugin::HookCommand;
+use super::{config_plan, marketplace, plugin_plan, settings_plan};
 use crate::policy::config::Profile;
-use crate::policy::settings;
-use crate::policy::switches::{self, Group, Switch};
+use crate::policy::switches::{self, Group};
 use crate::sources::config_file;
-use crate::support::error::{Failure, Result};
+use crate::support::error::Result;
 use crate::support::files;
 use crate::support::format::Format;
 use crate::support::paths::ConfigDir;
-use crate::support::text::without_bom;
-
-const EMPTY_SETTINGS: &str = "{}\n";
 
 #[derive(Default)]
 pub struct Choice {
@@ -42,8 +34,8 @@ pub struct Plan {
     pub notes: Vec<String>,
     /// The journal's text as the plan found it.
     stored_journal: Option<String>,
-    old: Journal,
-    new: Journal,
+    old_journal: Journal,
+    new_journal: Journal,
     goal: Goal,
 }
 
@@ -58,40 +50,46 @@ impl Plan {
         let mut plan = Self::begin(folder, Goal::Setup)?;
         let config = config_file::load(folder)?;
         plan.profile = choice.profile.unwrap_or(config.profile);
-        plan.new.groups.extend(&choice.with);
-        plan.new.groups.retain(|group| !choice.without.contains(group));
+        plan.new_journal.groups.extend(&choice.with);
+        plan.new_journal.groups.retain(|group| !choice.without.contains(group));
 
-        let mut keys = Vec::new();
-        if plan.profile != config.profile {
-            keys.push(("profile", Some(format!("\"{}\"", plan.profile.name()))));
-            plan.notes.extend(
-                (plan.profile == Profile::Minimal).then(|| switches::MINIMAL_IN_PLUGIN.into()),
-            );
+        if plan.profile != config.profile
+            && let Some(summary) = &plan.profile.definition().summary
+        {
+            plan.notes.push(summary.clone());
         }
-        match (plan.new.groups.contains(&Group::Agents), config.role_agents) {
-            (true, None) => keys.push(("role_agents", Some("true".into()))),
-            (true, Some(false)) => plan.notes.push("keeping your role_agents = false".into()),
-            (true, Some(true)) => {}
-            (false, _) => keys.push(("role_agents", None)),
+        if plan.new_journal.groups.contains(&Group::Agents) && config.role_agents == Some(false) {
+            plan.notes.push("keeping your role_agents = false".into());
         }
-        let wanted = switches::wanted(plan.profile, &plan.new.groups);
-        plan.check_settings(&wanted)?;
-        plan.edit_settings(&wanted)?;
-        plan.edit_config(FileChange::read(folder.config())?, &keys)?;
-        plan.edit_plugin(HookCommand { binary, config: folder, trace: None }.files()?)?;
+
+        let journal = &mut plan.new_journal;
+        let notes = &mut plan.notes;
+        let wanted = switches::wanted(plan.profile, &journal.groups);
+        settings_plan::require_usable(&folder.settings(), &wanted, notes)?;
+        plan.edits.push(settings_plan::change(folder.settings(), &wanted, journal, notes)?);
+        plan.edits.push(config_plan::for_setup(folder.config(), &config, plan.profile, journal)?);
+        let files = HookCommand { binary, config: folder, trace: None }.files()?;
+        plan.plugin = plugin_plan::for_setup(folder.plugin(), files, journal, notes)?;
         plan.find_leftovers();
         Ok(plan)
     }
 
     pub fn uninstall(folder: &ConfigDir) -> Result<Self> {
         let mut plan = Self::begin(folder, Goal::Uninstall)?;
-        if !plan.old.settings.is_empty() {
-            plan.edit_settings(&[])?;
+        let journal = &mut plan.new_journal;
+        let notes = &mut plan.notes;
+        if !journal.settings.is_empty() {
+            plan.edits.push(settings_plan::change(folder.settings(), &[], journal, notes)?);
         }
-        if !plan.old.config.is_empty() {
-            plan.take_back_config()?;
+        if !journal.config.is_empty() {
+            match config_plan::for_uninstall(folder.config(), journal) {
+                Ok(change) => plan.edits.push(change),
+                // Nothing reads the file once the plugin is gone, so it must not block the rest.
+                Err(failure) => notes.push(format!("{failure}; the lines that setup wrote stay")),
+            }
         }
-        plan.edit_plugin(BTreeMap::new())?;
+        plan.plugin = plugin_plan::for_uninstall(folder.plugin(), journal, notes)?;
+
         let removal_commands = marketplace::removal_commands(folder);
         if removal_commands.is_empty() {
             plan.deletions = deletion::plugin_state(folder);
@@ -111,7 +109,7 @@ impl Plan {
             // Reading the journal would fail with no word on which part of its path is at fault.
             files::require_writable_folder(&folder.state())?;
         }
-        let old = Journal::load(folder)?.unwrap_or_default();
+        let journal = Journal::load(folder)?.unwrap_or_default();
         Ok(Self {
             folder: folder.clone(),
             profile: Profile::default(),
@@ -120,162 +118,10 @@ impl Plan {
             deletions: Vec::new(),
             notes: Vec::new(),
             stored_journal: files::read_optional(&folder.journal())?,
-            new: old.clone(),
-            old,
+            new_journal: journal.clone(),
+            old_journal: journal,
             goal,
         })
-    }
-
-    /// Refuses to put settings into a file that the host ignores. The plugin alone needs none.
-    fn check_settings(&mut self, wanted: &[Switch]) -> Result<()> {
-        let path = self.folder.settings();
-        let in_file = |failure: Failure| failure.within(path.display());
-        let text = files::read_optional(&path)?.unwrap_or_default();
-        match settings_types::find_invalid(&text).map_err(in_file)?.map(in_file) {
-            Some(failure) if wanted.is_empty() => self.notes.push(failure.message),
-            Some(failure) => return Err(failure),
-            None => {}
-        }
-        Ok(())
-    }
-
-    fn edit_settings(&mut self, wanted: &[Switch]) -> Result<()> {
-        let mut change = FileChange::read(self.folder.settings())?;
-        let edited = self.edited_settings(change.before.as_deref(), wanted);
-        change.after = edited.map_err(|failure| failure.within(change.path.display()))?;
-        self.edits.push(change);
-        Ok(())
-    }
-
-    fn edited_settings(
-        &mut self,
-        before: Option<&str>,
-        wanted: &[Switch],
-    ) -> Result<Option<String>> {
-        let journal = &mut self.new;
-        let text = before.unwrap_or_default();
-        let found = settings::parse(text)?;
-        let is_blank = without_bom(text).trim().is_empty();
-        if is_blank {
-            journal.blank_settings =
-                Some(before.map_or(Blank::Absent, |text| Blank::WhiteSpace(text.into())));
-        }
-        let text = if is_blank { EMPTY_SETTINGS } else { text }.to_owned();
-        let mut document = Document { text, filled: &mut journal.filled };
-
-        // An entry that the user has changed or removed is no longer ours.
-        journal.settings.retain(|entry| entry.is_in(&found));
-        let is_unwanted = |entry: &mut _| !wanted.iter().any(|switch| switch.entry == *entry);
-        for entry in journal.settings.extract_if(.., is_unwanted) {
-            document.remove(&entry)?;
-        }
-        let remaining = settings::parse(&document.text)?;
-        let mut costs = BTreeSet::new();
-        for Switch { entry, cost, .. } in wanted {
-            match entry.found_in(&remaining) {
-                Some(value) if *value == entry.value => {}
-                Some(value) => self.notes.push(format!(
-                    "keeping your {} = {value}, not {}",
-                    entry.name(),
-                    entry.value
-                )),
-                None => {
-                    document.add(entry)?;
-                    journal.settings.push(entry.clone());
-                    self.notes.extend(
-                        costs.insert(cost).then(|| format!("{}: {cost}", entry.path.join("."))),
-                    );
-                }
-            }
-        }
-
-        let text = document.text;
-        if !journal.settings.is_empty() {
-            return Ok(Some(text));
-        }
-        journal.filled.clear();
-        Ok(match journal.blank_settings.take().filter(|_| text == EMPTY_SETTINGS) {
-            Some(Blank::Absent) => None,
-            Some(Blank::WhiteSpace(blank)) => Some(blank),
-            None => Some(text),
-        })
-    }
-
-    fn take_back_config(&mut self) -> Result<()> {
-        match FileChange::read(self.folder.config()) {
-            Ok(change) => self.edit_config(
-                change,
-                &[("role_agents", None), ("profile", None), ("format", None)],
-            )?,
-            // Nothing reads the file once the plugin is gone, so it must not block the rest.
-            Err(failure) => self.notes.push(format!("{failure}; the lines that setup wrote stay")),
-        }
-        Ok(())
-    }
-
-    /// Sets each key, or takes back our edit of it where the value is `None`.
-    fn edit_config(
-        &mut self,
-        mut change: FileChange,
-        keys: &[(&str, Option<String>)],
-    ) -> Result<()> {
-        let journal = &mut self.new;
-        let mut text = change.before.clone().unwrap_or_default();
-        let mut keys = keys.to_vec();
-        if change.before.is_none() && keys.iter().any(|(_, value)| value.is_some()) {
-            journal.created_config = true;
-            keys.push(("format", Some(Format::Config.version().to_string())));
-        }
-        for (key, value) in keys {
-            let in_file = |failure: Failure| failure.within(change.path.display());
-            for edit in journal.config.extract_if(.., |edit| edit.key == key) {
-                edit.undo(&mut text);
-            }
-            journal.config.extend(
-                value
-                    .map(|value| ConfigEdit::apply(&mut text, key, &value))
-                    .transpose()
-                    .map_err(in_file)?,
-            );
-        }
-        let is_gone = text.is_empty() && (journal.created_config || change.before.is_none());
-        change.after = (!is_gone).then_some(text);
-        self.edits.push(change);
-        Ok(())
-    }
-
-    fn edit_plugin(&mut self, mut files: BTreeMap<PathBuf, String>) -> Result<()> {
-        let folder = PluginFolder::new(self.folder.plugin(), &self.old);
-        if self.goal == Goal::Setup && folder.is_theirs() {
-            return Err(Failure::new("holds files that trimtab did not write")
-                .within(folder.path.display())
-                .hint("move them away"));
-        }
-        self.new.plugin_files = files.keys().cloned().collect();
-        self.new.plugin_fingerprints =
-            files.values().map(|text| ownership::fingerprint(text)).collect();
-        for name in &folder.earlier_names | &self.new.plugin_files {
-            let path = folder.path.join(&name);
-            let after = files.remove(&name);
-            match folder.find(&name) {
-                Found::Nothing => self.plugin.push(FileChange { path, before: None, after }),
-                Found::Ours(text) => {
-                    self.plugin.push(FileChange { path, before: Some(text), after })
-                }
-                Found::Theirs if after.is_some() => {
-                    return Err(Failure::new("is not as trimtab wrote it, so nothing was written")
-                        .within(path.display())
-                        .hint("move it away or delete it, and run the command again"));
-                }
-                Found::Theirs => self
-                    .notes
-                    .push(format!("keeping {}, which is not as trimtab wrote it", path.display())),
-            }
-        }
-        // The manifest makes the host load the folder, so it comes last and goes first.
-        let is_removal = self.goal == Goal::Uninstall;
-        self.plugin.sort_by_key(|change| change.path.ends_with(MANIFEST_FILE) != is_removal);
-        Ok(())
     }
 
     fn find_leftovers(&mut self) {
@@ -291,18 +137,19 @@ impl Plan {
     /// The journal before the plan and after it.
     pub fn journal_change(&self) -> Result<FileChange> {
         let after = match self.goal {
-            Goal::Setup => Some(Format::Journal.to_json(&self.new)?),
+            Goal::Setup => Some(Format::Journal.to_json(&self.new_journal)?),
             Goal::Uninstall => None,
         };
         Ok(FileChange { path: self.folder.journal(), before: self.stored_journal.clone(), after })
     }
 
-    /// Every write in order, the journal's included. A kill between any two leaves a state that mends.
+    /// Every write in order, the journal's included. After a kill between any two, running
+    /// the command again finishes the job.
     pub fn steps(&self) -> Result<Vec<FileChange>> {
         let mut closing = self.journal_change()?;
         let mut steps = Vec::new();
         if self.changes().next().is_some() {
-            let mut during = self.old.union(&self.new);
+            let mut during = self.old_journal.union(&self.new_journal);
             // Files found without a journal must stay known once the command file is gone.
             let names = self.plugin.iter().map(|file| file.path.strip_prefix(self.folder.plugin()));
             during.plugin_files.extend(names.flatten().map(Path::to_owned));

@@ -5,6 +5,7 @@ pub mod deferral;
 pub mod listing;
 pub mod own_rules;
 pub mod prices;
+pub mod profile;
 pub mod prompts;
 pub mod review;
 pub mod rewrite;

@@ -1,9 +1,11 @@
-//! The rules that a user writes, each an id or a glob with an action.
+//! The rules that a user or a profile gives, each an id or a glob with an action.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::deferral::SEARCH_TOOL;
+use super::listing;
 use super::rules::{Target, TargetKind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,11 +34,34 @@ impl Action {
 
 pub type ActionTable = BTreeMap<String, Action>;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// Two tables, because the user may have a rule on the text of a tool that the profile moves.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ToolRules {
+    from_user: ActionTable,
+    /// Only for the tools whose place the user has left open.
+    from_profile: ActionTable,
+}
+
+impl ToolRules {
+    pub fn new(from_user: ActionTable) -> Self {
+        Self { from_user, from_profile: ActionTable::new() }
+    }
+
+    /// The pattern of each rule.
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.from_user.keys().chain(self.from_profile.keys())
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Action> {
+        self.from_user.values().chain(self.from_profile.values())
+    }
+}
+
+/// The rules in effect for a conversation.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct OwnRules {
     pub sections: ActionTable,
-    pub tools: ActionTable,
+    pub tools: ToolRules,
     pub attachments: ActionTable,
     pub agents: ActionTable,
     pub skills: ActionTable,
@@ -50,7 +75,7 @@ impl OwnRules {
     pub fn for_text(&self, target: &Target) -> Option<&Action> {
         let table = match target.kind {
             TargetKind::Section => &self.sections,
-            TargetKind::Tool => &self.tools,
+            TargetKind::Tool => &self.tools.from_user,
             TargetKind::Attachment => &self.attachments,
             TargetKind::Agent => &self.agents,
             TargetKind::Skill => &self.skills,
@@ -60,12 +85,16 @@ impl OwnRules {
 
     pub fn for_server(&self, server: &str) -> Option<&Action> {
         let named = |name: &str| closest(&self.mcp, name, Action::is_about_text);
-        named(server).or_else(|| named(&super::listing::in_tool_names(server)))
+        named(server).or_else(|| named(&listing::in_tool_names(server)))
     }
 
     pub fn tool_placement(&self, tool: &str) -> Option<&Action> {
         // Without ToolSearch no deferred tool could be loaded, so no glob reaches it.
-        closest(&self.tools, tool, Action::is_about_placement).filter(|_| tool != "ToolSearch")
+        if tool == SEARCH_TOOL {
+            return None;
+        }
+        closest(&self.tools.from_user, tool, Action::is_about_placement)
+            .or_else(|| closest(&self.tools.from_profile, tool, Action::is_about_placement))
     }
 
     /// The closest `hide` or `stock` rule for an agent, with its pattern.
@@ -77,19 +106,20 @@ impl OwnRules {
         self.tool_placement(tool) == Some(&Action::Hide)
     }
 
-    pub fn fall_back_on(&mut self, lower: Self) {
-        for (id, action) in lower.tools {
-            if self.tool_placement(&id).is_none() {
-                // A pattern for the same tool, which leaves the id free for the user's rule on its text.
-                self.tools.insert(
-                    if self.tools.contains_key(&id) { id.to_uppercase() } else { id },
-                    action,
-                );
+    /// Adds a profile's rules, for the tools whose place no rule decides yet.
+    pub(super) fn add_tool_placements(&mut self, placements: &ActionTable) {
+        for (tool, action) in placements {
+            if self.tool_placement(tool).is_none() {
+                self.tools.from_profile.insert(tool.clone(), action.clone());
             }
         }
-        for (id, action) in lower.attachments {
-            if closest(&self.attachments, &id, Action::is_about_text).is_none() {
-                self.attachments.insert(id, action);
+    }
+
+    /// Adds a profile's rules, for the attachments that no rule matches yet.
+    pub(super) fn add_attachment_rules(&mut self, rules: &ActionTable) {
+        for (id, action) in rules {
+            if closest(&self.attachments, id, Action::is_about_text).is_none() {
+                self.attachments.insert(id.clone(), action.clone());
             }
         }
     }
@@ -118,14 +148,18 @@ fn closest_rule<'a>(
 
 /// `*` stands for any text, and letter case does not count.
 fn glob_matches(pattern: &str, id: &str) -> bool {
-    let (pattern, id) = (pattern.to_lowercase(), id.to_lowercase());
+    let pattern = pattern.to_lowercase();
+    let id = id.to_lowercase();
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == id };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = id.strip_prefix(start).and_then(|id| id.strip_suffix(end));
-    let consume = |inner| {
-        middle.split('*').try_fold(inner, |rest: &str, part| Some(rest.split_once(part)?.1))
+    let Some(mut unmatched) = id.strip_prefix(start).and_then(|id| id.strip_suffix(end)) else {
+        return false;
     };
-    inner.and_then(consume).is_some()
+    for literal in middle.split('*') {
+        let Some((_, after)) = unmatched.split_once(literal) else { return false };
+        unmatched = after;
+    }
+    true
 }
 
 #[cfg(test)]

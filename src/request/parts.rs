@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::Request;
 pub use super::kind::PartKind;
 use super::pieces::{Piece, Split};
-use super::split;
+use super::split::{self, IDENTITY};
+pub use super::split::{BILLING, SUBAGENT_PROMPT};
 use crate::policy::listing;
 
 /// What the API adds once to any request with tools.
@@ -55,7 +56,7 @@ impl Part {
 
     /// The billing block and the identity line, which no plugin can change.
     pub fn is_fixed_header(&self) -> bool {
-        self.kind == PartKind::System && [split::BILLING, split::IDENTITY].contains(&&*self.name)
+        self.kind == PartKind::System && [BILLING, IDENTITY].contains(&&*self.name)
     }
 
     fn add(&mut self, piece: &Piece<'_>) {
@@ -135,7 +136,7 @@ fn estimate_tokens(piece: &Piece<'_>, split: &Split<'_>) -> f64 {
     match piece.kind {
         PartKind::Image => IMAGE_TOKENS,
         PartKind::DeferredTool if !split.loaded_tools.contains(&*piece.name) => 0.0,
-        PartKind::System if piece.name == split::BILLING => 0.0,
+        PartKind::System if piece.name == BILLING => 0.0,
         kind => piece.bytes as f64 / kind.bytes_per_token(),
     }
 }

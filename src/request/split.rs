@@ -11,7 +11,7 @@ use crate::policy::listing;
 
 pub const BILLING: &str = "billing";
 pub const IDENTITY: &str = "identity";
-const SUBAGENT_PROMPT: &str = "subagent prompt";
+pub const SUBAGENT_PROMPT: &str = "subagent prompt";
 
 /// A system text that no rules file describes.
 struct Opening {

@@ -40,6 +40,10 @@ impl Format {
         if (1..=self.version()).contains(&version) {
             return Ok(());
         }
+        if version == 0 {
+            let failure = Failure::new("there is no format 0").kind(FailureKind::Malformed);
+            return Err(failure.hint("formats start at 1"));
+        }
         let message = format!("format {version} is not one that trimtab {} reads", crate::VERSION);
         Err(Failure::new(message).kind(FailureKind::Version).hint("upgrade trimtab"))
     }

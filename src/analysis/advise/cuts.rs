@@ -60,10 +60,8 @@ pub fn profiles(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
     let shipped: BTreeSet<Target> = Target::all().collect();
     let own_texts = prompts::shared().len() as f64 / PartKind::System.bytes_per_token();
     let suggest = |profile: config::Profile| {
-        let (rules, is_minimal) = (
-            Config { profile, ..Config::default() }.rules_in_effect(),
-            profile == config::Profile::Minimal,
-        );
+        let rules = Config { profile, ..Config::default() }.rules_in_effect();
+        let definition = profile.definition();
         let mut saving = 0.0;
         for (chain, Profile { carried, used, .. }) in profiles {
             let rate = token_costs(chain, prices);
@@ -74,13 +72,15 @@ pub fn profiles(profiles: &Profiles<'_>, prices: &Prices) -> Vec<Suggestion> {
                             || rules.tool_placement(name) == Some(&Action::Defer),
                         false,
                     ),
-                    Feature::Section(name) => (false, name == "memory"),
-                    Feature::Skill(name) => {
-                        (false, shipped.contains(&Target::new(TargetKind::Skill, name)))
-                    }
+                    Feature::Section(name) => (false, definition.removes_section(name)),
+                    Feature::Skill(name) => (
+                        false,
+                        definition.removes_bundled_skills()
+                            && shipped.contains(&Target::new(TargetKind::Skill, name)),
+                    ),
                     _ => (false, false),
                 };
-                let is_gone = (is_deferred && !used.contains(item)) || (is_off && is_minimal);
+                let is_gone = (is_deferred && !used.contains(item)) || is_off;
                 saving += rate(item) * if is_gone { sent } else { sent - trimmed };
                 saving -= if is_deferred && used.contains(item) {
                     round_trip(chain, prices)

@@ -181,7 +181,7 @@ fn guard(log: &str) -> Option<Finding> {
     }
     // One request raises no compaction, but the guard skips that hook too.
     skipped.insert("session.compact");
-    let recovering: Vec<_> = switches::of_profile(crate::policy::config::Profile::Minimal)
+    let recovering: Vec<_> = switches::for_profile(crate::policy::config::Profile::Minimal)
         .iter()
         .map(|s| s.entry.name())
         .collect();

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use crate::host::{Home, settings_files};
 use crate::install::journal::Journal;
-use crate::policy::config::Config;
+use crate::policy::config::{Config, Profile};
 use crate::policy::own_rules::Action;
 use crate::policy::review::Review;
 use crate::policy::rules::{Target, TargetKind};
-use crate::policy::switches::{self, SKILL_CAP};
+use crate::policy::switches;
 use crate::policy::texts::{self, Texts};
 use crate::policy::{deferral, listing, settings};
 use crate::request::parts::{self, Part, PartKind};
@@ -158,7 +158,8 @@ impl Sent<'_> {
             "disableBundledSkills" => !self.has(PartKind::Skill, "update-config"),
             "autoMemoryEnabled" => !self.has(PartKind::System, "memory"),
             "skillListingMaxDescChars" => {
-                skills.all(|skill| skill.text.chars().count() <= skill.name.len() + SKILL_CAP + 8)
+                let cap = Profile::Minimal.definition().skill_description_cap()?;
+                skills.all(|skill| skill.text.chars().count() <= skill.name.len() + cap + 8)
             }
             "outputStyle" => self.text.contains("trimtab:Concise"),
             "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT" => !self.has(PartKind::System, "actions"),

@@ -1,38 +1,18 @@
 //! `trimtab.toml`: the user's choices. It is read from Claude Code's config folder only, so a cloned
 //! repository cannot rewrite the prompt.
 
-mod parse;
+mod rule_tables;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::own_rules::OwnRules;
+use super::own_rules::{ActionTable, OwnRules, ToolRules};
+use super::prices::{self, PriceTable};
+pub use super::profile::Profile;
 use crate::support::error::Result;
-use crate::support::text::without_bom;
-use crate::support::toml_source::{Item, Source};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Profile {
-    /// Shorten the host's text and defer rarely used tools; switch nothing off
-    #[default]
-    Lean,
-    /// Also switch off what many never use
-    Minimal,
-}
-
-impl Profile {
-    pub fn parse(source: Source<'_>, item: &Item<'_>) -> Result<Self> {
-        Ok(if source.word(item, &["lean", "minimal"])? == "lean" {
-            Self::Lean
-        } else {
-            Self::Minimal
-        })
-    }
-
-    pub fn name(self) -> &'static str {
-        if self == Self::Lean { "lean" } else { "minimal" }
-    }
-}
+use crate::support::format::Format;
+use crate::support::toml_source::TomlFile;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -42,7 +22,8 @@ pub enum Compaction {
     BuiltIn,
 }
 
-/// Serialises to valid `trimtab.toml`. Conversation records hold it as JSON.
+/// Each field is a key of `trimtab.toml`, and the whole serialises to a valid file.
+/// Conversation records hold it as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Config {
@@ -50,29 +31,97 @@ pub struct Config {
     pub compaction: Compaction,
     /// Offer our role agents in place of the built-in ones. The default depends on the profile.
     pub role_agents: Option<bool>,
+    #[serde(deserialize_with = "rule_tables::texts")]
+    pub sections: ActionTable,
+    #[serde(deserialize_with = "rule_tables::tools")]
+    pub tools: ActionTable,
+    #[serde(deserialize_with = "rule_tables::texts")]
+    pub attachments: ActionTable,
+    #[serde(deserialize_with = "rule_tables::agents")]
+    pub agents: ActionTable,
+    #[serde(deserialize_with = "rule_tables::descriptions")]
+    pub skills: ActionTable,
+    /// By server, for its instructions.
+    #[serde(deserialize_with = "rule_tables::descriptions")]
+    pub mcp: ActionTable,
+    /// Sections to add, by name.
+    pub append: BTreeMap<String, String>,
     /// No part of a conversation, so never stored with one.
-    #[serde(skip)]
-    pub prices: super::prices::PriceTable,
-    #[serde(flatten)]
-    pub rules: OwnRules,
+    #[serde(skip_serializing, deserialize_with = "prices::read_table")]
+    pub prices: PriceTable,
 }
 
 impl Config {
     pub fn parse(text: &str) -> Result<Self> {
-        parse::config(without_bom(text))
+        let file = TomlFile::parse(text, Format::Config)?;
+        let config: Self = file.read()?;
+        rule_tables::require_no_clash(&file, "sections", &config.sections)?;
+        rule_tables::require_no_clash(&file, "tools", &config.tools)?;
+        rule_tables::require_no_clash(&file, "attachments", &config.attachments)?;
+        rule_tables::require_no_clash(&file, "agents", &config.agents)?;
+        rule_tables::require_no_clash(&file, "skills", &config.skills)?;
+        rule_tables::require_no_clash(&file, "mcp", &config.mcp)?;
+        prices::require_distinct_models(&file)?;
+        Ok(config)
     }
 
     pub fn has_role_agents(&self) -> bool {
-        self.role_agents.unwrap_or(self.profile == Profile::Minimal)
+        self.role_agents.unwrap_or(self.profile.definition().role_agents)
     }
 
     /// The user's rules, and after them those of the profile.
     pub fn rules_in_effect(&self) -> OwnRules {
-        let mut rules = self.rules.clone();
-        if self.profile == Profile::Minimal {
-            let profile = Self::parse(include_str!("../../../rules/minimal.toml"));
-            rules.fall_back_on(profile.expect("the wire tests of minimal parse this").rules);
-        }
+        let mut rules = OwnRules {
+            sections: self.sections.clone(),
+            tools: ToolRules::new(self.tools.clone()),
+            attachments: self.attachments.clone(),
+            agents: self.agents.clone(),
+            skills: self.skills.clone(),
+            mcp: self.mcp.clone(),
+            append: self.append.clone(),
+        };
+        let profile = self.profile.definition();
+        rules.add_tool_placements(&profile.tools);
+        rules.add_attachment_rules(&profile.attachments);
         rules
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mistake_gets_its_line_and_the_nearest_word() {
+        for (text, message, hint) in [
+            ("\nprofil = 'lean'", "line 2, column 1: unknown key `profil`", "`profile`"),
+            ("profile = 'minmal'", "line 1, column 11: unknown value `minmal`", "`minimal`"),
+            ("[tools]\nBash = 'hid'", "line 2, column 8: unknown value `hid`", "`hide`"),
+            ("[skills]\nx = { capp = 3 }", "line 2, column 7: unknown key `capp`", "`cap`"),
+            (
+                "[mcp]\nx = { cap = -3 }",
+                "line 2, column 13: expected a whole number, 0 or more, found -3",
+                "change the value",
+            ),
+            ("profile = lean", "line 1, column 11", "quotes"),
+            ("format = 2", "format 2", "upgrade"),
+            ("format = 0", "there is no format 0", "start at 1"),
+            ("a = 1\na = 2", "line 2, column 1: duplicate key", "repeated"),
+        ] {
+            let failure = Config::parse(text).unwrap_err();
+            assert!(failure.message.starts_with(message), "{failure}");
+            assert!(failure.hints[0].contains(hint), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_file_as_people_save_it_reads_the_same() {
+        let clean = "profile = 'minimal'\nrole_agents = false\n[append]\na = '''\nOne\nTwo\n'''\n[mcp]\nx = { cap = 9 }\n";
+        let messy = "\u{feff}\n Profile='MINIMAL'  \nrole-agents=false\n\n[ Append ]\na = '''\nOne\nTwo\n'''\n[MCP.x]\ncap=9";
+        let config = Config::parse(clean).unwrap();
+        assert_eq!(Config::parse(&messy.replace('\n', "\r\n")).unwrap(), config);
+        assert_eq!(Config::parse(&toml::to_string(&config).unwrap()).unwrap(), config);
+        let stored = serde_json::to_string(&config).unwrap();
+        assert_eq!(serde_json::from_str::<Config>(&stored).unwrap(), config);
     }
 }

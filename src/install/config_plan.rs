@@ -1,0 +1,86 @@
+//! Works out the change to `trimtab.toml`.
+
+use std::path::PathBuf;
+
+use toml_edit::Value;
+
+use super::change::FileChange;
+use super::config_edit::ConfigEdit;
+use super::journal::Journal;
+use crate::policy::config::{Config, Profile};
+use crate::policy::switches::Group;
+use crate::support::error::Result;
+use crate::support::format::Format;
+
+const FORMAT: &str = "format";
+const PROFILE: &str = "profile";
+const ROLE_AGENTS: &str = "role_agents";
+
+/// Makes the file, which now reads as `config`, agree with the profile and the journal's groups.
+pub fn for_setup(
+    path: PathBuf,
+    config: &Config,
+    profile: Profile,
+    journal: &mut Journal,
+) -> Result<FileChange> {
+    let wants_role_agents = journal.groups.contains(&Group::Agents);
+    let mut draft = Draft::read(path, journal)?;
+    if profile != config.profile {
+        draft.set(PROFILE, profile.name().into())?;
+    }
+    if !wants_role_agents {
+        draft.take_back(ROLE_AGENTS);
+    } else if config.role_agents.is_none() {
+        draft.set(ROLE_AGENTS, true.into())?;
+    }
+    let is_new_file = draft.change.before.is_none() && !draft.text.is_empty();
+    if is_new_file {
+        draft.journal.created_config = true;
+        draft.set(FORMAT, Format::Config.version().cast_signed().into())?;
+    }
+    Ok(draft.finish())
+}
+
+pub fn for_uninstall(path: PathBuf, journal: &mut Journal) -> Result<FileChange> {
+    let mut draft = Draft::read(path, journal)?;
+    for key in [ROLE_AGENTS, PROFILE, FORMAT] {
+        draft.take_back(key);
+    }
+    Ok(draft.finish())
+}
+
+/// The text while it is edited, with the journal that records each edit.
+struct Draft<'a> {
+    change: FileChange,
+    text: String,
+    journal: &'a mut Journal,
+}
+
+impl<'a> Draft<'a> {
+    fn read(path: PathBuf, journal: &'a mut Journal) -> Result<Self> {
+        let change = FileChange::read(path)?;
+        let text = change.before.clone().unwrap_or_default();
+        Ok(Self { change, text, journal })
+    }
+
+    fn set(&mut self, key: &str, value: Value) -> Result<()> {
+        self.take_back(key);
+        let edit = ConfigEdit::apply(&mut self.text, key, &value)
+            .map_err(|failure| failure.within(self.change.path.display()))?;
+        self.journal.config.push(edit);
+        Ok(())
+    }
+
+    fn take_back(&mut self, key: &str) {
+        for edit in self.journal.config.extract_if(.., |edit| edit.key == key) {
+            edit.undo(&mut self.text);
+        }
+    }
+
+    /// A file that only we wrote goes with its last line.
+    fn finish(self) -> FileChange {
+        let is_ours = self.journal.created_config || self.change.before.is_none();
+        let after = if is_ours && self.text.is_empty() { None } else { Some(self.text) };
+        FileChange { after, ..self.change }
+    }
+}

@@ -1,0 +1,76 @@
+//! Reads a TOML file that a person typed into any type that derives `Deserialize`.
+//!
+//! Every complaint has its line and column, and a misspelled word gets the nearest right one.
+//! In the names of fields and variants, letter case, outer spaces and `-` for `_` do not count.
+//! The keys of a map are taken as they are written.
+
+mod mistake;
+mod reader;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use self::mistake::Mistake;
+pub use self::mistake::{find_word, is_same_word, position_failure};
+use self::reader::{FORMAT_KEY, Reader};
+use super::error::{Failure, Result};
+use super::format::Format;
+use super::text::without_bom;
+
+pub struct TomlFile<'a> {
+    text: &'a str,
+    root: Spanned<DeValue<'a>>,
+}
+
+impl<'a> TomlFile<'a> {
+    /// Checks the `format` key first, so that a newer file is called newer and not malformed.
+    pub fn parse(text: &'a str, format: Format) -> Result<Self> {
+        let text = without_bom(text);
+        let table = DeTable::parse(text).map_err(|error| syntax_failure(text, &error))?;
+        let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
+        let file = Self { text, root };
+        if let Some(value) = file.top_level_value(FORMAT_KEY) {
+            let version = u64::deserialize(Reader::value(text, value))
+                .map_err(|mistake| mistake.or_at(value.span().start).into_failure(text))?;
+            format.require_readable(version)?;
+        }
+        Ok(file)
+    }
+
+    /// A key that the type does not have is an error. The type needs no field for `format`.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(Reader::file(self.text, &self.root))
+            .map_err(|mistake| mistake.into_failure(self.text))
+    }
+
+    /// Refuses two keys of a top-level table that mean the same, since one of them would be lost.
+    /// A key whose `meaning` is `None` clashes with no other.
+    pub fn require_distinct_keys(
+        &self,
+        table_name: &str,
+        meaning: impl Fn(&str) -> Option<String>,
+    ) -> Result<()> {
+        let value = self.top_level_value(table_name);
+        let Some(table) = value.and_then(|value| value.get_ref().as_table()) else { return Ok(()) };
+        reader::require_distinct_keys(self.text, table, meaning)
+            .map_err(|mistake: Mistake| mistake.into_failure(self.text))
+    }
+
+    fn top_level_value(&self, name: &str) -> Option<&Spanned<DeValue<'a>>> {
+        let table = self.root.get_ref().as_table()?;
+        table.iter().find(|(key, _)| is_same_word(key.get_ref(), name)).map(|(_, value)| value)
+    }
+}
+
+fn syntax_failure(text: &str, error: &toml::de::Error) -> Failure {
+    let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
+    let is_at_value = text[..offset].trim_end_matches([' ', '\t']).ends_with('=');
+    let hint = if is_at_value {
+        "this is TOML: text goes in quotes, and a number has no unit or currency sign"
+    } else {
+        "this is TOML: a line holds one `key = \"value\"` or one `[table]`, and none may be repeated"
+    };
+    position_failure(text, offset, error.message().trim()).hint(hint)
+}
