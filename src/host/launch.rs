@@ -1,74 +1,20 @@
-//! Turns "this host, there, against that server" into a process.
+//! The command line and the environment for one run of Claude Code.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::api::network::BYPASS_VARIABLES;
 use super::process::{Invocation, Running};
-use super::{Host, Sandbox, offline, settings_files};
+use super::{Home, Host, offline};
 use crate::policy::settings::{self, Settings, text_of};
 use crate::request::origin::Mode;
 use crate::support::error::{Failure, Result};
-use crate::support::paths::ConfigDir;
 
 /// Left over when trimtab is itself run from a conversation; they would make this one its child.
 const PARENT_SESSION: [&str; 3] =
     ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID"];
-
-/// Whose configuration the host runs on.
-pub enum Home {
-    Clean(Sandbox),
-    Own { config: ConfigDir, folder: PathBuf, is_trusted: bool },
-}
-
-impl Home {
-    pub fn own() -> Result<Self> {
-        let folder = std::env::current_dir()?;
-        let is_trusted = settings_files::is_trusted(&folder)?;
-        Ok(Self::Own { config: ConfigDir::of_user()?, folder, is_trusted })
-    }
-
-    pub fn config(&self) -> ConfigDir {
-        match self {
-            Self::Clean(sandbox) => sandbox.config(),
-            Self::Own { config, .. } => config.clone(),
-        }
-    }
-
-    pub fn folder(&self) -> PathBuf {
-        match self {
-            Self::Clean(sandbox) => sandbox.project(),
-            Self::Own { folder, .. } => folder.clone(),
-        }
-    }
-
-    pub fn is_trusted(&self) -> bool {
-        !matches!(self, Self::Own { is_trusted: false, .. })
-    }
-
-    /// The settings files that the host would load here, lowest in rank first.
-    pub fn settings_files(&self) -> Vec<PathBuf> {
-        settings_files::files_in_effect(
-            &self.config(),
-            self.is_trusted().then(|| self.folder()).as_deref(),
-        )
-    }
-
-    /// A variable as the host would see it here: settings files beat its state file, which beats the shell.
-    pub fn variable(&self, name: &str) -> Option<String> {
-        let Self::Own { .. } = self else { return variable_in(&self.config().settings(), name) };
-        let set = self.settings_files().iter().rev().find_map(|path| variable_in(path, name));
-        let in_state = || settings::variable(&settings_files::state().ok()?, name).map(text_of);
-        set.or_else(in_state).or_else(|| std::env::var(name).ok())
-    }
-}
-
-fn variable_in(path: &std::path::Path, name: &str) -> Option<String> {
-    settings::variable(&settings_files::read(path), name).map(text_of)
-}
 
 #[derive(Clone)]
 pub struct Launch<'a> {
@@ -130,7 +76,7 @@ impl<'a> Launch<'a> {
     #[must_use]
     pub fn offline(mut self) -> Self {
         self = self.with_tool_search_default();
-        for (name, value) in offline::variables(matches!(self.place, Home::Clean(_))) {
+        for (name, value) in offline::variables(self.place) {
             self = self.env(name, value);
         }
         self.settings.insert("apiKeyHelper".into(), "".into());
@@ -164,16 +110,7 @@ impl<'a> Launch<'a> {
 
     /// The process, pointed at our server at `url`.
     pub(super) fn invocation(mut self, url: &str) -> Result<Invocation> {
-        let lists =
-            BYPASS_VARIABLES.map(|name| self.variable(name).filter(|list| !list.is_empty()));
-        let [lower, upper] = &lists;
-        for (name, list) in BYPASS_VARIABLES.into_iter().zip(&lists) {
-            // Programs that the host starts may read either spelling alone.
-            let bypass = match list.as_ref().or(lower.as_ref()).or(upper.as_ref()) {
-                None => "127.0.0.1".to_owned(),
-                Some(all) if all == "*" => all.clone(),
-                Some(others) => format!("{others},127.0.0.1"),
-            };
+        for (name, bypass) in self.proxy_bypass_lists() {
             self = self.env(name, &bypass);
         }
         let launch =
@@ -182,6 +119,22 @@ impl<'a> Launch<'a> {
         let ours = launch.settings.get("env").and_then(Value::as_object).into_iter().flatten();
         invocation.env.extend(ours.map(|(name, value)| (name.into(), text_of(value).into())));
         Ok(invocation)
+    }
+
+    /// Each spelling of `NO_PROXY`, with our server added. A program may read either one alone.
+    fn proxy_bypass_lists(&self) -> Vec<(&'static str, String)> {
+        let list_in = |name: &str| self.variable(name).filter(|list| !list.is_empty());
+        let mut lists = Vec::new();
+        for name in BYPASS_VARIABLES {
+            let list = list_in(name).or_else(|| BYPASS_VARIABLES.into_iter().find_map(list_in));
+            let with_ours = match list {
+                None => "127.0.0.1".to_owned(),
+                Some(all) if all == "*" => all,
+                Some(others) => format!("{others},127.0.0.1"),
+            };
+            lists.push((name, with_ours));
+        }
+        lists
     }
 
     /// The process with its endpoint and its environment left as the user has them.

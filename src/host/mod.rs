@@ -3,6 +3,8 @@
 pub mod api;
 pub mod checkout;
 mod fetch;
+mod home;
+mod interrupt;
 mod launch;
 pub mod offline;
 pub mod probe;
@@ -15,8 +17,10 @@ mod versions;
 
 use std::path::{Path, PathBuf};
 
-pub use self::launch::{Home, Launch};
-pub use self::process::{Running, interrupted, watch_for_interrupt};
+pub use self::home::Home;
+pub use self::interrupt::{interrupted, watch_for_interrupt};
+pub use self::launch::Launch;
+pub use self::process::Running;
 pub use self::sandbox::Sandbox;
 pub use self::versions::{FIRST_RECORDING, NEWEST, OLDEST, PINNED, UNREVIEWED, version_numbers};
 use crate::support::error::{Failure, Result};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use reqwest::Url;
 
 use super::api::network::is_bypassed;
-use super::settings_files;
+use super::{Home, settings_files};
 use crate::policy::settings::{self, text_of};
 use crate::support::error::{Failure, Result};
 
@@ -36,12 +36,12 @@ pub fn takes_route(name: &str, value: &str) -> bool {
 }
 
 /// The variables, beside the base URL, of a run against the fake API.
-pub fn variables(is_clean: bool) -> Vec<(&'static str, &'static str)> {
+pub fn variables(home: &Home) -> Vec<(&'static str, &'static str)> {
     // An interactive host asks before it uses a new API key. Only a sandbox has approved ours.
-    let (key, token) = if is_clean { (DUMMY_KEY, "") } else { ("", DUMMY_KEY) };
+    let is_clean = matches!(home, Home::Clean(_));
     let mut variables = vec![
-        ("ANTHROPIC_API_KEY", key),
-        ("ANTHROPIC_AUTH_TOKEN", token),
+        ("ANTHROPIC_API_KEY", if is_clean { DUMMY_KEY } else { "" }),
+        ("ANTHROPIC_AUTH_TOKEN", if is_clean { "" } else { DUMMY_KEY }),
         ("CLAUDE_CODE_OAUTH_TOKEN", ""),
     ];
     variables.extend(QUIET.map(|name| (name, "1")));
@@ -70,7 +70,7 @@ pub fn require_no_managed_route() -> Result<()> {
     let name = if lower_is_empty { "NO_PROXY" } else { "no_proxy" };
     let loopback = Url::parse("http://127.0.0.1")?;
     if managed.get(name).is_some_and(|list| !is_bypassed(&loopback, &list.value)) {
-        return Err(refusal(name).hint("ask for 127.0.0.1 to be added to that list"));
+        return Err(refusal(name).hint("or ask for 127.0.0.1 to be added to that list"));
     }
     Ok(())
 }

@@ -5,37 +5,19 @@ use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
+use super::interrupt::{interrupted, watch_for_interrupt};
 use crate::request::origin::Mode;
 use crate::support::error::{Failure, Result};
 
 const POLL: Duration = Duration::from_millis(5);
 const GRACE: Duration = Duration::from_secs(2);
 const OUTPUT_KEPT: usize = 256 * 1024;
-
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-/// Turns Ctrl-C, termination and a closed terminal into a flag, so that trimtab lives to end the host and tidy up.
-pub fn watch_for_interrupt() -> Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    #[cfg(unix)]
-    let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP, signal_hook::consts::SIGQUIT];
-    #[cfg(windows)]
-    let signals = [SIGINT, SIGTERM];
-    for signal in signals {
-        signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED))?;
-    }
-    Ok(())
-}
-
-pub fn interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
 
 pub struct Invocation {
     pub program: PathBuf,
@@ -63,10 +45,21 @@ pub struct Running {
     child: Box<dyn Child + Send + Sync>,
     terminal: Option<Terminal>,
     output: Arc<Mutex<Vec<u8>>>,
+    collector: JoinHandle<()>,
     _invocation: Invocation,
 }
 
-type Started = (Box<dyn Child + Send + Sync>, Box<dyn Read + Send>, Option<Terminal>);
+struct Started {
+    child: Box<dyn Child + Send + Sync>,
+    output: Box<dyn Read + Send>,
+    terminal: Option<Terminal>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Asked,
+    Forced,
+}
 
 impl Running {
     /// Starts it in a process group of its own, on a pipe or a pty.
@@ -86,12 +79,12 @@ impl Running {
     }
 
     fn watch(started: Result<Started>, invocation: Invocation) -> Result<Self> {
-        let (child, mut reader, terminal) = started.map_err(|failure| {
+        let Started { child, output: mut reader, terminal } = started.map_err(|failure| {
             failure.within(invocation.program.display()).hint("check that --host is Claude Code")
         })?;
         let output = Arc::<Mutex<Vec<u8>>>::default();
         let sink = Arc::clone(&output);
-        std::thread::spawn(move || {
+        let collector = std::thread::spawn(move || {
             let mut chunk = [0; 8192];
             while let Ok(length @ 1..) = reader.read(&mut chunk) {
                 let mut output = sink.lock().unwrap_or_else(PoisonError::into_inner);
@@ -100,7 +93,7 @@ impl Running {
                 output.drain(..excess);
             }
         });
-        Ok(Self { child, terminal, output, _invocation: invocation })
+        Ok(Self { child, terminal, output, collector, _invocation: invocation })
     }
 
     /// Waits until `probe` has a value. It fails when the host ends or the time is up before that.
@@ -116,7 +109,7 @@ impl Running {
                 return Ok(found);
             }
             if let Some(status) = status {
-                std::thread::sleep(10 * POLL); // Its last words may still be in the pipe.
+                self.await_last_output();
                 return Err(self.failure(&format!("exited with status {}", status.exit_code())));
             }
             self.pause(start, limit)?;
@@ -127,6 +120,7 @@ impl Running {
         let start = Instant::now();
         loop {
             if let Some(status) = self.child.try_wait()? {
+                self.await_last_output();
                 return Ok(status.exit_code());
             }
             self.pause(start, limit)?;
@@ -147,6 +141,14 @@ impl Running {
         plain.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
+    /// The pipe may still hold its last words. A process that it left behind can keep the pipe open.
+    fn await_last_output(&self) {
+        let start = Instant::now();
+        while !self.collector.is_finished() && start.elapsed() < 100 * POLL {
+            std::thread::sleep(POLL);
+        }
+    }
+
     fn pause(&self, start: Instant, limit: Duration) -> Result<()> {
         if interrupted() {
             return Err(Failure::new("interrupted"));
@@ -161,21 +163,23 @@ impl Running {
     fn failure(&self, what: &str) -> Failure {
         let output = self.output();
         let last_words = &output[output.ceil_char_boundary(output.len().saturating_sub(400))..];
-        let said = if output.is_empty() { "nothing" } else { last_words };
-        Failure::new(format!("the host {what}, having printed: {said}"))
+        if last_words.is_empty() {
+            return Failure::new(format!("Claude Code {what}, and printed nothing"));
+        }
+        Failure::new(format!("Claude Code {what}, and printed: {last_words}"))
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
         let Some(id) = self.child.process_id() else { return };
-        end_group(id, false);
+        end_group(id, Ending::Asked);
         let start = Instant::now();
         while matches!(self.child.try_wait(), Ok(None)) && start.elapsed() < GRACE {
             std::thread::sleep(POLL);
         }
         // Also ends what the host started and left behind.
-        end_group(id, true);
+        end_group(id, Ending::Forced);
         let _ = self.child.wait();
     }
 }
@@ -186,7 +190,7 @@ fn on_pipe(invocation: &Invocation, input: Stdio) -> Result<Started> {
     command.stdin(input).stdout(writer.try_clone()?).stderr(writer);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    Ok((Box::new(command.spawn()?), Box::new(reader), None))
+    Ok(Started { child: Box::new(command.spawn()?), output: Box::new(reader), terminal: None })
 }
 
 fn on_pty(invocation: &Invocation) -> Result<Started> {
@@ -197,25 +201,29 @@ fn on_pty(invocation: &Invocation) -> Result<Started> {
     command.args(&invocation.args);
     command.cwd(&invocation.folder);
     command.env_clear();
-    invocation.env.iter().for_each(|(name, value)| command.env(name, value));
+    for (name, value) in &invocation.env {
+        command.env(name, value);
+    }
     let reader = pty.master.try_clone_reader().map_err(|e| failed(&e))?;
     let keyboard = pty.master.take_writer().map_err(|e| failed(&e))?;
     let child = pty.slave.spawn_command(command).map_err(|e| failed(&e))?;
-    Ok((child, reader, Some(Terminal { keyboard, _master: pty.master })))
+    let terminal = Terminal { keyboard, _master: pty.master };
+    Ok(Started { child, output: reader, terminal: Some(terminal) })
 }
 
 #[cfg(unix)]
-fn end_group(leader: u32, by_force: bool) {
+fn end_group(leader: u32, ending: Ending) {
     use rustix::process::{Pid, Signal, kill_process_group};
     if let Some(group) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
-        let _ = kill_process_group(group, if by_force { Signal::KILL } else { Signal::TERM });
+        let signal = if ending == Ending::Forced { Signal::KILL } else { Signal::TERM };
+        let _ = kill_process_group(group, signal);
     }
 }
 
 /// Windows cannot ask a console program to end, so the first call is already by force.
 #[cfg(windows)]
-fn end_group(leader: u32, by_force: bool) {
-    if !by_force {
+fn end_group(leader: u32, ending: Ending) {
+    if ending == Ending::Asked {
         let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
     }
 }

@@ -60,15 +60,25 @@ impl Sandbox {
 
     /// The whole environment of a process that runs in here.
     pub fn environment(&self) -> BTreeMap<OsString, OsString> {
-        let inherited = INHERITED.iter().filter_map(|&name| Some((name, std::env::var_os(name)?)));
-        let homes = ["HOME", "USERPROFILE"].map(|name| (name, self.home().into()));
-        let temporary = ["TMPDIR", "TEMP", "CLAUDE_CODE_TMPDIR"]
-            .map(|name| (name, self.root.join("tmp").into()));
-        let fixed = [("LANG", "C.UTF-8"), ("TERM", "xterm-256color"), ("GIT_CONFIG_NOSYSTEM", "1")];
-        let shell = cfg!(unix).then_some(("SHELL", "/bin/bash"));
-        let fixed = fixed.into_iter().chain(shell).map(|(name, value)| (name, value.into()));
-        let all = inherited.chain(homes).chain(temporary).chain(fixed);
-        all.map(|(name, value)| (name.into(), value)).collect()
+        let mut variables: BTreeMap<OsString, OsString> = BTreeMap::new();
+        for name in INHERITED {
+            if let Some(value) = std::env::var_os(name) {
+                variables.insert(name.into(), value);
+            }
+        }
+        for name in ["HOME", "USERPROFILE"] {
+            variables.insert(name.into(), self.home().into());
+        }
+        for name in ["TMPDIR", "TEMP", "CLAUDE_CODE_TMPDIR"] {
+            variables.insert(name.into(), self.root.join("tmp").into());
+        }
+        variables.insert("LANG".into(), "C.UTF-8".into());
+        variables.insert("TERM".into(), "xterm-256color".into());
+        variables.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
+        if cfg!(unix) {
+            variables.insert("SHELL".into(), "/bin/bash".into());
+        }
+        variables
     }
 
     fn git(&self, args: &[&str]) -> Result<()> {

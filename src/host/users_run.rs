@@ -2,13 +2,15 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::process::ExitStatus;
-use std::time::Duration;
+use std::process::{Child, ExitStatus};
+use std::time::{Duration, Instant};
 
 use super::{Home, Launch, Sandbox, probe};
 use crate::policy::settings::{self, Settings};
 use crate::support::error::{Failure, Result};
 use crate::support::files;
+
+const TIME_TO_END: Duration = Duration::from_secs(1);
 
 impl Launch<'_> {
     /// A second `--settings` would replace ours whole, and an offline run with it, so theirs is merged in.
@@ -58,22 +60,34 @@ impl Launch<'_> {
         let mut child = command
             .spawn()
             .map_err(|error| Failure::from(error).within(invocation.program.display()))?;
-        // Ctrl-C reaches the host from the terminal. One that outlasts a signal for long did not get it.
-        let mut polls_left = 100;
+        let mut interrupted_at = None;
         while child.try_wait()?.is_none() {
-            polls_left -= i32::from(super::interrupted());
-            #[cfg(unix)]
-            if polls_left == 50 {
-                use rustix::process::{Pid, Signal, kill_process};
-                let _ = kill_process(Pid::from_child(&child), Signal::TERM);
-            }
-            if polls_left == 0 {
-                child.kill()?;
+            if super::interrupted() {
+                // Ctrl-C reaches the host from the terminal. One that lives on did not get it.
+                let waited = interrupted_at.get_or_insert_with(Instant::now).elapsed();
+                if waited > TIME_TO_END {
+                    return end(child);
+                }
             }
             std::thread::sleep(Duration::from_millis(20));
         }
         Ok(child.wait()?)
     }
+}
+
+/// Asks first, where the system has a way to, and then uses force.
+fn end(mut child: Child) -> Result<ExitStatus> {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process};
+        let _ = kill_process(Pid::from_child(&child), Signal::TERM);
+    }
+    let asked_at = Instant::now();
+    while child.try_wait()?.is_none() && asked_at.elapsed() < TIME_TO_END {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    child.kill()?;
+    Ok(child.wait()?)
 }
 
 fn read_settings(json_or_path: &OsStr) -> Result<Settings> {

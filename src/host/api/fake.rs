@@ -1,6 +1,7 @@
 //! A fake Messages API that records each request and plays scripted replies.
 
 use std::collections::VecDeque;
+use std::mem::replace;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -175,8 +176,8 @@ async fn handle(request: hyper::Request<Incoming>, state: Arc<Mutex<State>>) -> 
 }
 
 fn message(received: &Received, blocks: Vec<Value>, usage: &Value) -> Response {
-    let is_call = |block: &Value| block["type"] == "tool_use";
-    let stop_reason = if blocks.iter().any(is_call) { "tool_use" } else { "end_turn" };
+    let has_call = blocks.iter().any(|block| block["type"] == "tool_use");
+    let stop_reason = if has_call { "tool_use" } else { "end_turn" };
     let mut message = json!({
         "id": unique("msg"), "type": "message", "role": "assistant",
         "model": received.request.model(), "content": [], "stop_reason": null, "usage": usage,
@@ -187,34 +188,35 @@ fn message(received: &Received, blocks: Vec<Value>, usage: &Value) -> Response {
         return respond(StatusCode::OK, "application/json", message.to_string());
     }
 
-    let mut stream = String::new();
-    let mut send = |name: &str, mut data: Value| {
-        data["type"] = name.into();
-        stream += &format!("event: {name}\ndata: {data}\n\n");
-    };
-    send("message_start", json!({"message": message}));
+    let mut stream = event("message_start", json!({"message": message}));
     for (index, mut block) in blocks.into_iter().enumerate() {
-        let mut take = |key: &str, empty: Value| std::mem::replace(&mut block[key], empty);
-        let delta = match take("type", Value::Null) {
-            kind if kind == "tool_use" => {
-                let input = take("input", json!({})).to_string();
-                (kind, json!({"type": "input_json_delta", "partial_json": input}))
-            }
-            kind if kind == "thinking" => (
-                kind,
-                json!({"type": "signature_delta", "signature": take("signature", json!(""))}),
-            ),
-            kind => (kind, json!({"type": "text_delta", "text": take("text", json!(""))})),
-        };
-        block["type"] = delta.0;
-        send("content_block_start", json!({"index": index, "content_block": block}));
-        send("content_block_delta", json!({"index": index, "delta": delta.1}));
-        send("content_block_stop", json!({"index": index}));
+        let delta = take_delta(&mut block);
+        stream += &event("content_block_start", json!({"index": index, "content_block": block}));
+        stream += &event("content_block_delta", json!({"index": index, "delta": delta}));
+        stream += &event("content_block_stop", json!({"index": index}));
     }
     let output = json!({"output_tokens": usage["output_tokens"]});
-    send("message_delta", json!({"delta": {"stop_reason": stop_reason}, "usage": output}));
-    send("message_stop", json!({}));
+    stream +=
+        &event("message_delta", json!({"delta": {"stop_reason": stop_reason}, "usage": output}));
+    stream += &event("message_stop", json!({}));
     respond(StatusCode::OK, "text/event-stream", stream)
+}
+
+fn event(name: &str, mut data: Value) -> String {
+    data["type"] = name.into();
+    format!("event: {name}\ndata: {data}\n\n")
+}
+
+/// A stream starts each block empty, and then sends its content as a delta.
+fn take_delta(block: &mut Value) -> Value {
+    if block["type"] == "tool_use" {
+        let input = replace(&mut block["input"], json!({}));
+        json!({"type": "input_json_delta", "partial_json": input.to_string()})
+    } else if block["type"] == "thinking" {
+        json!({"type": "signature_delta", "signature": replace(&mut block["signature"], json!(""))})
+    } else {
+        json!({"type": "text_delta", "text": replace(&mut block["text"], json!(""))})
+    }
 }
 
 /// Ids must differ across runs too, since a resumed conversation holds those of an earlier one.
