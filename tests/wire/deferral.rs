@@ -4,32 +4,28 @@ use serde_json::json;
 use trimtab::analysis::trial::Variant;
 use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeReply, Script};
-use trimtab::policy::deferral;
 use trimtab::request::Request;
 use trimtab::request::origin::{Class, Mode};
 
-use crate::support::{NEWEST, World, assert_each_extends_the_last, of_class, reads, share};
+use crate::support::*;
 
 /// How often a tool has a line of its own in a list.
 pub fn times_named(request: &Request, tool: &str) -> usize {
-    deferral::names(&reads(request)).into_iter().filter(|&name| name == tool).count()
+    let with_hint = format!("{tool}: ");
+    reads(request).lines().filter(|line| *line == tool || line.starts_with(&with_hint)).count()
 }
 
 /// Each tool that stock offers is still loaded or named, and none that it defers is loaded.
 #[track_caller]
 pub fn assert_all_reachable(stock: &Request, trimmed: &Request) {
-    let ours = deferral::shipped().lean;
     for tool in stock.tools().iter().map(|tool| tool["name"].as_str().unwrap()) {
-        match ours.get(tool) {
-            Some(hint) => {
-                assert!(trimmed.tool(tool).is_none(), "{tool} is loaded");
-                assert_eq!(times_named(trimmed, tool), 1, "{tool}");
-                assert!(reads(trimmed).contains(&format!("{tool}: {hint}")));
-            }
-            None => assert_eq!(
-                trimmed.tool(tool).unwrap()["input_schema"],
-                stock.tool(tool).unwrap()["input_schema"]
-            ),
+        if DEFERRED_BY_LEAN.contains(&tool) {
+            assert!(trimmed.tool(tool).is_none(), "{tool} is loaded");
+            assert_eq!(times_named(trimmed, tool), 1, "{tool}");
+            assert!(reads(trimmed).contains(&format!("\n{tool}: ")), "{tool} has no hint");
+        } else {
+            let schema = |request: &Request| request.tool(tool).unwrap()["input_schema"].clone();
+            assert_eq!(schema(trimmed), schema(stock));
         }
     }
     for tool in
@@ -40,7 +36,7 @@ pub fn assert_all_reachable(stock: &Request, trimmed: &Request) {
     assert!(
         trimmed.tools().iter().all(|tool| stock.tool(tool["name"].as_str().unwrap()).is_some())
     );
-    for tool in ours.keys().filter(|tool| stock.tool(tool).is_none()) {
+    for tool in DEFERRED_BY_LEAN.iter().filter(|tool| stock.tool(tool).is_none()) {
         assert_eq!(times_named(trimmed, tool), 0, "{tool} does not exist here");
     }
 }

@@ -10,6 +10,7 @@ mod deferral;
 mod doctor;
 mod fail_open;
 mod guard;
+mod guard_rails;
 mod live;
 mod misses;
 mod own_prompt;

@@ -3,12 +3,34 @@
 use serde_json::json;
 use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
-use trimtab::policy::prompts::{self, Family};
 use trimtab::request::Request;
 use trimtab::request::origin::{Class, Mode};
 use trimtab::request::parts::{self, PartKind};
 
 use crate::support::*;
+
+// What the manual says each family gets, written out here and not read from the code.
+const SHARED_TAGS: [&str; 4] = ["<scope>", "<persistence>", "<verification>", "<delegation>"];
+const OPUS: &str = "<model_notes>In front-end work, design for this product instead of a generic look.</model_notes>";
+const HAIKU: &str = "<model_notes>Finish each step before you start the next. \
+    Look up facts that may have changed since your training.</model_notes>";
+const FABLE: &str = "<model_notes>Edit the lines that change instead of rewriting the file. \
+    Use the time while subagents run for other work.</model_notes>";
+
+fn family(model: &str) -> &str {
+    model.split('-').nth(1).unwrap()
+}
+
+/// The opening words of each line of a subagent's block.
+fn subagent_lines(model: &str) -> &'static [&'static str] {
+    const ALL: &[&str] =
+        &["If a call is denied", "Back each claim", "Before you report", "Finish each step"];
+    match family(model) {
+        "haiku" => ALL,
+        "sonnet" => &ALL[..3],
+        _ => &ALL[..2],
+    }
+}
 
 fn notes(request: &Request) -> Option<String> {
     let text = reads(request);
@@ -23,15 +45,17 @@ fn on_model(world: &World, model: &str) -> Request {
 #[test]
 fn each_family_gets_the_shared_sections_and_its_own_notes() {
     let world = World::installed(NEWEST);
-    for (model, family) in [
-        ("opus[1m]", Family::Opus),
-        ("sonnet", Family::Sonnet),
-        ("us.anthropic.claude-haiku-5-5-v1:0", Family::Haiku),
-        ("claude-fable-5-2@20261101", Family::Fable),
+    for (model, expected) in [
+        ("opus[1m]", Some(OPUS)),
+        ("sonnet", None),
+        ("us.anthropic.claude-haiku-5-5-v1:0", Some(HAIKU)),
+        ("claude-fable-5-2@20261101", Some(FABLE)),
     ] {
         let request = on_model(&world, model);
-        assert_eq!(reads(&request).matches(&prompts::shared()).count(), 1, "{model}");
-        assert_eq!(notes(&request), family.model_notes(), "{model}");
+        for tag in SHARED_TAGS {
+            assert_eq!(reads(&request).matches(tag).count(), 1, "{model}: {tag}");
+        }
+        assert_eq!(notes(&request).as_deref(), expected, "{model}");
     }
     let unknown = on_model(&world, "acme-large-2");
     assert!(notes(&unknown).is_none() && !reads(&unknown).contains("<scope>"));
@@ -45,7 +69,7 @@ fn the_first_prompts_notes_survive_a_resume_on_another_model() {
         world.talk("start", Script::default(), &["--model", "haiku"]);
         let resumed = world.talk("again", Script::default(), &["--continue", "--model", "fable"]);
         assert!(resumed[0].request.model().contains("fable"));
-        assert_eq!(notes(&resumed[0].request), Family::Haiku.model_notes(), "{version}");
+        assert_eq!(notes(&resumed[0].request).unwrap(), HAIKU, "{version}");
     }
 }
 
@@ -65,7 +89,7 @@ fn the_notes_survive_a_model_switch_and_a_plugin_reload() {
         }
         let later = await_main(&mut running, &api, 2);
         assert!(later.model().contains("opus"), "{version}");
-        assert_eq!(notes(&later), Family::Fable.model_notes(), "{version}");
+        assert_eq!(notes(&later).unwrap(), FABLE, "{version}");
         assert!(world.read("debug.log").matches("plugin.register: trimtab").count() > 1);
     }
 }
@@ -98,12 +122,13 @@ fn parallel_subagents_with_one_task_get_the_block_of_their_own_model() {
         let subagents = of_class(&received, Class::Subagent);
         assert_eq!(subagents.len(), 4);
         for request in &subagents {
-            let block = Family::from_model(request.model()).unwrap().subagent_notes();
-            assert!(
-                reads(request).contains(&format!("Count.\n\n{block}\n")),
-                "{version} {}",
-                request.model()
-            );
+            let text = reads(request);
+            let (_, block) = text.split_once("Count.\n\n<subagent_notes>\n").unwrap();
+            let lines: Vec<&str> =
+                block.lines().take_while(|line| *line != "</subagent_notes>").collect();
+            let expected = subagent_lines(request.model());
+            assert_eq!(lines.len(), expected.len(), "{version} {}", request.model());
+            assert!(lines.iter().zip(expected).all(|(line, opening)| line.starts_with(opening)));
             assert_eq!(reads(request).matches("<subagent_notes>").count(), 1);
         }
         assert!(
@@ -185,9 +210,8 @@ fn role_agents_take_the_place_of_the_built_in_ones_when_chosen() {
         );
 
         let subagents = of_class(&received, Class::Subagent);
-        let families: Vec<_> =
-            subagents.iter().map(|request| Family::from_model(request.model()).unwrap()).collect();
-        assert_eq!(families, [Family::Haiku, Family::Opus, Family::Sonnet]);
+        let families: Vec<_> = subagents.iter().map(|request| family(request.model())).collect();
+        assert_eq!(families, ["haiku", "opus", "sonnet"]);
         for read_only in &subagents[..2] {
             let mut tools = names(read_only, PartKind::Tool);
             tools.sort();
