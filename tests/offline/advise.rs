@@ -81,7 +81,8 @@ fn a_cut_is_priced_as_one_write_and_nine_reads() {
     assert_eq!(found["lines"], "[skills]\n\"idle\" = \"collapse\"");
     let rules =
         Config::parse(suggestion(&advice, "unused_servers").unwrap()["lines"].as_str().unwrap())
-            .unwrap();
+            .unwrap()
+            .rules_in_effect();
     assert!(rules.hides_tool("mcp__a__t") && !rules.hides_tool("mcp__b__t"));
     assert!(!home.path(CONFIG).exists());
 }
