@@ -5,12 +5,13 @@
 
 mod support;
 
+use std::ffi::OsString;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use support::{BINARY, median};
 use trimtab::report::table::Table;
 use trimtab::sources::transcript::find;
@@ -18,99 +19,154 @@ use trimtab::support::error::{Failure, Result};
 use trimtab::support::terminal::print;
 
 const CCUSAGE: &str = "@ccusage/ccusage-linux-x64@20.0.24";
+const COMPARISON_ROUNDS: usize = 9;
+const SCALING_ROUNDS: usize = 3;
+
+/// The size of a made-up config folder.
+struct Corpus {
+    name: &'static str,
+    files: usize,
+    megabytes_each: usize,
+}
+
+const SMALL: Corpus = Corpus { name: "500 files of 1 MB", files: 500, megabytes_each: 1 };
+const MANY_FILES: Corpus = Corpus { name: "5,000 files of 1 MB", files: 5000, megabytes_each: 1 };
+const ONE_FILE: Corpus = Corpus { name: "one file of 600 MB", files: 1, megabytes_each: 600 };
+
+struct Program {
+    name: &'static str,
+    path: PathBuf,
+    args: Vec<OsString>,
+}
+
+#[derive(Clone)]
+struct Measurement {
+    elapsed: Duration,
+    peak_kib: u64,
+}
+
+struct Bench<'a> {
+    home: &'a Path,
+    table: Table,
+}
 
 fn main() -> Result<()> {
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let folder = |name: &str| scratch.path().join(name);
-    let fetch =
-        format!("tar -xzf \"$(npm pack --silent {CCUSAGE})\" && chmod +x package/bin/ccusage");
-    if !Command::new("sh").args(["-c", &fetch]).current_dir(scratch.path()).status()?.success() {
-        return Err(Failure::new("cannot fetch ccusage"));
-    }
-    let given = std::env::var_os("CORPUS").map(PathBuf::from);
-    let corpus = given.map_or_else(|| invent(folder("small"), 500, 1), Ok)?;
+    let home = scratch.path();
+    let ccusage_path = fetch_ccusage(home)?;
+    let config = match std::env::var_os("CORPUS") {
+        Some(given) => PathBuf::from(given),
+        None => SMALL.write(home.join("small"))?,
+    };
 
-    let trimtab = vec![BINARY.into(), "cache".into(), "--json".into()];
-    let ccusage = [folder("package/bin/ccusage")]
-        .into_iter()
-        .chain(["claude", "daily", "--offline", "--json"].map(Into::into));
-    let cat = [PathBuf::from("/bin/cat")].into_iter().chain(find::under(&corpus)?);
-    let mut table = Table::new(&["Command", "Input", ">Median", ">Peak MiB"]);
-    let mut measure =
-        |commands: &[(&str, Vec<PathBuf>)], input: &str, config: &Path, rounds| -> Result<()> {
-            let mut runs = vec![Vec::new(); commands.len()];
-            for _ in 0..rounds {
-                for ((_, command), runs) in commands.iter().zip(&mut runs) {
-                    runs.push(run(command, config, scratch.path())?);
-                }
-            }
-            for ((name, _), runs) in commands.iter().zip(runs) {
-                let peak = runs.iter().map(|(_, kib)| kib / 1024).max().unwrap_or(0);
-                table.row([
-                    (*name).into(),
-                    input.into(),
-                    format!("{:.2?}", median(runs).0),
-                    peak.to_string(),
-                ]);
-            }
-            Ok(())
-        };
-    measure(
-        &[("trimtab", trimtab.clone()), ("ccusage", ccusage.collect()), ("cat", cat.collect())],
-        "corpus",
-        &corpus,
-        9,
-    )?;
-    for (input, files, megabytes) in [
-        ("500 files of 1 MB", 500, 1),
-        ("5,000 files of 1 MB", 5000, 1),
-        ("one file of 600 MB", 1, 600),
-    ] {
-        let config = invent(folder("large"), files, megabytes)?;
-        measure(&[("trimtab", trimtab.clone())], input, &config, 3)?;
+    let trimtab = Program::new("trimtab", BINARY, ["cache", "--json"]);
+    let ccusage = Program::new("ccusage", ccusage_path, ["claude", "daily", "--offline", "--json"]);
+    let cat = Program::new("cat", "/bin/cat", find::under(&config)?);
+
+    let table = Table::new(&["Command", "Input", ">Median", ">Peak MiB"]);
+    let mut bench = Bench { home, table };
+    bench.compare(&[&trimtab, &ccusage, &cat], "corpus", &config, COMPARISON_ROUNDS)?;
+    for corpus in [SMALL, MANY_FILES, ONE_FILE] {
+        let config = corpus.write(home.join("large"))?;
+        bench.compare(&[&trimtab], corpus.name, &config, SCALING_ROUNDS)?;
         fs_err::remove_dir_all(config)?;
     }
-    print(&table.to_string())
+    print(&bench.table.to_string())
 }
 
-/// The time that it took, and its peak memory in KiB.
-fn run(command: &[PathBuf], config: &Path, home: &Path) -> Result<(std::time::Duration, u64)> {
-    let mut timed = Command::new("/usr/bin/time");
-    timed
-        .args(["-f", "%M"])
-        .args(command)
-        .env_clear()
-        .env("HOME", home)
-        .env("CLAUDE_CONFIG_DIR", config);
-    let start = Instant::now();
-    let output = timed.stdout(Stdio::null()).output()?;
-    let (elapsed, said) = (start.elapsed(), String::from_utf8(output.stderr)?);
-    let peak = said
-        .lines()
-        .last()
-        .filter(|_| output.status.success())
-        .ok_or_else(|| Failure::new(said.clone()))?;
-    Ok((elapsed, peak.parse().expect("a number")))
-}
-
-/// Transcripts with a tool result of 12 KB for each reply, each ending in a torn line.
-fn invent(config: PathBuf, files: usize, megabytes: usize) -> Result<PathBuf> {
-    fs_err::create_dir_all(config.join("projects/p"))?;
-    let result = json!({"type": "user", "message": {"role": "user", "content": "let kite = \"high\"; // a line of source code, and more\n".repeat(220)}}).to_string();
-    for number in 0..files {
-        let mut file = BufWriter::new(fs_err::File::create(
-            config.join(format!("projects/p/{number}.jsonl")),
-        )?);
-        for step in 0..megabytes * 1_000_000 / (result.len() + 300) {
-            let usage = json!({"input_tokens": 3, "output_tokens": 90, "cache_read_input_tokens": 9000, "cache_creation_input_tokens": 0});
-            let message = json!({"id": format!("msg_{number}_{step}"), "model": "claude-opus-5-5", "usage": usage});
-            writeln!(
-                file,
-                "{result}\n{}",
-                json!({"type": "assistant", "timestamp": "2026-12-01T00:00:00.000Z", "requestId": "r", "message": message})
-            )?;
-        }
-        file.write_all(&result.as_bytes()[..100])?;
+fn fetch_ccusage(folder: &Path) -> Result<PathBuf> {
+    let script =
+        format!("tar -xzf \"$(npm pack --silent {CCUSAGE})\" && chmod +x package/bin/ccusage");
+    if !Command::new("sh").args(["-c", &script]).current_dir(folder).status()?.success() {
+        return Err(Failure::new("cannot fetch ccusage"));
     }
-    Ok(config)
+    Ok(folder.join("package/bin/ccusage"))
+}
+
+impl Bench<'_> {
+    /// The programs take turns, so that a busy moment slows them all alike.
+    fn compare(
+        &mut self,
+        programs: &[&Program],
+        input: &str,
+        config: &Path,
+        rounds: usize,
+    ) -> Result<()> {
+        let mut measurements = vec![Vec::new(); programs.len()];
+        for _ in 0..rounds {
+            for (program, runs) in programs.iter().zip(&mut measurements) {
+                runs.push(program.measure(config, self.home)?);
+            }
+        }
+        for (program, runs) in programs.iter().zip(measurements) {
+            let time = median(runs.iter().map(|run| run.elapsed).collect());
+            let peak_mib = runs.iter().map(|run| run.peak_kib / 1024).max().unwrap_or(0);
+            self.table.row([program.name, input, &format!("{time:.2?}"), &peak_mib.to_string()]);
+        }
+        Ok(())
+    }
+}
+
+impl Program {
+    fn new(
+        name: &'static str,
+        path: impl Into<PathBuf>,
+        args: impl IntoIterator<Item: Into<OsString>>,
+    ) -> Self {
+        Self { name, path: path.into(), args: args.into_iter().map(Into::into).collect() }
+    }
+
+    fn measure(&self, config: &Path, home: &Path) -> Result<Measurement> {
+        let mut command = Command::new("/usr/bin/time");
+        command.args(["-f", "%M"]).arg(&self.path).args(&self.args).stdout(Stdio::null());
+        command.env_clear().env("HOME", home).env("CLAUDE_CONFIG_DIR", config);
+
+        let start = Instant::now();
+        let output = command.output()?;
+        let elapsed = start.elapsed();
+
+        let stderr = String::from_utf8(output.stderr)?;
+        let peak_kib = stderr.lines().last().and_then(|line| line.parse().ok());
+        match peak_kib {
+            Some(peak_kib) if output.status.success() => Ok(Measurement { elapsed, peak_kib }),
+            _ => Err(Failure::new(stderr)),
+        }
+    }
+}
+
+impl Corpus {
+    /// Transcripts with a tool result of 12 KB for each reply, each ending in a torn line.
+    fn write(&self, config: PathBuf) -> Result<PathBuf> {
+        let project = config.join("projects/p");
+        fs_err::create_dir_all(&project)?;
+        let content = "let kite = \"high\"; // a line of source code, and more\n".repeat(220);
+        let result =
+            json!({"type": "user", "message": {"role": "user", "content": content}}).to_string();
+        let reply_bytes = 300;
+        let steps = self.megabytes_each * 1_000_000 / (result.len() + reply_bytes);
+        for number in 0..self.files {
+            let path = project.join(format!("{number}.jsonl"));
+            let mut file = BufWriter::new(fs_err::File::create(path)?);
+            for step in 0..steps {
+                writeln!(file, "{result}\n{}", reply_row(&format!("msg_{number}_{step}")))?;
+            }
+            file.write_all(&result.as_bytes()[..100])?;
+        }
+        Ok(config)
+    }
+}
+
+fn reply_row(id: &str) -> Value {
+    let usage = json!({
+        "input_tokens": 3,
+        "output_tokens": 90,
+        "cache_read_input_tokens": 9000,
+        "cache_creation_input_tokens": 0,
+    });
+    json!({
+        "type": "assistant",
+        "timestamp": "2026-12-01T00:00:00.000Z",
+        "requestId": "r",
+        "message": {"id": id, "model": "claude-opus-5-5", "usage": usage},
+    })
 }

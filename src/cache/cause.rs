@@ -3,18 +3,14 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::model::{MESSAGE_PARAMETERS, content, parameter};
-use crate::request::parts::{self, PartKind};
+use super::key::{self, MESSAGE_PARAMETERS, Parameter, SPEED, UNCERTAIN_PARAMETERS};
+use crate::request::parts::{self, Part, PartKind};
 use crate::request::prefix::{self, Block, Position};
 use crate::request::{Request, UNRESOLVED, json_length, text};
-use crate::support::numbers::count;
+use crate::support::numbers::plural;
 
-/// These are named as affecting the prompt, with no word on how much of it.
-const LESS_CERTAIN: [(&str, &str); 3] = [
-    ("the beta headers", "/betas"),
-    ("context_management", "/context_management"),
-    ("the output format", "/output_config/format"),
-];
+/// How many changed tools a description names.
+const TOOLS_NAMED: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,8 +26,17 @@ pub enum MissCause {
 }
 
 impl MissCause {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Expired => "expired",
+            Self::Model => "model",
+            Self::Tools => "tools",
+            Self::System => "system",
+            Self::Messages => "messages",
+            Self::Params => "params",
+            Self::Compaction => "compaction",
+            Self::Unknown => "unknown",
+        }
     }
 
     pub fn remedy(self) -> &'static str {
@@ -68,176 +73,200 @@ pub struct RequestChange {
     pub detail: String,
     /// False when the API does not say that such a change loses the cache.
     pub is_certain: bool,
-    /// The text before and after, for a diff.
-    pub texts: Option<(String, String)>,
+    pub texts: Option<ChangedText>,
+}
+
+/// The two sides of a diff.
+#[derive(Clone, Debug)]
+pub struct ChangedText {
+    pub before: String,
+    pub after: String,
 }
 
 impl RequestChange {
     pub fn new(cause: MissCause, detail: impl Into<String>) -> Self {
         Self { cause, detail: detail.into(), is_certain: true, texts: None }
     }
+
+    fn with_texts(self, before: String, after: String) -> Self {
+        Self { texts: Some(ChangedText { before, after }), ..self }
+    }
 }
 
 /// The first difference in cache order, or `None` when `new` extends `old`.
 pub fn between(old: &Request, new: &Request) -> Option<RequestChange> {
-    let (before, after) = (prefix::key_blocks(old), prefix::key_blocks(new));
-    let [old_tools, new_tools] =
-        [&before, &after].map(|blocks| level(blocks, |place| matches!(place, Position::Tool(_))));
-    let [old_system, new_system] =
-        [&before, &after].map(|blocks| level(blocks, |place| matches!(place, Position::System(_))));
-    let [old_messages, new_messages] = [&before, &after]
-        .map(|blocks| level(blocks, |place| matches!(place, Position::Message(..))));
-    tools(&old_tools, &new_tools)
-        .or_else(|| parameters(old, new, &[("speed", "/speed")]))
-        .or_else(|| system(&old_system, &new_system))
-        .or_else(|| parameters(old, new, &MESSAGE_PARAMETERS))
-        .or_else(|| messages(&old_messages, &new_messages))
-        .or_else(|| {
-            let change = parameters(old, new, &LESS_CERTAIN)?;
-            Some(RequestChange {
-                detail: format!("possibly: {}", change.detail),
-                is_certain: false,
-                ..change
-            })
-        })
+    let before = KeyedPrompt::new(old);
+    let after = KeyedPrompt::new(new);
+    tool_change(&before.tools, &after.tools)
+        .or_else(|| parameter_change(old, new, &[SPEED]))
+        .or_else(|| system_change(&before.system, &after.system))
+        .or_else(|| parameter_change(old, new, &MESSAGE_PARAMETERS))
+        .or_else(|| message_change(&before.messages, &after.messages))
+        .or_else(|| uncertain_change(old, new))
 }
 
-type Level<'a, 'b> = Vec<(&'b Block<'a>, String)>;
-
-fn level<'a, 'b>(blocks: &'b [Block<'a>], is_in: fn(Position) -> bool) -> Level<'a, 'b> {
-    blocks.iter().filter(|block| is_in(block.place)).map(|block| (block, content(block))).collect()
+#[derive(Default)]
+struct KeyedPrompt<'a> {
+    tools: Vec<KeyedBlock<'a>>,
+    system: Vec<KeyedBlock<'a>>,
+    messages: Vec<KeyedBlock<'a>>,
 }
 
-fn contents<'l>(level: &'l Level<'_, '_>) -> impl Iterator<Item = &'l String> {
-    level.iter().map(|(_, content)| content)
+struct KeyedBlock<'a> {
+    block: Block<'a>,
+    /// Two blocks are the same to the cache when this is.
+    key: String,
 }
 
-fn parameters(old: &Request, new: &Request, named: &[(&str, &str)]) -> Option<RequestChange> {
-    named.iter().find_map(|(name, pointer)| {
-        let [before, after] = [old, new].map(|request| parameter(request, pointer));
-        let shown = |value: &Value| {
-            if value.is_null() { "unset".into() } else { value.to_string().replace('"', "") }
-        };
-        let detail = match before.is_array() || after.is_array() {
-            true => format!("{name} changed"),
-            false => format!("{name} changed from {} to {}", shown(before), shown(after)),
-        };
-        (before != after).then(|| RequestChange {
-            cause: MissCause::Params,
-            detail,
-            is_certain: true,
-            texts: Some((format!("{before:#}\n"), format!("{after:#}\n"))),
-        })
-    })
-}
-
-fn tools(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
-    if contents(old).eq(contents(new)) {
-        return None;
+impl<'a> KeyedPrompt<'a> {
+    fn new(request: &'a Request) -> Self {
+        let mut prompt = Self::default();
+        for block in prefix::key_blocks(request) {
+            let list = match block.place {
+                Position::Tool(_) => &mut prompt.tools,
+                Position::System(_) => &mut prompt.system,
+                Position::Message(..) => &mut prompt.messages,
+            };
+            list.push(KeyedBlock { key: key::block_key(&block), block });
+        }
+        prompt
     }
-    let name = |block: &Block<'_>| block.value["name"].as_str().unwrap_or("?").to_owned();
-    let find = |level: &Level<'_, '_>, block| {
-        level
-            .iter()
-            .find(|(other, _)| name(other) == name(block))
-            .map(|(_, content)| content.clone())
+}
+
+impl KeyedBlock<'_> {
+    fn tool_name(&self) -> &str {
+        self.block.value["name"].as_str().unwrap_or("?")
+    }
+}
+
+/// The first index at which the lists differ, or at which only one of them goes on.
+fn first_difference(old: &[KeyedBlock<'_>], new: &[KeyedBlock<'_>]) -> Option<usize> {
+    let shared = old.iter().zip(new).take_while(|(old, new)| old.key == new.key).count();
+    (shared < old.len().max(new.len())).then_some(shared)
+}
+
+fn parameter_change(
+    old: &Request,
+    new: &Request,
+    parameters: &[Parameter],
+) -> Option<RequestChange> {
+    let changed =
+        parameters.iter().find(|parameter| parameter.value(old) != parameter.value(new))?;
+    let before = changed.value(old);
+    let after = changed.value(new);
+    let name = changed.name;
+    let detail = if before.is_array() || after.is_array() {
+        format!("{name} changed")
+    } else {
+        format!("{name} changed from {} to {}", describe_value(before), describe_value(after))
     };
-    let went = old.iter().filter_map(|(block, content)| match find(new, block) {
-        None => Some(format!("tool {} removed", name(block))),
-        Some(now) => (now != *content).then(|| format!("tool {} changed", name(block))),
-    });
-    let came = new
-        .iter()
-        .filter(|(block, _)| find(old, block).is_none())
-        .map(|(block, _)| format!("tool {} added", name(block)));
-    let changes: Vec<String> = went.chain(came).collect();
+    let change = RequestChange::new(MissCause::Params, detail);
+    Some(change.with_texts(format!("{before:#}\n"), format!("{after:#}\n")))
+}
+
+fn describe_value(value: &Value) -> String {
+    if value.is_null() { "unset".into() } else { value.to_string().replace('"', "") }
+}
+
+fn uncertain_change(old: &Request, new: &Request) -> Option<RequestChange> {
+    let change = parameter_change(old, new, &UNCERTAIN_PARAMETERS)?;
+    let detail = format!("possibly: {}", change.detail);
+    Some(RequestChange { detail, is_certain: false, ..change })
+}
+
+fn tool_change(old: &[KeyedBlock<'_>], new: &[KeyedBlock<'_>]) -> Option<RequestChange> {
+    first_difference(old, new)?;
+    let mut changes = Vec::new();
+    for tool in old {
+        let name = tool.tool_name();
+        match new.iter().find(|other| other.tool_name() == name) {
+            None => changes.push(format!("tool {name} removed")),
+            Some(other) if other.key != tool.key => changes.push(format!("tool {name} changed")),
+            Some(_) => {}
+        }
+    }
+    for tool in new {
+        let name = tool.tool_name();
+        if !old.iter().any(|other| other.tool_name() == name) {
+            changes.push(format!("tool {name} added"));
+        }
+    }
     let detail = match changes.len() {
         0 => "the tools changed their order".into(),
-        1..=3 => changes.join(", "),
-        all => format!("{}, and {} more", changes[..3].join(", "), all - 3),
+        1..=TOOLS_NAMED => changes.join(", "),
+        all => format!("{}, and {} more", changes[..TOOLS_NAMED].join(", "), all - TOOLS_NAMED),
     };
-    let shown = |level: &Level<'_, '_>| {
-        level.iter().map(|(block, _)| format!("{:#}\n", block.value)).collect()
-    };
-    Some(RequestChange {
-        cause: MissCause::Tools,
-        detail,
-        is_certain: true,
-        texts: Some((shown(old), shown(new))),
-    })
+    Some(RequestChange::new(MissCause::Tools, detail).with_texts(tools_text(old), tools_text(new)))
 }
 
-fn system(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
-    let at = (0..old.len().max(new.len()))
-        .find(|&at| old.get(at).map(|(_, c)| c) != new.get(at).map(|(_, c)| c))?;
-    let [before, after] = [old, new].map(|level| level.get(at).map(|(block, _)| *block));
-    let detail = format!("{} changed; the tools hit", changed_part(before, after)?);
-    Some(RequestChange {
-        cause: MissCause::System,
-        detail,
-        is_certain: true,
-        texts: Some((shown(before), shown(after))),
-    })
+fn tools_text(tools: &[KeyedBlock<'_>]) -> String {
+    tools.iter().map(|tool| format!("{:#}\n", tool.block.value)).collect()
 }
 
-fn messages(old: &Level<'_, '_>, new: &Level<'_, '_>) -> Option<RequestChange> {
-    let at =
-        (0..old.len()).find(|&at| new.get(at).is_none_or(|(_, content)| *content != old[at].1))?;
-    let (before, after) = (old[at].0, new.get(at).map(|(block, _)| *block));
-    let moved_to = new
-        .iter()
-        .skip(at)
-        .find(|(_, content)| *content == old[at].1)
-        .map(|(block, _)| block.place);
-    let what = match moved_to {
-        Some(place) => {
-            format!("{} moved from {} to {place}", changed_part(Some(before), None)?, before.place)
+fn system_change(old: &[KeyedBlock<'_>], new: &[KeyedBlock<'_>]) -> Option<RequestChange> {
+    let index = first_difference(old, new)?;
+    let before = old.get(index).map(|keyed| &keyed.block);
+    let after = new.get(index).map(|keyed| &keyed.block);
+    let detail = format!("{} changed; the tools stayed cached", changed_part(before, after)?);
+    let change = RequestChange::new(MissCause::System, detail);
+    Some(change.with_texts(block_text(before), block_text(after)))
+}
+
+fn message_change(old: &[KeyedBlock<'_>], new: &[KeyedBlock<'_>]) -> Option<RequestChange> {
+    let index = first_difference(old, new)?;
+    // If `old` ends here, `new` only extends it.
+    let lost = old.get(index)?;
+    let before = Some(&lost.block);
+    let after = new.get(index).map(|keyed| &keyed.block);
+    let rewritten = &new[index..];
+
+    let place = lost.block.place;
+    let mut detail = match rewritten.iter().find(|keyed| keyed.key == lost.key) {
+        Some(moved) => {
+            format!("{} moved from {place} to {}", changed_part(before, None)?, moved.block.place)
         }
-        None => format!("{} changed in {}", changed_part(Some(before), after)?, before.place),
+        None => format!("{} changed in {place}", changed_part(before, after)?),
     };
-    let is_sized = new.iter().all(|(block, _)| block.value["type"] != UNRESOLVED);
-    let following = new.iter().skip(at).map(|(block, _)| json_length(block.value)).sum::<usize>();
-    let size = if is_sized {
-        format!(", with {} bytes from there on", count(following))
-    } else {
-        String::new()
-    };
-    let detail = format!("{what}{size}; tools and system hit");
-    Some(RequestChange {
-        cause: MissCause::Messages,
-        detail,
-        is_certain: true,
-        texts: Some((shown(Some(before)), shown(after))),
-    })
+    let is_size_known = new.iter().all(|keyed| keyed.block.value["type"] != UNRESOLVED);
+    if is_size_known {
+        let bytes: usize = rewritten.iter().map(|keyed| json_length(keyed.block.value)).sum();
+        detail += &format!(", with {} from there on", plural(bytes, "byte"));
+    }
+    detail += "; the tools and system prompt stayed cached";
+    let change = RequestChange::new(MissCause::Messages, detail);
+    Some(change.with_texts(block_text(before), block_text(after)))
 }
 
-fn shown(block: Option<&Block<'_>>) -> String {
+fn block_text(block: Option<&Block<'_>>) -> String {
     block.map_or(String::new(), |block| text::of_block(block.value) + "\n")
 }
 
-/// The first section, listing entry or reminder in which two blocks differ.
+/// Names the first section, listing entry or reminder in which two blocks differ.
 fn changed_part(old: Option<&Block<'_>>, new: Option<&Block<'_>>) -> Option<String> {
-    let split = |block: Option<&Block<'_>>| {
-        let body = match block? {
-            Block { place: Position::System(_), value, .. } => {
-                json!({"system": [value], "messages": []})
-            }
-            Block { role, value, .. } => json!({"messages": [{"role": role, "content": [value]}]}),
-        };
-        Some(parts::by_source(&Request::from_value(body).ok()?))
+    let before = old.map(split_block).unwrap_or_default();
+    let after = new.map(split_block).unwrap_or_default();
+    let removed = before.iter().filter(|part| !contains(&after, part));
+    let added = after.iter().filter(|part| !contains(&before, part));
+    let has_name = |part: &&Part| !matches!(part.kind, PartKind::Unknown | PartKind::Framing);
+    if let Some(part) = removed.chain(added).find(has_name) {
+        return Some(part.label());
+    }
+    match old.or(new)?.place {
+        place @ Position::System(_) => Some(place.to_string()),
+        Position::Tool(_) | Position::Message(..) => Some("a message".into()),
+    }
+}
+
+fn contains(parts: &[Part], wanted: &Part) -> bool {
+    parts.iter().any(|part| part.name == wanted.name && part.text == wanted.text)
+}
+
+/// The parts of a request that holds only this block.
+fn split_block(block: &Block<'_>) -> Vec<Part> {
+    let body = if let Position::System(_) = block.place {
+        json!({"system": [block.value], "messages": []})
+    } else {
+        json!({"messages": [{"role": block.role, "content": [block.value]}]})
     };
-    let [before, after] = [old, new].map(|block| split(block).unwrap_or_default());
-    let lacks = |parts: &[parts::Part], part: &parts::Part| {
-        !parts.iter().any(|other| other.name == part.name && other.text == part.text)
-    };
-    let mut differing = before
-        .iter()
-        .filter(|part| lacks(&after, part))
-        .chain(after.iter().filter(|part| lacks(&before, part)));
-    let known = differing.find(|part| !matches!(part.kind, PartKind::Unknown | PartKind::Framing));
-    let place = old.or(new)?.place;
-    Some(known.map_or_else(
-        || if let Position::System(_) = place { place.to_string() } else { "a message".into() },
-        parts::Part::label,
-    ))
+    Request::from_value(body).map(|request| parts::by_source(&request)).unwrap_or_default()
 }

@@ -11,13 +11,13 @@ use crate::policy::prices::canonical;
 use crate::request::prefix::Lifetime;
 use crate::request::usage::{Terms, Tokens, Usage};
 
-/// Fewer tokens written again are no miss.
+/// A request that writes fewer tokens again does not count as a miss.
 const MISS_THRESHOLD: u64 = 1000;
 
 /// One billed request.
 #[derive(Clone, Debug, Default)]
 pub struct BilledRequest {
-    /// Hashes of the message's and the request's id, by which copies are known.
+    /// Hashes of the message's and the request's id, by which copies are recognised.
     pub message_id: u64,
     pub request_id: Option<u64>,
     /// When the request began, which is when the cache's clock starts.
@@ -28,9 +28,17 @@ pub struct BilledRequest {
     pub web_searches: u32,
     /// Advisor and compaction calls made inside this request, with their models.
     pub inner: Box<[(Option<String>, Tokens)]>,
-    /// It is billed elsewhere, or outside the filter: a link of the chain, and no cost.
+    /// Counted in another file, or outside the filter, so it only links its neighbours.
     pub is_uncounted: bool,
     pub miss: Option<Box<Miss>>,
+}
+
+/// What one model was paid within a request.
+pub struct Charge<'a> {
+    pub model: &'a str,
+    pub tokens: Tokens,
+    /// `None` for a model without a price.
+    pub cost_usd: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,9 +58,9 @@ pub struct Chain {
 }
 
 /// What a source knows about the step from one request to the next.
-#[derive(Default)]
 pub struct Evidence {
     pub was_compacted: bool,
+    /// Whether both requests were recorded, and not only their usage.
     pub has_requests: bool,
 }
 
@@ -66,14 +74,20 @@ pub enum Difference {
 
 impl BilledRequest {
     pub fn new(model: Arc<str>, start: Option<Timestamp>, usage: &Usage) -> Self {
-        let (tokens, terms, web_searches, inner) =
-            (usage.tokens(), usage.terms(), usage.web_searches(), usage.inner_calls());
-        Self { model, start, tokens, terms, web_searches, inner, ..Self::default() }
+        Self {
+            model,
+            start,
+            tokens: usage.tokens(),
+            terms: usage.terms(),
+            web_searches: usage.web_searches(),
+            inner: usage.inner_calls(),
+            ..Self::default()
+        }
     }
 
     /// Two copies of a message come from one request, unless both name theirs and the names differ.
     pub fn shares_request_with(&self, other: &Self) -> bool {
-        self.request_id.zip(other.request_id).is_none_or(|(a, b)| a == b)
+        self.request_id.zip(other.request_id).is_none_or(|(own, others)| own == others)
     }
 
     /// Rows of one reply repeat its usage, and the early ones may hold only part of the output.
@@ -88,20 +102,29 @@ impl BilledRequest {
         }
     }
 
+    /// The tokens that the cache held after this request.
     pub fn cached(&self) -> u64 {
         self.tokens.cache_read + self.tokens.written()
     }
 
-    /// The lifetime of what it wrote. The API adds short entries of its own, so the larger share decides.
-    pub fn lifetime(&self) -> Option<Lifetime> {
-        let is_long = self.tokens.cache_write_1h >= self.tokens.cache_write_5m;
-        (self.tokens.written() > 0).then_some(if is_long {
-            Lifetime::OneHour
-        } else {
-            Lifetime::FiveMinutes
-        })
+    /// How much of what the cache held after `previous` it wrote, when it could have read it.
+    fn tokens_written_again(&self, previous: &Self) -> u64 {
+        let unread = previous.cached().saturating_sub(self.tokens.cache_read);
+        self.tokens.written().min(unread)
     }
 
+    /// The lifetime of what it wrote. The API adds short entries of its own, so the larger share decides.
+    pub fn lifetime(&self) -> Option<Lifetime> {
+        if self.tokens.written() == 0 {
+            None
+        } else if self.tokens.cache_write_1h >= self.tokens.cache_write_5m {
+            Some(Lifetime::OneHour)
+        } else {
+            Some(Lifetime::FiveMinutes)
+        }
+    }
+
+    /// In seconds.
     pub fn idle_since(&self, earlier: &Self) -> Option<i64> {
         Some(self.start?.duration_since(earlier.start?).as_secs())
     }
@@ -110,25 +133,17 @@ impl BilledRequest {
         prices.rates(&self.model, self.start, self.tokens.prompt(), self.terms)
     }
 
-    /// Each model that this request paid for, with its tokens and, if it has a price, their cost.
-    pub fn charges<'a>(
-        &'a self,
-        prices: &'a Prices,
-    ) -> impl Iterator<Item = (&'a str, Tokens, Option<f64>)> {
-        let inner = self
-            .inner
-            .iter()
-            .map(|(model, tokens)| (model.as_deref().unwrap_or(&self.model), *tokens, 0));
-        [(&*self.model, self.tokens, self.web_searches)].into_iter().chain(inner).map(
-            |(model, tokens, searches)| {
-                let rates = prices.rates(model, self.start, tokens.prompt(), self.terms);
-                (
-                    model,
-                    tokens,
-                    rates.map(|rates| rates.cost(tokens) + f64::from(searches) * WEB_SEARCH_USD),
-                )
-            },
-        )
+    /// What was paid for the request itself, and then for each call made inside it.
+    pub fn charges<'a>(&'a self, prices: &'a Prices) -> impl Iterator<Item = Charge<'a>> {
+        let charge = move |model: &'a str, tokens: Tokens, fees_usd: f64| {
+            let rates = prices.rates(model, self.start, tokens.prompt(), self.terms);
+            Charge { model, tokens, cost_usd: rates.map(|rates| rates.cost(tokens) + fees_usd) }
+        };
+        let own = charge(&self.model, self.tokens, f64::from(self.web_searches) * WEB_SEARCH_USD);
+        let inner = self.inner.iter().map(move |(model, tokens)| {
+            charge(model.as_deref().unwrap_or(&self.model), *tokens, 0.0)
+        });
+        std::iter::once(own).chain(inner)
     }
 
     /// What its miss cost over a hit.
@@ -150,74 +165,89 @@ impl Chain {
         evidence: impl Fn(usize, usize) -> Evidence,
         mut compare: impl FnMut(usize, usize) -> Difference,
     ) {
-        let (mut last, mut lifetime, mut was_long) = (None::<usize>, Lifetime::FiveMinutes, false);
-        for at in 0..self.replies.len() {
-            let reply = &self.replies[at];
-            if let Some(before) = last {
-                let previous = &self.replies[before];
-                let tokens = reply
-                    .tokens
-                    .written()
-                    .min(previous.cached().saturating_sub(reply.tokens.cache_read));
+        let mut last_cached: Option<usize> = None;
+        let mut lifetimes = LifetimeHistory { current: Lifetime::FiveMinutes, was_one_hour: false };
+        for index in 0..self.replies.len() {
+            let reply = &self.replies[index];
+            if let Some(previous_index) = last_cached {
+                let previous = &self.replies[previous_index];
+                let tokens = reply.tokens_written_again(previous);
                 if tokens >= MISS_THRESHOLD {
-                    let Evidence { was_compacted, has_requests } = evidence(before, at);
-                    let difference =
-                        match plain_cause(previous, reply, was_compacted, lifetime, was_long) {
-                            Some(change) => Difference::Found(change),
-                            None => compare(before, at),
-                        };
-                    let unknown = if has_requests {
-                        "the request extends the one before; the entry was evicted or out of reach"
-                    } else {
-                        "no change is recorded"
+                    let evidence = evidence(previous_index, index);
+                    let difference = match evident_cause(previous, reply, &evidence, &lifetimes) {
+                        Some(change) => Difference::Found(change),
+                        None => compare(previous_index, index),
                     };
-                    let change = match difference {
-                        Difference::Found(change) => Some(change),
-                        Difference::Nothing => {
-                            Some(RequestChange::new(MissCause::Unknown, unknown))
-                        }
-                        Difference::Rewound => None,
-                    };
-                    self.replies[at].miss = change.map(|change| {
-                        Box::new(Miss { tokens, change, is_inferred: !has_requests })
-                    });
+                    self.replies[index].miss =
+                        Miss::new(tokens, difference, &evidence).map(Box::new);
                 }
             }
-            let reply = &self.replies[at];
-            last = if reply.cached() > 0 { Some(at) } else { last };
-            lifetime = reply.lifetime().unwrap_or(lifetime);
-            was_long |= lifetime == Lifetime::OneHour;
+            let reply = &self.replies[index];
+            if reply.cached() > 0 {
+                last_cached = Some(index);
+            }
+            lifetimes.update(reply);
         }
     }
 }
 
+impl Miss {
+    /// `None` after a rewind, which is no miss.
+    fn new(tokens: u64, difference: Difference, evidence: &Evidence) -> Option<Self> {
+        let change = match difference {
+            Difference::Rewound => return None,
+            Difference::Found(change) => change,
+            Difference::Nothing if evidence.has_requests => RequestChange::new(
+                MissCause::Unknown,
+                "the request extends the one before; the entry was evicted or out of reach",
+            ),
+            Difference::Nothing => RequestChange::new(MissCause::Unknown, "no change is recorded"),
+        };
+        Some(Self { tokens, change, is_inferred: !evidence.has_requests })
+    }
+}
+
+/// The cache lifetimes that a chain has written with so far.
+struct LifetimeHistory {
+    current: Lifetime,
+    was_one_hour: bool,
+}
+
+impl LifetimeHistory {
+    fn update(&mut self, reply: &BilledRequest) {
+        self.current = reply.lifetime().unwrap_or(self.current);
+        self.was_one_hour |= self.current == Lifetime::OneHour;
+    }
+
+    fn describe_expiry(&self, idle_seconds: i64) -> String {
+        let idle = SignedDuration::from_secs(idle_seconds);
+        let mut detail =
+            format!("idle for {idle:#}, against a lifetime of {}", self.current.name());
+        if self.was_one_hour && self.current == Lifetime::FiveMinutes {
+            detail += ", which had fallen from 1h";
+        }
+        detail
+    }
+}
+
 /// The causes that need no look inside the requests. Each would have lost the cache whatever else changed.
-fn plain_cause(
+fn evident_cause(
     previous: &BilledRequest,
     reply: &BilledRequest,
-    was_compacted: bool,
-    lifetime: Lifetime,
-    was_long: bool,
+    evidence: &Evidence,
+    lifetimes: &LifetimeHistory,
 ) -> Option<RequestChange> {
-    if was_compacted {
+    if evidence.was_compacted {
         return Some(RequestChange::new(MissCause::Compaction, "the conversation was compacted"));
     }
-    if let Some(idle) = reply.idle_since(previous).filter(|&idle| idle > lifetime.seconds()) {
-        let fell = if was_long && lifetime == Lifetime::FiveMinutes {
-            ", which had fallen from 1h"
-        } else {
-            ""
-        };
-        let idle = SignedDuration::from_secs(idle);
-        return Some(RequestChange::new(
-            MissCause::Expired,
-            format!("idle for {idle:#}, against a lifetime of {}{fell}", lifetime.name()),
-        ));
+    if let Some(idle) = reply.idle_since(previous)
+        && idle > lifetimes.current.seconds()
+    {
+        return Some(RequestChange::new(MissCause::Expired, lifetimes.describe_expiry(idle)));
     }
-    (canonical(&previous.model) != canonical(&reply.model)).then(|| {
-        RequestChange::new(
-            MissCause::Model,
-            format!("model changed from {} to {}", previous.model, reply.model),
-        )
-    })
+    if canonical(&previous.model) != canonical(&reply.model) {
+        let detail = format!("model changed from {} to {}", previous.model, reply.model);
+        return Some(RequestChange::new(MissCause::Model, detail));
+    }
+    None
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::cause::MissCause;
-use super::chain::Chain;
+use super::chain::{Chain, Charge};
 use super::prices::Prices;
 use crate::request::usage::Tokens;
 
@@ -54,7 +54,8 @@ impl<'a> Ledger<'a> {
         for (chain, reply) in
             chains.iter().flat_map(|chain| chain.counted().map(move |reply| (chain, reply)))
         {
-            for (at, (model, tokens, cost)) in reply.charges(prices).enumerate() {
+            for (at, Charge { model, tokens, cost_usd: cost }) in reply.charges(prices).enumerate()
+            {
                 for totals in [&mut ledger.totals, ledger.models.entry(model).or_default()] {
                     totals.requests += u64::from(at == 0);
                     totals.tokens = totals.tokens.combine(tokens, u64::saturating_add);
@@ -73,8 +74,12 @@ impl<'a> Ledger<'a> {
                 model: &reply.model,
                 session: &chain.session,
                 file: &chain.file,
-                diff: miss.change.texts.as_ref().map(|(old, new)| {
-                    crate::support::text::unified_diff(old, new, ("before", "after"))
+                diff: miss.change.texts.as_ref().map(|texts| {
+                    crate::support::text::unified_diff(
+                        &texts.before,
+                        &texts.after,
+                        ("before", "after"),
+                    )
                 }),
             }));
         }

@@ -2,6 +2,7 @@
 
 pub mod cause;
 pub mod chain;
+mod key;
 pub mod ledger;
 pub mod model;
 pub mod prices;

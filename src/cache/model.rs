@@ -3,24 +3,17 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde_json::Value;
-
+use super::key::{self, MESSAGE_PARAMETERS, SPEED};
 use crate::policy::prices::canonical;
 use crate::request::parts::PartKind;
 use crate::request::prefix::{self, Block, Lifetime, Position};
 use crate::request::usage::Tokens;
-use crate::request::{Request, blocks, json_length, text_of};
+use crate::request::{Request, blocks, json_length};
 
 /// How many positions a breakpoint looks at, itself included.
 const LOOK_BACK: usize = 20;
 
-/// The parameters whose change loses the cached messages, as JSON pointers.
-pub const MESSAGE_PARAMETERS: [(&str, &str); 3] = [
-    ("effort", "/output_config/effort"),
-    ("thinking", "/thinking"),
-    ("tool_choice", "/tool_choice"),
-];
-
+/// A prefix of fewer tokens is not cached.
 fn minimum_prefix(model: &str) -> u64 {
     match canonical(model).trim_start_matches("claude-") {
         "opus-4-6" | "opus-4-5" | "haiku-4-5" => 4096,
@@ -29,18 +22,6 @@ fn minimum_prefix(model: &str) -> u64 {
         | "sonnet-4" => 1024,
         _ => 512,
     }
-}
-
-pub fn parameter<'a>(request: &'a Request, pointer: &str) -> &'a Value {
-    let (key, rest) = pointer[1..].split_at(pointer[1..].find('/').unwrap_or(pointer.len() - 1));
-    request.body().get(key).and_then(|value| value.pointer(rest)).unwrap_or(&Value::Null)
-}
-
-/// What a block adds to the key. A marker is no part of it, and a bare string equals a text block.
-pub fn content(block: &Block<'_>) -> String {
-    let mut value = text_of(block.value).map_or_else(|| block.value.clone(), Value::from);
-    value.as_object_mut().map(|fields| fields.shift_remove("cache_control"));
-    format!("{} {value}", block.role)
 }
 
 /// The prompt up to the end of one block.
@@ -52,52 +33,66 @@ struct Prefix {
     breakpoint: Option<Lifetime>,
 }
 
-fn prefixes(request: &Request, billed: Option<u64>) -> Vec<Prefix> {
+/// One prefix for each block. Given the billed size, the estimates are scaled to add up to it.
+fn prefixes(request: &Request, billed_tokens: Option<u64>) -> Vec<Prefix> {
+    let blocks = prefix::key_blocks(request);
     let mut hasher = DefaultHasher::new();
     canonical(request.model()).hash(&mut hasher);
-    let (mut bytes_as_tokens, mut position, mut previous) = (0.0, 0, None);
-    let mut found: Vec<(Prefix, f64)> = Vec::new();
-    for block in prefix::key_blocks(request) {
-        let kind =
-            block.value["type"].as_str().filter(|kind| matches!(*kind, "tool_use" | "tool_result"));
-        position += usize::from(kind.is_none() || kind != previous);
-        previous = kind;
-        let pointers = match block.place {
-            Position::Tool(_) => vec![],
-            Position::System(_) => vec!["/speed"],
-            Position::Message(..) => MESSAGE_PARAMETERS
-                .map(|(_, pointer)| pointer)
-                .into_iter()
-                .chain(["/speed"])
-                .collect(),
-        };
-        pointers
-            .iter()
-            .for_each(|pointer| parameter(request, pointer).to_string().hash(&mut hasher));
-        let content = content(&block);
-        content.hash(&mut hasher);
 
-        // A search result brings each tool that it names into the context.
-        let loaded = blocks(block.value.get("content"))
-            .iter()
-            .filter_map(|inner| request.tool(inner["tool_name"].as_str()?));
-        let source = match (block.place, kind) {
-            (Position::Tool(_), _) => PartKind::Tool,
-            (_, Some("tool_result")) => PartKind::ToolResult,
-            _ => PartKind::History,
-        };
-        bytes_as_tokens += (content.len() + loaded.map(json_length).sum::<usize>()) as f64
-            / source.bytes_per_token();
-        found.push((
-            Prefix { key: hasher.finish(), tokens: 0, position, breakpoint: block.breakpoint },
-            bytes_as_tokens,
-        ));
+    let mut prefixes = Vec::new();
+    let mut estimates = Vec::new();
+    let mut estimate = 0.0;
+    let mut position = 0;
+    for (index, block) in blocks.iter().enumerate() {
+        if index == 0 || !share_position(&blocks[index - 1], block) {
+            position += 1;
+        }
+        let block_key = key::block_key(block);
+        hash_parameters(request, block.place, &mut hasher);
+        block_key.hash(&mut hasher);
+        estimate += estimate_tokens(request, block, block_key.len());
+        estimates.push(estimate);
+        let breakpoint = block.breakpoint;
+        prefixes.push(Prefix { key: hasher.finish(), tokens: 0, position, breakpoint });
     }
-    let scale = billed.map_or(1.0, |billed| billed as f64 / bytes_as_tokens);
-    found
-        .into_iter()
-        .map(|(prefix, tokens)| Prefix { tokens: (tokens * scale).round() as u64, ..prefix })
-        .collect()
+
+    let scale = billed_tokens.map_or(1.0, |billed| billed as f64 / estimate);
+    for (prefix, estimate) in prefixes.iter_mut().zip(estimates) {
+        prefix.tokens = (estimate * scale).round() as u64;
+    }
+    prefixes
+}
+
+fn share_position(previous: &Block<'_>, block: &Block<'_>) -> bool {
+    let kind = &block.value["type"];
+    (kind == "tool_use" || kind == "tool_result") && *kind == previous.value["type"]
+}
+
+/// Adds the parameters that the key depends on at this place of the prompt.
+fn hash_parameters(request: &Request, place: Position, hasher: &mut DefaultHasher) {
+    if !matches!(place, Position::Tool(_)) {
+        SPEED.value(request).to_string().hash(hasher);
+    }
+    if matches!(place, Position::Message(..)) {
+        for parameter in &MESSAGE_PARAMETERS {
+            parameter.value(request).to_string().hash(hasher);
+        }
+    }
+}
+
+fn estimate_tokens(request: &Request, block: &Block<'_>, own_bytes: usize) -> f64 {
+    // A search result brings each tool that it names into the context.
+    let loaded_tool_bytes: usize = blocks(block.value.get("content"))
+        .iter()
+        .filter_map(|inner| request.tool(inner["tool_name"].as_str()?))
+        .map(json_length)
+        .sum();
+    let kind = match block.place {
+        Position::Tool(_) => PartKind::Tool,
+        _ if block.value["type"] == "tool_result" => PartKind::ToolResult,
+        _ => PartKind::History,
+    };
+    (own_bytes + loaded_tool_bytes) as f64 / kind.bytes_per_token()
 }
 
 struct Entry {
@@ -108,62 +103,95 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub struct Cache(HashMap<u64, Entry>);
+pub struct Cache {
+    entries: HashMap<u64, Entry>,
+}
 
 impl Cache {
     /// Sends a request that begins at `now`, and returns what the model expects to be billed.
     /// Recorded usage outranks that: it gives the prompt's true size, and what the cache holds afterwards.
     pub fn send(&mut self, request: &Request, now: i64, recorded: Option<Tokens>) -> Tokens {
-        self.0.retain(|_, entry| now.saturating_sub(entry.used_at) <= entry.lifetime.seconds());
+        self.entries
+            .retain(|_, entry| now.saturating_sub(entry.used_at) <= entry.lifetime.seconds());
         let prefixes = prefixes(request, recorded.map(Tokens::prompt));
-        let total = prefixes.last().map_or(0, |last| last.tokens);
-        let minimum = minimum_prefix(request.model());
-        let marked: Vec<usize> = (0..prefixes.len())
-            .filter(|&at| prefixes[at].breakpoint.is_some() && prefixes[at].tokens >= minimum)
-            .collect();
+        let breakpoints = usable_breakpoints(&prefixes, request.model());
 
-        let is_in_sight = |at: usize| {
-            marked.iter().any(|&mark| {
-                mark >= at && prefixes[mark].position - prefixes[at].position < LOOK_BACK
+        let hit_length = self.longest_hit(&prefixes, &breakpoints);
+        let hit = &prefixes[..hit_length];
+        let written: Vec<&Prefix> = breakpoints
+            .iter()
+            .filter(|&&index| index >= hit_length)
+            .map(|&index| &prefixes[index])
+            .collect();
+        let total = prefixes.last().map_or(0, |last| last.tokens);
+        let read = hit.last().map_or(0, |last| self.entries[&last.key].tokens).min(total);
+        let expected = bill(total, read, &written);
+
+        self.renew(hit, now);
+        let billed = recorded.unwrap_or(expected);
+        self.store(&written, billed.cache_read + billed.written(), now);
+        expected
+    }
+
+    /// How many blocks the longest cached prefix has, among those that a breakpoint looks back at.
+    fn longest_hit(&self, prefixes: &[Prefix], breakpoints: &[usize]) -> usize {
+        let is_in_sight = |index: usize| {
+            breakpoints.iter().any(|&breakpoint| {
+                breakpoint >= index
+                    && prefixes[breakpoint].position - prefixes[index].position < LOOK_BACK
             })
         };
-        let hit = (0..prefixes.len())
-            .rfind(|&at| self.0.contains_key(&prefixes[at].key) && is_in_sight(at));
-        let read = hit.map_or(0, |at| self.0[&prefixes[at].key].tokens).min(total);
-        let written: Vec<&Prefix> =
-            marked.iter().filter(|&&at| Some(at) > hit).map(|&at| &prefixes[at]).collect();
-        let long = written
-            .iter()
-            .rfind(|prefix| prefix.breakpoint == Some(Lifetime::OneHour))
-            .map_or(read, |p| p.tokens.max(read));
-        let cached = written.last().map_or(read, |prefix| prefix.tokens.max(long));
-        let expected = Tokens {
-            input: total - cached,
-            output: 0,
-            cache_read: read,
-            cache_write_1h: long - read,
-            cache_write_5m: cached - long,
-        };
+        let is_cached = |index: usize| self.entries.contains_key(&prefixes[index].key);
+        let last = (0..prefixes.len()).rfind(|&index| is_cached(index) && is_in_sight(index));
+        last.map_or(0, |index| index + 1)
+    }
 
-        // A hit keeps the shorter entries inside it alive too.
-        for prefix in &prefixes[..hit.map_or(0, |at| at + 1)] {
-            self.0.entry(prefix.key).and_modify(|entry| entry.used_at = now);
+    /// A hit keeps the shorter entries inside it alive too.
+    fn renew(&mut self, hit: &[Prefix], now: i64) {
+        for prefix in hit {
+            if let Some(entry) = self.entries.get_mut(&prefix.key) {
+                entry.used_at = now;
+            }
         }
-        let cached = recorded.map_or(cached, |usage| usage.cache_read + usage.written());
-        for prefix in written.into_iter().filter(|_| cached > 0) {
+    }
+
+    fn store(&mut self, written: &[&Prefix], cached_tokens: u64, now: i64) {
+        if cached_tokens == 0 {
+            return;
+        }
+        for prefix in written {
+            let tokens = prefix.tokens.min(cached_tokens);
             let lifetime = prefix.breakpoint.unwrap_or(Lifetime::FiveMinutes);
-            self.0.insert(
-                prefix.key,
-                Entry { tokens: prefix.tokens.min(cached), lifetime, used_at: now },
-            );
+            self.entries.insert(prefix.key, Entry { tokens, lifetime, used_at: now });
         }
-        expected
+    }
+}
+
+/// The indexes of the breakpoints whose prefix is long enough to be cached.
+fn usable_breakpoints(prefixes: &[Prefix], model: &str) -> Vec<usize> {
+    let minimum = minimum_prefix(model);
+    let is_usable = |prefix: &Prefix| prefix.breakpoint.is_some() && prefix.tokens >= minimum;
+    (0..prefixes.len()).filter(|&index| is_usable(&prefixes[index])).collect()
+}
+
+/// A prompt is billed in this order: read, written for an hour, written for five minutes, not cached.
+fn bill(total: u64, read: u64, written: &[&Prefix]) -> Tokens {
+    let last_for_an_hour =
+        written.iter().rfind(|prefix| prefix.breakpoint == Some(Lifetime::OneHour));
+    let end_of_1h = last_for_an_hour.map_or(read, |prefix| prefix.tokens.max(read));
+    let end_of_5m = written.last().map_or(read, |prefix| prefix.tokens.max(end_of_1h));
+    Tokens {
+        input: total - end_of_5m,
+        output: 0,
+        cache_read: read,
+        cache_write_1h: end_of_1h - read,
+        cache_write_5m: end_of_5m - end_of_1h,
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
@@ -171,10 +199,9 @@ mod tests {
     fn body(count: usize, marks: &[(usize, &str)]) -> Value {
         let block = |number: usize| {
             let mut block = json!({"type": "text", "text": format!("{number:03083}")});
-            marks
-                .iter()
-                .filter(|(at, _)| *at == number)
-                .for_each(|(_, ttl)| block["cache_control"] = json!({"ttl": ttl}));
+            if let Some((_, ttl)) = marks.iter().find(|(marked, _)| *marked == number) {
+                block["cache_control"] = json!({"ttl": ttl});
+            }
             block
         };
         json!({"model": "claude-opus-5-5", "messages": [{"role": "user", "content": (1..=count).map(block).collect::<Value>()}]})
@@ -198,7 +225,8 @@ mod tests {
 
     #[test]
     fn lifetimes_mix_expire_and_renew() {
-        let (cache, mixed) = (&mut Cache::default(), || body(6, &[(2, "1h"), (5, "5m")]));
+        let cache = &mut Cache::default();
+        let mixed = || body(6, &[(2, "1h"), (5, "5m")]);
         assert_eq!(send(cache, mixed(), 0), [0, 2, 3, 1]);
         assert_eq!(send(cache, mixed(), 300), [5, 0, 0, 1]);
         assert_eq!(send(cache, mixed(), 600), [5, 0, 0, 1]);
@@ -213,7 +241,8 @@ mod tests {
         let billing = |cch| json!({"type": "text", "text": format!("x-anthropic-billing-header: cch={cch};")});
         let tool = json!({"name": "a", "description": "t".repeat(2700), "cache_control": {}});
         let mut base = body(1, &[(1, "5m")]);
-        (base["tools"], base["system"]) = (json!([tool]), json!([billing(1), marked("s")]));
+        base["tools"] = json!([tool]);
+        base["system"] = json!([billing(1), marked("s")]);
         for (key, value, read) in [
             ("system", json!([billing(2), marked("s")]), 3),
             ("tools", json!([tool, {"name": "b", "defer_loading": true}]), 3),
@@ -224,7 +253,8 @@ mod tests {
             ("tools", json!([{"name": "b"}, tool]), 0),
             ("model", json!("claude-sonnet-5-5"), 0),
         ] {
-            let (cache, mut changed) = (&mut Cache::default(), base.clone());
+            let cache = &mut Cache::default();
+            let mut changed = base.clone();
             changed[key] = value;
             send(cache, base.clone(), 0);
             assert_eq!(send(cache, changed, 1)[0], read, "{key}");
@@ -233,7 +263,8 @@ mod tests {
 
     #[test]
     fn a_short_prefix_is_not_cached_and_recorded_usage_wins() {
-        let (cache, mut old_model) = (&mut Cache::default(), body(3, &[(3, "5m")]));
+        let cache = &mut Cache::default();
+        let mut old_model = body(3, &[(3, "5m")]);
         old_model["model"] = json!("claude-haiku-4-5");
         assert_eq!(send(cache, old_model, 0), [0, 0, 0, 3]);
         let request = Request::from_value(body(3, &[(3, "5m")])).unwrap();

@@ -87,7 +87,8 @@ pub fn describe(ledger: &Ledger<'_>, prices: &Prices, top: usize) -> String {
             let time = miss.time.map_or(String::new(), |time| {
                 time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string()
             });
-            let cause = miss.cause.name() + if miss.inferred { " (inferred)" } else { "" };
+            let cause =
+                miss.cause.name().to_owned() + if miss.inferred { " (inferred)" } else { "" };
             misses.row([
                 time,
                 miss.session.chars().take(8).collect(),
@@ -104,7 +105,13 @@ pub fn describe(ledger: &Ledger<'_>, prices: &Prices, top: usize) -> String {
                 cost.unwrap_or(0.0),
                 ledger.totals.cost_usd.filter(|_| cost.is_some()).unwrap_or(0.0),
             );
-            causes.row([cause.name(), count(misses), money(cost), share, cause.remedy().into()]);
+            causes.row([
+                cause.name().into(),
+                count(misses),
+                money(cost),
+                share,
+                cause.remedy().into(),
+            ]);
         }
         let more = if ledger.misses.len() > top {
             format!("\n... and {} cheaper ones; --top shows more", ledger.misses.len() - top)
@@ -124,9 +131,9 @@ pub fn timeline(chain: &Chain, prices: &Prices) -> Timeline {
         written: reply.tokens.written(),
         input: reply.tokens.input,
         output: reply.tokens.output,
-        cost_usd: reply.charges(prices).map(|(.., cost)| cost).sum(),
+        cost_usd: reply.charges(prices).map(|charge| charge.cost_usd).sum(),
         miss: reply.miss.as_ref().map(|miss| StepMiss {
-            cause: miss.change.cause.name(),
+            cause: miss.change.cause.name().into(),
             detail: miss.change.detail.clone() + if miss.is_inferred { " (inferred)" } else { "" },
             tokens: miss.tokens,
             cost_usd: reply.miss_cost(prices),

@@ -165,7 +165,7 @@ fn a_block_that_moved_on_a_resume_is_named() {
     let detail = report["misses"][0]["detail"].as_str().unwrap();
     assert!(
         detail.starts_with("reminder skill_listing moved from messages[0]")
-            && detail.ends_with("tools and system hit"),
+            && detail.ends_with("the tools and system prompt stayed cached"),
         "{detail}"
     );
 }

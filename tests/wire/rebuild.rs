@@ -81,7 +81,7 @@ fn a_thirty_step_run_is_rebuilt_as_it_was_on_the_wire() {
                 .iter()
                 .zip(theirs.messages())
                 .for_each(|(ours, theirs)| assert_eq!(ours, theirs, "{version}"));
-            assert_eq!(loaded.class(), sent.class());
+            assert_eq!(loaded.class, sent.class());
         }
     }
 }
