@@ -2,12 +2,14 @@
 
 use jiff::Timestamp;
 
-use crate::policy::prices::{self, PriceTable, canonical};
+use crate::policy::prices::{self, Price, PriceTable, canonical};
 use crate::request::prefix::Lifetime;
 use crate::request::usage::{Terms, Tokens};
 use crate::support::error::Result;
 
 pub const WEB_SEARCH_USD: f64 = 0.01;
+const US_ONLY_MULTIPLIER: f64 = 1.1;
+const BATCH_MULTIPLIER: f64 = 0.5;
 
 /// USD for one token of each kind.
 #[derive(Clone, Copy, Debug)]
@@ -25,15 +27,11 @@ impl Rates {
     }
 
     pub fn cost(self, tokens: Tokens) -> f64 {
-        let Tokens { input, output, cache_read, cache_write_5m, cache_write_1h } = tokens;
-        let priced = [
-            (input, self.input),
-            (output, self.output),
-            (cache_read, self.read),
-            (cache_write_5m, self.write_5m),
-            (cache_write_1h, self.write_1h),
-        ];
-        priced.into_iter().map(|(count, rate)| count as f64 * rate).sum()
+        tokens.input as f64 * self.input
+            + tokens.output as f64 * self.output
+            + tokens.cache_read as f64 * self.read
+            + tokens.cache_write_5m as f64 * self.write_5m
+            + tokens.cache_write_1h as f64 * self.write_1h
     }
 }
 
@@ -57,34 +55,45 @@ impl Prices {
     pub fn rates(
         &self,
         model: &str,
-        at: Option<Timestamp>,
-        prompt: u64,
+        time: Option<Timestamp>,
+        prompt_tokens: u64,
         terms: Terms,
     ) -> Option<Rates> {
         let price = self.table.get(model).or_else(|| self.table.get(&canonical(model)))?;
-        let is_long = price.long_from.is_some_and(|from| prompt as f64 > from);
-        let factors = [
-            price.fast_multiplier.filter(|_| terms.is_fast),
-            price.long_multiplier.filter(|_| is_long),
-            terms.is_us_only.then_some(1.1),
-            terms.is_batch.then_some(0.5),
-        ];
-        let per_token = factors.into_iter().flatten().product::<f64>() / 1e6;
-        let is_earlier = at.zip(price.earlier_until).is_some_and(|(at, until)| at < until);
         let input = price.input?;
+        let per_token = multiplier(price, prompt_tokens, terms) / 1e6;
+        // Where a model lists no cache prices, they are the API's usual shares of the input price.
         Some(Rates {
             input: input * per_token,
             output: price.output? * per_token,
-            read: price
-                .earlier_cache_read
-                .filter(|_| is_earlier)
-                .or(price.cache_read)
-                .unwrap_or(input / 10.0)
-                * per_token,
+            read: cache_read_price(price, time).unwrap_or(input / 10.0) * per_token,
             write_5m: price.cache_write_5m.unwrap_or(1.25 * input) * per_token,
             write_1h: price.cache_write_1h.unwrap_or(2.0 * input) * per_token,
         })
     }
+}
+
+/// What applies to every token of a request.
+fn multiplier(price: &Price, prompt_tokens: u64, terms: Terms) -> f64 {
+    let mut multiplier = 1.0;
+    if terms.is_fast {
+        multiplier *= price.fast_multiplier.unwrap_or(1.0);
+    }
+    if price.long_from.is_some_and(|limit| prompt_tokens as f64 > limit) {
+        multiplier *= price.long_multiplier.unwrap_or(1.0);
+    }
+    if terms.is_us_only {
+        multiplier *= US_ONLY_MULTIPLIER;
+    }
+    if terms.is_batch {
+        multiplier *= BATCH_MULTIPLIER;
+    }
+    multiplier
+}
+
+fn cache_read_price(price: &Price, time: Option<Timestamp>) -> Option<f64> {
+    let is_earlier = time.zip(price.earlier_until).is_some_and(|(time, until)| time < until);
+    if is_earlier { price.earlier_cache_read.or(price.cache_read) } else { price.cache_read }
 }
 
 #[cfg(test)]
