@@ -20,7 +20,7 @@ fn main() -> Result<()> {
     let place = Home::Clean(Sandbox::new()?);
     let (host, timeout, binary) =
         (Host::resolve(NEWEST)?, Duration::from_secs(30), support::BINARY.into());
-    let trial = Trial { host, place: &place, mode: Mode::Print, model: None, timeout, binary };
+    let trial = Trial { host, home: &place, mode: Mode::Print, model: None, timeout, binary };
     let size = |layers: &[&Value], rules: &str| -> Result<i64> {
         let run = trial.observe_with(
             Variant::Trimmed(&Config::parse(rules)?),

@@ -2,8 +2,15 @@
 
 pub mod advise;
 pub mod budget;
+pub mod cache;
+pub mod capture;
+pub mod check;
+pub mod compare;
 pub mod doctor;
+pub mod fixes;
+pub mod inspect;
+pub mod measure;
 pub mod prompt_forms;
-pub mod remedy;
+pub mod rules;
 pub mod settings_probe;
 pub mod trial;

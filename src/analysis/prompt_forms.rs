@@ -1,4 +1,4 @@
-//! The launches that, between them, make a host send every text that the rules cover.
+//! The launches that, between them, make Claude Code send every text that the rules cover.
 
 use std::fmt;
 
@@ -33,43 +33,35 @@ pub struct Scenario {
 
 pub fn scenarios() -> Vec<Scenario> {
     let mut all = Vec::new();
+    let mut add = |model, mode, form| all.push(Scenario { model, mode, form });
     for mode in [Mode::Print, Mode::Interactive] {
-        all.extend(FAMILIES.map(|model| Scenario { model, mode, form: Form::Default }));
-        all.extend([Form::FullPrompt, Form::PlanMode].map(|form| Scenario {
-            model: "opus",
-            mode,
-            form,
-        }));
+        for model in FAMILIES {
+            add(model, mode, Form::Default);
+        }
+        add("opus", mode, Form::FullPrompt);
+        add("opus", mode, Form::PlanMode);
     }
-    all.push(Scenario { model: "opus", mode: Mode::Interactive, form: Form::Sandboxed });
-    all.extend(["opus", EARLIER_MODELS[0]].map(|model| Scenario {
-        model,
-        mode: Mode::Print,
-        form: Form::Styled,
-    }));
-    all.extend(EARLIER_MODELS.map(|model| Scenario {
-        model,
-        mode: Mode::Print,
-        form: Form::Default,
-    }));
+    add("opus", Mode::Interactive, Form::Sandboxed);
+    add("opus", Mode::Print, Form::Styled);
+    add(EARLIER_MODELS[0], Mode::Print, Form::Styled);
+    for model in EARLIER_MODELS {
+        add(model, Mode::Print, Form::Default);
+    }
     all
 }
 
 impl Scenario {
-    /// Runs in an empty home of its own, with the host and the binary of `trial`.
+    /// Runs in an empty home of its own, with the Claude Code and the binary of `trial`.
     pub fn observe(&self, trial: &Trial<'_>, variant: Variant<'_>) -> Result<Observation> {
         let sandbox = Sandbox::new()?;
-        let path = if self.form == Form::Sandboxed { stand_ins(&sandbox)? } else { String::new() };
-        let place = Home::Clean(sandbox);
-        let (mode, model) = (self.mode, Some(self.model.to_owned()));
-        let trial = Trial {
-            place: &place,
-            mode,
-            model,
-            host: trial.host.clone(),
-            binary: trial.binary.clone(),
-            ..*trial
+        let path = if self.form == Form::Sandboxed {
+            path_with_stand_ins(&sandbox)?
+        } else {
+            String::new()
         };
+        let home = Home::Clean(sandbox);
+        let model = Some(self.model.to_owned());
+        let trial = Trial { home: &home, mode: self.mode, model, ..trial.clone() };
         trial.observe_with(variant, Class::Main, |mut launch| match self.form {
             Form::Default => launch,
             Form::FullPrompt => launch.env("CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT", "0"),
@@ -92,9 +84,9 @@ impl fmt::Display for Scenario {
     }
 }
 
-/// A PATH with stand-ins for the sandbox's programs. The host describes its sandbox only where it
-/// finds them, and a survey runs no command in it.
-fn stand_ins(sandbox: &Sandbox) -> Result<String> {
+/// Claude Code describes its sandbox only where it finds the sandbox's programs. Empty scripts
+/// will do, since no command is run.
+fn path_with_stand_ins(sandbox: &Sandbox) -> Result<String> {
     let folder = sandbox.root().join("bin");
     fs_err::create_dir(&folder)?;
     #[cfg(unix)]

@@ -38,33 +38,6 @@ impl MissCause {
             Self::Unknown => "unknown",
         }
     }
-
-    pub fn remedy(self) -> &'static str {
-        match self {
-            Self::Expired => {
-                "Compact or finish before a break; `trimtab advise` says whether a 1-hour lifetime would pay."
-            }
-            Self::Model => {
-                "Choose the model at the start, or switch right after /clear or /compact. A subagent can use another for free."
-            }
-            Self::Tools => {
-                "Keep tool search on, and change deny rules and MCP servers between conversations."
-            }
-            Self::System => {
-                "Change the system prompt, by a flag, a plugin or an upgrade, between conversations."
-            }
-            Self::Messages => {
-                "Something rewrote the history: look for a hook, a plugin, a rewind or an upgrade at that time."
-            }
-            Self::Params => "Set effort, thinking and fast mode at the start of a conversation.",
-            Self::Compaction => {
-                "This is the price of compacting, which later requests earn back. /clear is cheaper when the task is done."
-            }
-            Self::Unknown => {
-                "Nothing in the record explains it; `trimtab capture --live` records more."
-            }
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -4,99 +4,138 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::cause::MissCause;
-use super::chain::{Chain, Charge};
+use super::chain::{BilledRequest, Chain, Charge};
 use super::prices::Prices;
 use crate::request::usage::Tokens;
+use crate::support::text::unified_diff;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
+pub struct Ledger<'a> {
+    pub totals: Totals,
+    pub models: BTreeMap<&'a str, Totals>,
+    /// The most expensive first.
+    pub misses: Vec<PricedMiss<'a>>,
+}
+
+#[derive(Debug, Default)]
 pub struct Totals {
     pub requests: u64,
-    #[serde(flatten)]
     pub tokens: Tokens,
     /// For the priced models only, and `None` when there is none.
     pub cost_usd: Option<f64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct PricedMiss<'a> {
     pub cause: MissCause,
     pub detail: &'a str,
     pub tokens: u64,
     /// The extra cost over a hit.
     pub cost_usd: Option<f64>,
-    pub inferred: bool,
-    pub remedy: &'static str,
+    pub is_inferred: bool,
     pub time: Option<Timestamp>,
     pub model: &'a str,
     pub session: &'a str,
     pub file: &'a Path,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub struct Ledger<'a> {
-    pub totals: Totals,
-    /// The share of all prompt tokens that was read from the cache.
-    pub hit_rate: Option<f64>,
-    pub models: BTreeMap<&'a str, Totals>,
-    pub unpriced_models: Vec<&'a str>,
-    /// Dearest first.
-    pub misses: Vec<PricedMiss<'a>>,
+/// All the misses that have one cause.
+#[derive(Debug)]
+pub struct CauseTotals {
+    pub cause: MissCause,
+    pub misses: usize,
+    pub cost_usd: Option<f64>,
+    pub share_of_bill: Option<f64>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn from_chains(chains: &'a [Chain], prices: &'a Prices) -> Self {
         let mut ledger = Self::default();
-        for (chain, reply) in
-            chains.iter().flat_map(|chain| chain.counted().map(move |reply| (chain, reply)))
-        {
-            for (at, Charge { model, tokens, cost_usd: cost }) in reply.charges(prices).enumerate()
-            {
-                for totals in [&mut ledger.totals, ledger.models.entry(model).or_default()] {
-                    totals.requests += u64::from(at == 0);
-                    totals.tokens = totals.tokens.combine(tokens, u64::saturating_add);
-                    totals.cost_usd =
-                        cost.map(|cost| totals.cost_usd.unwrap_or(0.0) + cost).or(totals.cost_usd);
+        for chain in chains {
+            for request in chain.counted() {
+                ledger.add_charges(request, prices);
+                if let Some(miss) = PricedMiss::find(chain, request, prices) {
+                    ledger.misses.push(miss);
                 }
             }
-            ledger.misses.extend(reply.miss.as_ref().map(|miss| PricedMiss {
-                cause: miss.change.cause,
-                detail: &miss.change.detail,
-                tokens: miss.tokens,
-                cost_usd: reply.miss_cost(prices),
-                inferred: miss.is_inferred,
-                remedy: miss.change.cause.remedy(),
-                time: reply.start,
-                model: &reply.model,
-                session: &chain.session,
-                file: &chain.file,
-                diff: miss.change.texts.as_ref().map(|texts| {
-                    crate::support::text::unified_diff(
-                        &texts.before,
-                        &texts.after,
-                        ("before", "after"),
-                    )
-                }),
-            }));
         }
         let cost = |miss: &PricedMiss<'_>| miss.cost_usd.unwrap_or(0.0);
         ledger.misses.sort_by(|a, b| cost(b).total_cmp(&cost(a)).then(b.tokens.cmp(&a.tokens)));
-        ledger.unpriced_models = ledger
-            .models
-            .iter()
-            .filter(|(_, totals)| totals.cost_usd.is_none())
-            .map(|(model, _)| *model)
-            .collect();
-        let tokens = ledger.totals.tokens;
-        ledger.hit_rate =
-            (tokens.prompt() > 0).then(|| tokens.cache_read as f64 / tokens.prompt() as f64);
         if ledger.totals.requests == 0 {
             ledger.totals.cost_usd = Some(0.0);
         }
         ledger
+    }
+
+    fn add_charges(&mut self, request: &'a BilledRequest, prices: &'a Prices) {
+        for (index, Charge { model, tokens, cost_usd }) in request.charges(prices).enumerate() {
+            // The later charges are for calls made inside this request.
+            let charge = Totals { requests: u64::from(index == 0), tokens, cost_usd };
+            self.totals.add(&charge);
+            self.models.entry(model).or_default().add(&charge);
+        }
+    }
+
+    pub fn unpriced_models(&self) -> Vec<&'a str> {
+        let unpriced = self.models.iter().filter(|(_, totals)| totals.cost_usd.is_none());
+        unpriced.map(|(model, _)| *model).collect()
+    }
+
+    pub fn by_cause(&self) -> Vec<CauseTotals> {
+        let bill = self.totals.cost_usd.filter(|bill| *bill > 0.0);
+        let mut causes = BTreeMap::new();
+        for miss in &self.misses {
+            let empty =
+                CauseTotals { cause: miss.cause, misses: 0, cost_usd: None, share_of_bill: None };
+            let totals = causes.entry(miss.cause).or_insert(empty);
+            totals.misses += 1;
+            totals.cost_usd = add_cost(totals.cost_usd, miss.cost_usd);
+            totals.share_of_bill = totals.cost_usd.zip(bill).map(|(cost, bill)| cost / bill);
+        }
+        causes.into_values().collect()
+    }
+}
+
+impl Totals {
+    /// The share of the prompt tokens that was read from the cache.
+    pub fn hit_rate(&self) -> Option<f64> {
+        let prompt = self.tokens.prompt();
+        (prompt > 0).then(|| self.tokens.cache_read as f64 / prompt as f64)
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.requests += other.requests;
+        self.tokens = self.tokens.combine(other.tokens, u64::saturating_add);
+        self.cost_usd = add_cost(self.cost_usd, other.cost_usd);
+    }
+}
+
+/// An unpriced cost leaves the sum as it is.
+fn add_cost(sum: Option<f64>, cost: Option<f64>) -> Option<f64> {
+    match cost {
+        Some(cost) => Some(sum.unwrap_or(0.0) + cost),
+        None => sum,
+    }
+}
+
+impl<'a> PricedMiss<'a> {
+    fn find(chain: &'a Chain, request: &'a BilledRequest, prices: &Prices) -> Option<Self> {
+        let miss = request.miss.as_ref()?;
+        let texts = miss.change.texts.as_ref();
+        Some(Self {
+            cause: miss.change.cause,
+            detail: &miss.change.detail,
+            tokens: miss.tokens,
+            cost_usd: request.miss_cost(prices),
+            is_inferred: miss.is_inferred,
+            time: request.start,
+            model: &request.model,
+            session: &chain.session,
+            file: &chain.file,
+            diff: texts.map(|texts| unified_diff(&texts.before, &texts.after, ("before", "after"))),
+        })
     }
 }

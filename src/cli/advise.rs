@@ -1,18 +1,22 @@
+//! `trimtab advise`: ranks changes by what they would have saved.
+
 use std::process::ExitCode;
 
-use super::history_args::HistoryArgs;
-use crate::report::cache;
+use super::history_args::{self, Diffs, HistoryArgs};
+use crate::analysis::advise::advise;
+use crate::report;
 use crate::report::json::print_json;
 use crate::support::error::Result;
 use crate::support::terminal;
 
 pub fn run(args: &HistoryArgs) -> Result<ExitCode> {
-    let (history, prices) = args.load(false)?;
-    let advice = crate::analysis::advise::advise(&history.chains, &prices);
+    let prices = history_args::prices()?;
+    let history = args.load(Diffs::Skip)?;
+    let advice = advise(&history.chains, &prices);
     if args.json {
-        print_json(&advice)?
+        print_json(&report::advise::json(&advice))?;
     } else {
-        terminal::print(&cache::describe_advice(&advice, &prices))?
+        terminal::print(&report::advise::text(&advice, &prices))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,13 +1,12 @@
+//! `trimtab cache`: usage totals, and each cache miss.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde::Serialize;
-
-use super::history_args::HistoryArgs;
-use crate::cache::chain::Chain;
-use crate::cache::ledger::Ledger;
-use crate::report::cache;
-use crate::report::html::{self, PageFile};
+use super::history_args::{self, Diffs, HistoryArgs};
+use crate::analysis::cache::CacheUsage;
+use crate::report;
+use crate::report::html::PageFile;
 use crate::report::json::print_json;
 use crate::support::error::Result;
 use crate::support::terminal;
@@ -27,49 +26,21 @@ pub struct Args {
     html: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
-struct Report<'a> {
-    #[serde(flatten)]
-    ledger: &'a Ledger<'a>,
-    skipped_lines: usize,
-    prices_date: &'a str,
-    warnings: &'a [String],
-}
-
 pub fn run(args: &Args) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
-    let (history, prices) = args.history.load(args.diff)?;
-    let ledger = Ledger::from_chains(&history.chains, &prices);
+    let prices = history_args::prices()?;
+    let history = args.history.load(if args.diff { Diffs::Keep } else { Diffs::Skip })?;
+    let usage = CacheUsage::new(&history, &prices);
     if let Some(file) = page_file {
-        let newest = history
-            .chains
-            .iter()
-            .max_by_key(|chain| chain.replies.last().and_then(|reply| reply.start));
-        let is_shown =
-            |chain: &&Chain| newest.is_some_and(|newest| newest.session == chain.session);
-        let timelines: Vec<_> = history
-            .chains
-            .iter()
-            .filter(is_shown)
-            .map(|chain| cache::timeline(chain, &prices))
-            .collect();
-        file.save(&html::timeline_page("Prompt cache", &timelines)?)?;
+        file.save(&report::cache::page(&usage)?)?;
     }
     if args.history.json {
-        let (skipped_lines, warnings) = (history.skipped_lines, &history.warnings[..]);
-        print_json(&Report {
-            ledger: &ledger,
-            skipped_lines,
-            prices_date: &prices.date,
-            warnings,
-        })?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    terminal::print(&cache::describe(&ledger, &prices, args.top))?;
-    for (miss, diff) in
-        ledger.misses.iter().take(args.top).filter_map(|miss| Some((miss, miss.diff.as_ref()?)))
-    {
-        terminal::print_diff(&format!("\n{}: {}\n{diff}", miss.session, miss.detail))?;
+        print_json(&report::cache::json(&usage))?;
+    } else {
+        terminal::print(&report::cache::text(&usage, args.top))?;
+        for diff in report::cache::diffs(&usage, args.top) {
+            terminal::print_diff(&diff)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

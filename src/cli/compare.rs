@@ -1,11 +1,15 @@
+//! `trimtab compare`: two first requests, side by side.
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::host_args::HostArgs;
+use crate::analysis::compare::{self, Comparison, NamedTrial};
 use crate::analysis::trial::{Trial, Variant};
 use crate::host::Host;
 use crate::policy::config::Profile;
-use crate::report::compare::{Comparison, Side};
-use crate::report::html::{self, PageFile, Panel};
+use crate::report;
+use crate::report::html::PageFile;
 use crate::report::json::print_json;
 use crate::request::origin::Class;
 use crate::sources::config_file;
@@ -17,15 +21,15 @@ pub struct Args {
     /// The profile to measure [default: yours, or lean]
     #[arg(long)]
     profile: Option<Profile>,
-    /// Set this host (before) beside --host (after), both stock unless --profile is given
-    #[arg(long, value_name = "HOST")]
+    /// Set this Claude Code (before) beside --host (after), both stock unless --profile is given
+    #[arg(long, value_name = "PATH or VERSION")]
     against: Option<String>,
     /// Show exactly what the model reads before and after
     #[arg(long)]
     diff: bool,
     /// Also write a page with before beside after
     #[arg(long, value_name = "FILE")]
-    html: Option<std::path::PathBuf>,
+    html: Option<PathBuf>,
     /// Measure a general-purpose subagent's first request
     #[arg(long)]
     subagent: bool,
@@ -38,47 +42,39 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
-    let place = args.host.place()?;
-    let mut config = config_file::load(&place.config())?;
-    config.profile = args.profile.unwrap_or(config.profile);
-    let trial = args.host.trial(&place)?;
-    let class = if args.subagent { Class::Subagent } else { Class::Main };
-
-    let (before, after) = if let Some(other) = &args.against {
-        let variant =
-            if args.profile.is_some() { Variant::Trimmed(&config) } else { Variant::Stock };
-        let side = |trial: &Trial<'_>, spec: &str| -> Result<Side> {
-            let received = trial.observe(variant, class)?.received;
-            Ok(Side::new(received.host_version().unwrap_or(spec), &received))
-        };
-        let after = side(&trial, &args.host.host)?;
-        (side(&Trial { host: Host::resolve(other)?, ..trial }, other)?, after)
-    } else {
-        let stock = trial.observe(Variant::Stock, class)?;
-        let trimmed = trial.observe(Variant::Trimmed(&config), class)?;
-        if trimmed.seen.is_empty() {
-            terminal::warn(
-                "the trim was not applied: the host never asked the plugin; `trimtab doctor` says why",
-            );
-        }
-        (Side::new("stock", &stock.received), Side::new("trimmed", &trimmed.received))
-    };
-
-    let comparison = Comparison::new(before, after, args.diff);
-    if let Some(file) = page_file {
-        let sides = [&comparison.before, &comparison.after].map(|side| (side, side.describe()));
-        let panels = sides.each_ref().map(|(side, subtitle)| Panel {
-            title: &side.label,
-            subtitle,
-            parts: &side.parts,
-        });
-        file.save(&html::parts_page("First request", &panels)?)?;
+    let comparison = measure(args)?;
+    if comparison.is_trim_missing {
+        terminal::warn(
+            "the trim was not applied: Claude Code never asked the plugin; `trimtab doctor` says why",
+        );
     }
+    if let Some(file) = page_file {
+        file.save(&report::compare::page(&comparison)?)?;
+    }
+    let diff = args.diff.then(|| comparison.diff());
     if args.json {
-        print_json(&comparison)?;
+        print_json(&report::compare::json(&comparison, diff))?;
     } else {
-        comparison.diff.iter().try_for_each(|diff| terminal::print_diff(&format!("{diff}\n")))?;
-        terminal::print(&comparison.table())?;
+        if let Some(diff) = diff {
+            terminal::print_diff(&format!("{diff}\n"))?;
+        }
+        terminal::print(&report::compare::text(&comparison))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn measure(args: &Args) -> Result<Comparison> {
+    let home = args.host.home()?;
+    let mut config = config_file::load(&home.config())?;
+    config.profile = args.profile.unwrap_or(config.profile);
+    let trial = args.host.trial(&home)?;
+    let class = if args.subagent { Class::Subagent } else { Class::Main };
+    let Some(other) = &args.against else {
+        return compare::stock_with_trimmed(&trial, &config, class);
+    };
+    let other_trial = Trial { host: Host::resolve(other)?, ..trial.clone() };
+    let before = NamedTrial { name: other, trial: &other_trial };
+    let after = NamedTrial { name: &args.host.host, trial: &trial };
+    let variant = if args.profile.is_some() { Variant::Trimmed(&config) } else { Variant::Stock };
+    compare::two_versions(&before, &after, variant, class)
 }

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 
 use crate::install::lock::Lock;
 use crate::install::plan::Plan;
+use crate::report::setup::print_plan;
 use crate::support::error::{Failure, Result};
 use crate::support::paths::ConfigDir;
 use crate::support::terminal;
@@ -38,18 +39,18 @@ impl Consent {
             make_plan()?
         };
         if self.dry_run {
-            show(&preview)?;
+            print_plan(&preview)?;
             preview.require_writable()?;
             terminal::note("nothing was written");
             return Ok(Outcome::OnlyShown);
         }
         if preview.is_empty()? {
-            show(&preview)?;
+            print_plan(&preview)?;
             return Ok(Outcome::NothingToChange);
         }
         preview.require_writable()?;
         if !self.yes {
-            show(&preview)?;
+            print_plan(&preview)?;
             if !agrees()? {
                 terminal::note("nothing was written");
                 return Ok(Outcome::OnlyShown);
@@ -60,7 +61,7 @@ impl Consent {
         let _lock = Lock::acquire(folder)?;
         let plan = make_plan()?;
         if self.yes {
-            show(&plan)?;
+            print_plan(&plan)?;
         } else if !plan.does_the_same_as(&preview)? {
             return Err(Failure::new("changed since the preview, so nothing was written")
                 .within(folder.path().display())
@@ -72,31 +73,6 @@ impl Consent {
         plan.apply()?;
         Ok(Outcome::Applied(Box::new(plan)))
     }
-}
-
-fn show(plan: &Plan) -> Result<()> {
-    for edit in plan.edits.iter().filter(|edit| edit.is_needed()) {
-        terminal::print_diff(&edit.diff())?;
-    }
-    let journal = plan.journal_change()?;
-    for file in plan.plugin.iter().chain([&journal]).filter(|file| file.is_needed()) {
-        let verb = match (&file.before, &file.after) {
-            (None, _) => "create",
-            (_, None) => "delete",
-            _ => "update",
-        };
-        terminal::print(&format!("{verb} {}", file.path.display()))?;
-    }
-    for deletion in &plan.deletions {
-        terminal::print(&format!("delete {} ({})", deletion.path.display(), deletion.what))?;
-    }
-    for note in &plan.notes {
-        terminal::print(&format!("* {note}"))?;
-    }
-    if plan.is_empty()? {
-        terminal::print("Nothing to change.")?;
-    }
-    Ok(())
 }
 
 fn agrees() -> Result<bool> {

@@ -1,11 +1,13 @@
+//! `trimtab doctor`: checks that each cut lands.
+
 use std::process::ExitCode;
 
+use super::exit_code;
 use super::host_args::HostArgs;
-use crate::analysis::doctor::{self, Diagnosis};
+use crate::analysis::doctor;
+use crate::report;
 use crate::report::json::print_json;
-use crate::report::table::Table;
 use crate::support::error::Result;
-use crate::support::numbers::{count, percent};
 use crate::support::terminal;
 
 #[derive(clap::Args)]
@@ -18,37 +20,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let place = args.host.place()?;
-    let diagnosis = doctor::examine(&args.host.trial(&place)?)?;
+    let home = args.host.home()?;
+    let diagnosis = doctor::examine(&args.host.trial(&home)?)?;
     if args.json {
-        print_json(&diagnosis)?
+        print_json(&report::doctor::json(&diagnosis))?;
     } else {
-        terminal::print(&describe(&diagnosis))?
+        terminal::print(&report::doctor::text(&diagnosis))?;
     }
-    Ok(ExitCode::from(u8::from(!diagnosis.ok)))
-}
-
-fn describe(diagnosis: &Diagnosis) -> String {
-    let mut cuts = Table::new(&["Cut", "On the wire"]);
-    for cut in &diagnosis.cuts {
-        cuts.row([cut.name.as_str(), if cut.landed { "landed" } else { "not applied" }]);
-    }
-    let (stock, sent) = (diagnosis.stock.total, diagnosis.sent.total);
-    let saving = match sent < stock {
-        true => format!("{} of the stock {}", percent(sent as f64, stock as f64), count(stock)),
-        false => format!("no saving on the stock {}", count(stock)),
-    };
-    let mut text = format!(
-        "{cuts}\n\nClaude Code {}, profile {}: {} of {} cuts landed. The first request has {} bytes, {saving}.\n",
-        diagnosis.host.as_deref().unwrap_or("?"),
-        diagnosis.profile,
-        diagnosis.cuts.iter().filter(|cut| cut.landed).count(),
-        diagnosis.cuts.len(),
-        count(sent),
-    );
-    for finding in &diagnosis.findings {
-        let label = if finding.is_note { "Note" } else { "Problem" };
-        text += &format!("\n{label}: {}\nRemedy: {}\n", finding.detail, finding.remedy);
-    }
-    text
+    Ok(exit_code(diagnosis.is_sound()))
 }

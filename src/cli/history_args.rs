@@ -23,35 +23,60 @@ pub struct HistoryArgs {
     #[arg(long, visible_alias = "conversation", value_name = "ID")]
     session: Option<String>,
     /// Only requests since a date (2026-12-01), a time, or a span ago (7d, 12h)
-    #[arg(long, value_name = "WHEN", value_parser = since)]
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
     since: Option<Timestamp>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
 }
 
+/// Whether to keep the texts before and after each miss, which takes memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Diffs {
+    Keep,
+    Skip,
+}
+
 impl HistoryArgs {
-    pub fn load(&self, with_diffs: bool) -> Result<(History, Prices)> {
-        let prices = Prices::new(&config_file::load(&ConfigDir::of_user()?)?.prices)?;
+    pub fn load(&self, diffs: Diffs) -> Result<History> {
         let filter = Filter {
             project: self.project.clone(),
             session: self.session.clone(),
             since: self.since,
         };
-        let history = History::load(&self.paths, &filter, with_diffs)?;
-        history.warnings.iter().for_each(|warning| terminal::warn(warning));
+        let history = History::load(&self.paths, &filter, diffs == Diffs::Keep)?;
+        for warning in &history.warnings {
+            terminal::warn(warning);
+        }
         if history.chains.is_empty() {
             terminal::warn("found no billed request; check the paths and filters");
         }
-        Ok((history, prices))
+        Ok(history)
     }
 }
 
-fn since(when: &str) -> Result<Timestamp, String> {
-    let (when, now) = (when.trim(), ZonedDateTime::now());
-    let local =
-        || when.parse::<civil::DateTime>().ok()?.to_zoned_datetime(now.time_zone().clone()).ok();
-    let ago = || now.checked_sub(when.parse::<Span>().ok()?).ok();
-    let found = when.parse().ok().or_else(|| local().or_else(ago).map(|time| time.timestamp()));
-    found.ok_or_else(|| "write a date such as 2026-12-01, or a span such as 7d".into())
+/// The shipped prices, with the user's own on top.
+pub fn prices() -> Result<Prices> {
+    let config = config_file::load(&ConfigDir::of_user()?)?;
+    Prices::new(&config.prices)
+}
+
+/// Reads an exact time, a local date or time, or a span back from now.
+fn parse_time(text: &str) -> Result<Timestamp, String> {
+    let text = text.trim();
+    let now = ZonedDateTime::now();
+    if let Ok(exact) = text.parse() {
+        return Ok(exact);
+    }
+    if let Ok(local) = text.parse::<civil::DateTime>()
+        && let Ok(time) = local.to_zoned_datetime(now.time_zone().clone())
+    {
+        return Ok(time.timestamp());
+    }
+    if let Ok(span) = text.parse::<Span>()
+        && let Ok(time) = now.checked_sub(span)
+    {
+        return Ok(time.timestamp());
+    }
+    Err("write a date such as 2026-12-01, or a span such as 7d".into())
 }

@@ -1,4 +1,4 @@
-//! The flags of every command that launches the host.
+//! The flags of every command that launches Claude Code.
 
 use std::time::Duration;
 
@@ -10,12 +10,13 @@ use crate::support::terminal;
 
 pub const OFFLINE: &str =
     "A local fake API answers, so it costs nothing, and tools that need a login do not show.";
+pub const LIVE: &str = "Requests go to your own endpoint, at its usual cost.";
 
-#[derive(Clone, clap::Args)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Claude Code")]
 pub struct HostArgs {
-    /// A path, or a version (or `latest`) to fetch once with npm
-    #[arg(long, value_name = "HOST", default_value = "claude")]
+    /// Which Claude Code to run: a path, or a version (or `latest`) to fetch once with npm
+    #[arg(long, value_name = "PATH or VERSION", default_value = "claude")]
     pub host: String,
     /// Use an empty home, project and environment in place of your own configuration
     #[arg(long)]
@@ -32,26 +33,26 @@ pub struct HostArgs {
 }
 
 impl HostArgs {
-    pub fn place(&self) -> Result<Home> {
+    pub fn home(&self) -> Result<Home> {
         if self.clean { Sandbox::new().map(Home::Clean) } else { Home::own() }
     }
 
-    pub fn mode(&self) -> Mode {
+    fn mode(&self) -> Mode {
         if self.interactive { Mode::Interactive } else { Mode::Print }
     }
 
-    pub fn trial<'a>(&self, place: &'a Home) -> Result<Trial<'a>> {
-        self.trial_saying(place, OFFLINE)
+    pub fn trial<'a>(&self, home: &'a Home) -> Result<Trial<'a>> {
+        self.trial_saying(home, OFFLINE)
     }
 
     /// `route` tells the user where the requests go.
-    pub fn trial_saying<'a>(&self, place: &'a Home, route: &str) -> Result<Trial<'a>> {
+    pub fn trial_saying<'a>(&self, home: &'a Home, route: &str) -> Result<Trial<'a>> {
         let host = Host::resolve(&self.host)?;
         offline::require_no_managed_route()?;
-        announce(place, route);
+        announce(home, route);
         Ok(Trial {
             host,
-            place,
+            home,
             mode: self.mode(),
             model: self.model.clone(),
             timeout: Duration::from_secs(self.timeout),
@@ -60,8 +61,8 @@ impl HostArgs {
     }
 }
 
-fn announce(place: &Home, route: &str) {
-    let Home::Own { is_trusted, .. } = place else { return };
+fn announce(home: &Home, route: &str) {
+    let Home::Own { is_trusted, .. } = home else { return };
     terminal::note(&format!(
         "this runs Claude Code on your own configuration, which starts your hooks and MCP servers. {route}"
     ));

@@ -1,14 +1,16 @@
+//! `trimtab inspect`: splits one request by source.
+
 use std::io::{BufRead, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crate::report::html::{self, PageFile, Panel};
-use crate::report::inspect::Inspection;
+use crate::analysis::inspect::inspect;
+use crate::report;
+use crate::report::html::PageFile;
 use crate::report::json::print_json;
-use crate::sources::loaded::{LoadedRequest, Pick};
-use crate::sources::transcript::find;
-use crate::support::error::{Failure, Result};
+use crate::sources::loaded::Pick;
+use crate::support::error::Result;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
@@ -30,20 +32,15 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
-    let given = args.source.clone().or_else(|| has_piped_input().then(|| "-".into()));
-    let path = find::resolve(given.as_deref())?;
-    let loaded = LoadedRequest::open(&path, args.request.map_or(Pick::Latest, Pick::Number))?;
-    let loaded = loaded.ok_or_else(|| Failure::new("holds no request").within(path.display()))?;
-    let inspection = Inspection::new(path.display().to_string(), loaded);
+    let source = args.source.clone().or_else(|| has_piped_input().then(|| "-".into()));
+    let inspection = inspect(source.as_deref(), args.request.map_or(Pick::Latest, Pick::Number))?;
     if let Some(file) = page_file {
-        let panel =
-            Panel { title: "request", subtitle: &inspection.heading(), parts: &inspection.parts };
-        file.save(&html::parts_page(&inspection.source, &[panel])?)?;
+        file.save(&report::inspect::page(&inspection)?)?;
     }
     if args.json {
-        print_json(&inspection)?
+        print_json(&report::inspect::json(&inspection))?;
     } else {
-        terminal::print(&inspection.describe())?
+        terminal::print(&report::inspect::text(&inspection))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,17 +1,13 @@
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+//! `trimtab measure`: the billed size of a conversation's first request.
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde::Serialize;
-
-use crate::analysis::budget;
-use crate::host::version_numbers;
+use super::exit_code;
+use crate::analysis::measure::{Limit, measure};
+use crate::report;
 use crate::report::json::print_json;
-use crate::report::table::Table;
-use crate::sources::transcript::start::{self, Start};
-use crate::sources::transcript::{find, layout};
-use crate::support::error::{Failure, Result};
-use crate::support::numbers::count;
+use crate::support::error::Result;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
@@ -29,131 +25,19 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Report {
-    /// The newest conversation, which is the one held to the limit.
-    #[serde(flatten, serialize_with = "start_keys")]
-    newest: Start,
-    max_tokens: Option<u64>,
-    is_over: bool,
-    versions: Vec<Version>,
-}
-
-fn start_keys<S: serde::Serializer>(start: &Start, serializer: S) -> Result<S::Ok, S::Error> {
-    let keys = serde_json::json!({
-        "file": start.file.to_string_lossy(),
-        "start_tokens": start.start_tokens,
-        "usage": start.usage,
-        "host": start.origin.host,
-        "model": start.origin.model,
-        "time": start.time,
-        "skipped_lines": start.skipped_lines,
-    });
-    keys.serialize(serializer)
-}
-
-#[derive(Serialize)]
-struct Version {
-    host: String,
-    conversations: usize,
-    median: u64,
-    least: u64,
-    most: u64,
-}
-
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let path = find::resolve(args.path.as_deref())?;
-    let mut files = if path.is_dir() { find::under(&path)? } else { vec![path.clone()] };
-    files.retain(|file| !path.is_dir() || !layout::is_subagent(file));
-    let mut starts: Vec<Start> =
-        files.iter().filter_map(|file| start::read(file).transpose()).collect::<Result<_>>()?;
-    starts.sort_by(|a, b| a.time.cmp(&b.time));
-    let skipped: usize = starts.iter().map(|start| start.skipped_lines).sum();
-    if skipped > 0 {
-        terminal::warn(&format!("skipped {skipped} damaged lines"));
-    }
-
-    let versions = by_version(&starts);
-    let nothing = || {
-        Failure::new("holds no billed reply")
-            .within(path.display())
-            .hint("name a transcript in which Claude has answered")
+    let limit = match (args.max_tokens, &args.budget) {
+        (Some(tokens), _) => Limit::Tokens(tokens),
+        (None, Some(file)) => Limit::BudgetFile(file),
+        (None, None) => Limit::DefaultBudget,
     };
-    let newest = starts.pop().ok_or_else(nothing)?;
-    let max_tokens = limit(args, &newest.file)?;
-    let report = Report {
-        is_over: max_tokens.is_some_and(|max| newest.start_tokens > max),
-        newest,
-        max_tokens,
-        versions,
-    };
+    let measurement = measure(args.path.as_deref(), &limit, |lines| {
+        terminal::warn(&report::measure::damage_warning(lines));
+    })?;
     if args.json {
-        print_json(&report)?
+        print_json(&report::measure::json(&measurement))?;
     } else {
-        terminal::print(&describe(&report, path.is_dir()))?
+        terminal::print(&report::measure::text(&measurement))?;
     }
-    Ok(ExitCode::from(u8::from(report.is_over)))
-}
-
-fn limit(args: &Args, transcript: &Path) -> Result<Option<u64>> {
-    let file =
-        args.budget.as_deref().or(Some(Path::new(budget::FILE)).filter(|file| file.exists()));
-    let Some(file) = file.filter(|_| args.max_tokens.is_none()) else { return Ok(args.max_tokens) };
-    let budget = super::check::read_budget(file)?;
-    let limits = if layout::is_subagent(transcript) { budget.subagent } else { budget.main };
-    Ok(limits.and_then(|limits| limits.start_tokens))
-}
-
-fn by_version(starts: &[Start]) -> Vec<Version> {
-    let mut sizes: BTreeMap<_, Vec<u64>> = BTreeMap::new();
-    for start in starts {
-        let host = start.origin.host.as_deref().unwrap_or("unknown");
-        sizes.entry((version_numbers(host), host)).or_default().push(start.start_tokens);
-    }
-    let summarise = |((_, host), mut sizes): ((_, &str), Vec<u64>)| {
-        sizes.sort_unstable();
-        let conversations = sizes.len();
-        Version {
-            host: host.into(),
-            conversations,
-            median: sizes[conversations / 2],
-            least: sizes[0],
-            most: sizes[conversations - 1],
-        }
-    };
-    sizes.into_iter().map(summarise).collect()
-}
-
-fn describe(Report { newest, max_tokens, versions, .. }: &Report, is_folder: bool) -> String {
-    let mut text = String::new();
-    if is_folder {
-        let mut table =
-            Table::new(&["Claude Code", ">Conversations", ">Median start", ">Least", ">Most"]);
-        for Version { host, conversations, median, least, most } in versions {
-            table.row([
-                host.clone(),
-                count(*conversations),
-                count(*median),
-                count(*least),
-                count(*most),
-            ]);
-        }
-        text = format!("{table}\n\nNewest: ");
-    }
-    let [size, input, written, read] =
-        [newest.start_tokens, newest.usage.input, newest.usage.written(), newest.usage.cache_read]
-            .map(count);
-    text += &format!(
-        "{}\nStart size: {size} billed tokens (input {input}, cache write {written}, cache read {read}).\n",
-        newest.file.display()
-    );
-    text + &match *max_tokens {
-        Some(max) if newest.start_tokens > max => format!(
-            "That is {} over the limit of {}.",
-            count(newest.start_tokens - max),
-            count(max)
-        ),
-        Some(max) => format!("That is within the limit of {}.", count(max)),
-        None => String::new(),
-    }
+    Ok(exit_code(measurement.tokens_over().is_none()))
 }

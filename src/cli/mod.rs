@@ -34,7 +34,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show the first request stock beside trimmed, or one host beside another (no key, no cost)
+    /// Show the first request stock beside trimmed, or one Claude Code beside another (no key, no cost)
     Compare(compare::Args),
     /// Install the plugin and the chosen settings
     Setup(setup::Args),
@@ -42,7 +42,7 @@ enum Command {
     Uninstall(consent::Consent),
     /// Check on the wire that each cut lands, and say why one does not
     Doctor(doctor::Args),
-    /// Show each rule as hit or missed on a host, and the sentences that nobody has reviewed
+    /// Show each rule as hit or missed in Claude Code, and the sentences that nobody has reviewed
     Rules(rules::Args),
     /// Run Claude Code through a loopback server and save each request
     Capture(capture::Args),
@@ -84,6 +84,11 @@ pub fn main() -> ExitCode {
         terminal::fail(&failure);
         ExitCode::from(2)
     })
+}
+
+/// 1 means that a check ran and did not pass. An error is 2.
+fn exit_code(has_passed: bool) -> ExitCode {
+    if has_passed { ExitCode::SUCCESS } else { ExitCode::from(1) }
 }
 
 /// Says what the plugin could not say in print mode.

@@ -1,17 +1,16 @@
+//! `trimtab setup`: installs the plugin and the chosen settings.
+
 use std::process::ExitCode;
 
 use super::consent::{Consent, Outcome};
 use super::host_args::HostArgs;
-use crate::analysis::settings_probe;
-use crate::analysis::trial::{Trial, Variant};
-use crate::host::{Home, Sandbox, settings_files};
+use crate::analysis::{compare, settings_probe};
+use crate::host::{Home, Sandbox};
 use crate::install::binary_path;
-use crate::install::journal::Journal;
 use crate::install::plan::{Choice, Plan};
 use crate::policy::config::Profile;
 use crate::policy::switches::Group;
-use crate::report::compare::{Comparison, Side};
-use crate::request::origin::{Class, Mode};
+use crate::report;
 use crate::support::error::{Failure, Result};
 use crate::support::paths::ConfigDir;
 use crate::support::terminal;
@@ -47,12 +46,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         require_settings_in_effect(&folder, &args.host)?;
     }
     let Outcome::Applied(plan) = outcome else { return Ok(ExitCode::SUCCESS) };
-    terminal::print(&format!(
-        "Installed, with the {} profile. It applies to new conversations.",
-        plan.profile.name()
-    ))?;
+    terminal::print(&report::setup::installed(&plan))?;
     if !args.no_measure
-        && let Err(failure) = measure(&args.host)
+        && let Err(failure) = show_saving(&args.host)
     {
         terminal::warn(&format!(
             "the saving was not measured: {failure}. `trimtab doctor` checks it later."
@@ -62,7 +58,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn require_settings_in_effect(folder: &ConfigDir, host: &HostArgs) -> Result<()> {
-    if Journal::load(folder)?.is_none_or(|journal| journal.settings.is_empty()) {
+    if !settings_probe::has_our_settings(folder)? {
         return Ok(());
     }
     match are_settings_ignored(folder, host) {
@@ -81,21 +77,14 @@ fn require_settings_in_effect(folder: &ConfigDir, host: &HostArgs) -> Result<()>
 
 fn are_settings_ignored(folder: &ConfigDir, host: &HostArgs) -> Result<bool> {
     let sandbox = Home::Clean(Sandbox::new()?);
-    // A terminal session would stop at a dialog about the invalid value.
-    let trial = Trial { mode: Mode::Print, ..host.trial(&sandbox)? };
-    settings_probe::is_ignored(&trial, settings_files::read(&folder.settings()))
+    settings_probe::is_ignored(host.trial(&sandbox)?, folder)
 }
 
-fn measure(host: &HostArgs) -> Result<()> {
-    let place = Home::own()?;
-    let trial = host.trial(&place)?;
-    let side = |label, variant| {
-        Ok::<_, Failure>(Side::new(label, &trial.observe(variant, Class::Main)?.received))
-    };
-    let comparison =
-        Comparison::new(side("stock", Variant::Stock)?, side("now", Variant::AsInstalled)?, false);
-    if comparison.saved_bytes <= 0 {
+fn show_saving(host: &HostArgs) -> Result<()> {
+    let home = Home::own()?;
+    let comparison = compare::stock_with_installed(&host.trial(&home)?)?;
+    if comparison.is_trim_missing {
         terminal::warn("the trim is not applied; `trimtab doctor` says why");
     }
-    terminal::print(&format!("{} ({})", comparison.summary(), comparison.after.describe()))
+    terminal::print(&report::compare::brief(&comparison))
 }

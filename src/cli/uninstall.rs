@@ -1,8 +1,11 @@
+//! `trimtab uninstall`: takes back what `setup` wrote.
+
 use std::process::ExitCode;
 
 use super::consent::{Consent, Outcome};
 use crate::install::marketplace;
 use crate::install::plan::Plan;
+use crate::report;
 use crate::support::error::Result;
 use crate::support::paths::ConfigDir;
 use crate::support::terminal;
@@ -12,11 +15,8 @@ pub fn run(consent: &Consent) -> Result<ExitCode> {
     let Outcome::Applied(_) = consent.carry_out(&folder, || Plan::uninstall(&folder))? else {
         return Ok(ExitCode::SUCCESS);
     };
-    if marketplace::removal_commands(&folder).is_empty() {
-        terminal::print("Uninstalled. `cargo uninstall trimtab` removes the binary.")?;
-    } else {
-        terminal::print("Took back what setup wrote. The marketplace copy is still installed.")?;
-    }
+    let has_marketplace_copy = !marketplace::removal_commands(&folder).is_empty();
+    terminal::print(report::setup::uninstalled(has_marketplace_copy))?;
     if folder.handoffs().exists() {
         terminal::note(&format!("your saved handoffs stay in {}", folder.handoffs().display()));
     }

@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod deferral;
+pub mod fix;
 pub mod listing;
 pub mod own_rules;
 pub mod prices;

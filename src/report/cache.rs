@@ -1,186 +1,218 @@
-//! Usage totals and misses, and the advice, as text.
+//! The report of `cache`: usage totals and misses.
+//!
+//! A column is one line in a `*_table` function, and its JSON key one field further down.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use super::html::{Step, StepMiss, Timeline};
-use super::table::Table;
-use crate::analysis::advise::Advice;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use super::html::{self, Step, StepMiss, Timeline};
+use super::json::TokensJson;
+use super::money::{cost, small_print};
+use super::table::{Column, Table};
+use crate::analysis::cache::CacheUsage;
+use crate::analysis::fixes;
 use crate::cache::chain::{BilledRequest, Chain};
-use crate::cache::ledger::Ledger;
+use crate::cache::ledger::{CauseTotals, Ledger, PricedMiss, Totals};
 use crate::cache::prices::Prices;
-use crate::support::numbers::{count, percent};
+use crate::support::error::Result;
+use crate::support::numbers::{count, percent, plural};
 
-pub fn money(usd: Option<f64>) -> String {
-    match usd {
-        None => "unpriced".into(),
-        Some(usd) if usd > 0.0 && usd < 0.1 => format!("${usd:.4}"),
-        Some(usd) => format!("${usd:.2}"),
+/// Lists the `top` most expensive misses.
+pub fn text(usage: &CacheUsage<'_>, top: usize) -> String {
+    let ledger = &usage.ledger;
+    let mut text = format!("{}\n\n", models_table(ledger));
+    if let Some(rate) = ledger.totals.hit_rate() {
+        text += &format!("Hit rate {} of prompt tokens. ", percent(rate, 1.0));
     }
-}
-
-fn small_print(prices: &Prices, unpriced: &[impl AsRef<str>]) -> String {
-    let mut text = format!(
-        "Costs are list prices as of {}. On a subscription they are only an equivalent.\n",
-        prices.date
-    );
-    for model in unpriced {
-        let key = serde_json::Value::from(model.as_ref());
-        text += &format!(
-            "{key} is unpriced, and in no sum. Add to trimtab.toml: [prices.{key}] with input, output and cache_read, in USD for a million tokens.\n"
-        );
-    }
-    text
-}
-
-pub fn describe(ledger: &Ledger<'_>, prices: &Prices, top: usize) -> String {
-    let mut totals = Table::new(&[
-        "Model",
-        ">Requests",
-        ">Input",
-        ">Output",
-        ">Cache read",
-        ">Write 5m",
-        ">Write 1h",
-        ">Cost",
-    ]);
-    for (model, sums) in ledger.models.iter().chain([(&"total", &ledger.totals)]) {
-        let tokens = sums.tokens;
-        let counts = [
-            sums.requests,
-            tokens.input,
-            tokens.output,
-            tokens.cache_read,
-            tokens.cache_write_5m,
-            tokens.cache_write_1h,
-        ];
-        totals.row(
-            [(*model).to_owned()]
-                .into_iter()
-                .chain(counts.map(count))
-                .chain([money(sums.cost_usd)]),
-        );
-    }
-    let hit_rate =
-        percent(ledger.totals.tokens.cache_read as f64, ledger.totals.tokens.prompt() as f64);
-    let mut text = format!(
-        "{totals}\n\nHit rate {hit_rate} of prompt tokens. Misses: {}.\n\n",
-        ledger.misses.len()
-    );
-
-    let mut by_cause = BTreeMap::new();
-    for miss in &ledger.misses {
-        let (misses, cost): &mut (usize, Option<f64>) = by_cause.entry(miss.cause).or_default();
-        *misses += 1;
-        *cost = miss.cost_usd.map(|usd| usd + cost.unwrap_or(0.0)).or(*cost);
-    }
-    if !by_cause.is_empty() {
-        let mut misses = Table::new(&[
-            "Time",
-            "Conversation",
-            "Cause",
-            ">Written again",
-            ">Extra cost",
-            "What changed",
-        ]);
-        let zone = jiff::tz::TimeZone::system();
-        for miss in ledger.misses.iter().take(top) {
-            let time = miss.time.map_or(String::new(), |time| {
-                time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string()
-            });
-            let cause =
-                miss.cause.name().to_owned() + if miss.inferred { " (inferred)" } else { "" };
-            misses.row([
-                time,
-                miss.session.chars().take(8).collect(),
-                cause,
-                count(miss.tokens),
-                money(miss.cost_usd),
-                miss.detail.into(),
-            ]);
+    text += &format!("Misses: {}.\n\n", ledger.misses.len());
+    if !ledger.misses.is_empty() {
+        let (shown, hidden) = ledger.misses.split_at(top.min(ledger.misses.len()));
+        text += &misses_table(shown).to_string();
+        if !hidden.is_empty() {
+            text += &format!("\n... and {}; --top shows more", plural(hidden.len(), "cheaper one"));
         }
-        let mut causes =
-            Table::new(&["Cause", ">Misses", ">Extra cost", ">Of the bill", "How to avoid it"]);
-        for (cause, (misses, cost)) in by_cause {
-            let share = percent(
-                cost.unwrap_or(0.0),
-                ledger.totals.cost_usd.filter(|_| cost.is_some()).unwrap_or(0.0),
-            );
-            causes.row([
-                cause.name().into(),
-                count(misses),
-                money(cost),
-                share,
-                cause.remedy().into(),
-            ]);
+        text += &format!("\n\n{}\n\n", causes_table(&ledger.by_cause()));
+    }
+    text + &small_print(usage.prices, &ledger.unpriced_models())
+}
+
+/// What changed, for each of the `top` misses whose texts were kept.
+pub fn diffs(usage: &CacheUsage<'_>, top: usize) -> Vec<String> {
+    let mut diffs = Vec::new();
+    for miss in usage.ledger.misses.iter().take(top) {
+        if let Some(diff) = &miss.diff {
+            diffs.push(format!("\n{}: {}\n{diff}", miss.session, miss.detail));
         }
-        let more = if ledger.misses.len() > top {
-            format!("\n... and {} cheaper ones; --top shows more", ledger.misses.len() - top)
-        } else {
-            String::new()
-        };
-        text += &format!("{misses}{more}\n\n{causes}\n\n");
     }
-    text + &small_print(prices, &ledger.unpriced_models)
+    diffs
 }
 
-pub fn timeline(chain: &Chain, prices: &Prices) -> Timeline {
-    let step = |reply: &BilledRequest| Step {
-        time: reply.start.map(|time| time.to_string()).unwrap_or_default(),
-        model: reply.model.to_string(),
-        read: reply.tokens.cache_read,
-        written: reply.tokens.written(),
-        input: reply.tokens.input,
-        output: reply.tokens.output,
-        cost_usd: reply.charges(prices).map(|charge| charge.cost_usd).sum(),
-        miss: reply.miss.as_ref().map(|miss| StepMiss {
-            cause: miss.change.cause.name().into(),
-            detail: miss.change.detail.clone() + if miss.is_inferred { " (inferred)" } else { "" },
-            tokens: miss.tokens,
-            cost_usd: reply.miss_cost(prices),
-            remedy: miss.change.cause.remedy().into(),
-        }),
-    };
-    let name = chain.file.file_stem().unwrap_or_default().to_string_lossy();
-    Timeline {
-        title: if chain.is_subagent { format!("subagent {name}") } else { chain.session.clone() },
-        steps: chain.counted().map(step).collect(),
+struct ModelRow<'a> {
+    name: &'a str,
+    totals: &'a Totals,
+}
+
+fn models_table(ledger: &Ledger<'_>) -> Table {
+    let columns: &[Column<ModelRow<'_>>] = &[
+        Column::new("Model", |row| row.name.to_owned()),
+        Column::new(">Requests", |row| count(row.totals.requests)),
+        Column::new(">Input", |row| count(row.totals.tokens.input)),
+        Column::new(">Output", |row| count(row.totals.tokens.output)),
+        Column::new(">Cache read", |row| count(row.totals.tokens.cache_read)),
+        Column::new(">Write 5m", |row| count(row.totals.tokens.cache_write_5m)),
+        Column::new(">Write 1h", |row| count(row.totals.tokens.cache_write_1h)),
+        Column::new(">Cost", |row| cost(row.totals.cost_usd)),
+    ];
+    let mut rows: Vec<_> =
+        ledger.models.iter().map(|(name, totals)| ModelRow { name, totals }).collect();
+    rows.push(ModelRow { name: "total", totals: &ledger.totals });
+    Table::from_columns(columns, &rows)
+}
+
+fn misses_table(misses: &[PricedMiss<'_>]) -> Table {
+    let columns: &[Column<PricedMiss<'_>>] = &[
+        Column::new("Time", |miss| miss.time.map(local_time).unwrap_or_default()),
+        Column::new("Conversation", |miss| miss.session.chars().take(8).collect()),
+        Column::new("Cause", |miss| marked_if_inferred(miss.cause.name(), miss.is_inferred)),
+        Column::new(">Written again", |miss| count(miss.tokens)),
+        Column::new(">Extra cost", |miss| cost(miss.cost_usd)),
+        Column::new("What changed", |miss| miss.detail.to_owned()),
+    ];
+    Table::from_columns(columns, misses)
+}
+
+fn causes_table(causes: &[CauseTotals]) -> Table {
+    let columns: &[Column<CauseTotals>] = &[
+        Column::new("Cause", |totals| totals.cause.name().into()),
+        Column::new(">Misses", |totals| count(totals.misses)),
+        Column::new(">Extra cost", |totals| cost(totals.cost_usd)),
+        Column::new(">Of the bill", |totals| share(totals.share_of_bill)),
+        Column::new("How to avoid it", |totals| fixes::for_miss(totals.cause).summary()),
+    ];
+    Table::from_columns(columns, causes)
+}
+
+fn share(fraction: Option<f64>) -> String {
+    fraction.map_or("-".into(), |fraction| percent(fraction, 1.0))
+}
+
+fn local_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+fn marked_if_inferred(text: &str, is_inferred: bool) -> String {
+    if is_inferred { format!("{text} (inferred)") } else { text.to_owned() }
+}
+
+#[derive(Serialize)]
+struct CacheJson<'a> {
+    totals: TotalsJson,
+    hit_rate: Option<f64>,
+    models: BTreeMap<&'a str, TotalsJson>,
+    unpriced_models: Vec<&'a str>,
+    misses: Vec<MissJson<'a>>,
+    skipped_lines: usize,
+    prices_date: &'a str,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct TotalsJson {
+    requests: u64,
+    #[serde(flatten)]
+    tokens: TokensJson,
+    cost_usd: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct MissJson<'a> {
+    cause: &'static str,
+    detail: &'a str,
+    tokens: u64,
+    cost_usd: Option<f64>,
+    inferred: bool,
+    remedy: String,
+    time: Option<Timestamp>,
+    model: &'a str,
+    session: &'a str,
+    file: &'a Path,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<&'a str>,
+}
+
+pub fn json(usage: &CacheUsage<'_>) -> impl Serialize {
+    let ledger = &usage.ledger;
+    CacheJson {
+        totals: totals_json(&ledger.totals),
+        hit_rate: ledger.totals.hit_rate(),
+        models: ledger.models.iter().map(|(name, totals)| (*name, totals_json(totals))).collect(),
+        unpriced_models: ledger.unpriced_models(),
+        misses: ledger.misses.iter().map(miss_json).collect(),
+        skipped_lines: usage.history.skipped_lines,
+        prices_date: &usage.prices.date,
+        warnings: &usage.history.warnings,
     }
 }
 
-pub fn describe_advice(advice: &Advice, prices: &Prices) -> String {
-    let mut text = format!(
-        "{} conversations, {} requests, {} in all.\n",
-        count(advice.conversations),
-        count(advice.requests),
-        money(advice.bill_usd)
-    );
-    if advice.is_too_short {
-        text += "This history is too short to judge: that takes 5 conversations and 50 requests.\n";
+fn totals_json(totals: &Totals) -> TotalsJson {
+    TotalsJson {
+        requests: totals.requests,
+        tokens: TokensJson::new(totals.tokens),
+        cost_usd: totals.cost_usd,
     }
-    for (rank, suggestion) in (1..).zip(&advice.suggestions) {
-        let (saving, share) = (money(Some(suggestion.saving_usd)), percent(suggestion.share, 1.0));
-        text += &format!(
-            "\n{rank}. {}: would have saved {saving}, {share} of the bill\n   Assumes: {}.\n",
-            suggestion.change, suggestion.assumes
-        );
-        text += &format!(
-            "   In {}:\n       {}\n",
-            suggestion.paste_into,
-            suggestion.lines.replace('\n', "\n       ")
-        );
+}
+
+fn miss_json<'a>(miss: &'a PricedMiss<'_>) -> MissJson<'a> {
+    MissJson {
+        cause: miss.cause.name(),
+        detail: miss.detail,
+        tokens: miss.tokens,
+        cost_usd: miss.cost_usd,
+        inferred: miss.is_inferred,
+        remedy: fixes::for_miss(miss.cause).lines(),
+        time: miss.time,
+        model: miss.model,
+        session: miss.session,
+        file: miss.file,
+        diff: miss.diff.as_deref(),
     }
-    text += if advice.suggestions.is_empty() {
-        "\nNo change would have saved anything that can be priced.\n\n"
+}
+
+/// The timeline of the newest conversation.
+pub fn page(usage: &CacheUsage<'_>) -> Result<String> {
+    let chains = usage.newest_conversation();
+    let timelines: Vec<_> = chains.iter().map(|chain| timeline(chain, usage.prices)).collect();
+    html::timeline_page("Prompt cache", &timelines)
+}
+
+fn timeline(chain: &Chain, prices: &Prices) -> Timeline {
+    let title = if chain.is_subagent {
+        format!("subagent {}", chain.file.file_stem().unwrap_or_default().to_string_lossy())
     } else {
-        "\nThe savings overlap, so they do not add up.\n\n"
+        chain.session.clone()
     };
-    for replay in &advice.lifetimes {
-        let [short, long] = [replay.at_5m_usd, replay.at_1h_usd].map(|usd| money(Some(usd)));
-        text += &format!(
-            "Cache lifetime, {}: {short} at 5m and {long} at 1h, so use {}.\n",
-            replay.chains,
-            replay.advised.name()
-        );
+    Timeline { title, steps: chain.counted().map(|request| step(request, prices)).collect() }
+}
+
+fn step(request: &BilledRequest, prices: &Prices) -> Step {
+    Step {
+        time: request.start.map(|time| time.to_string()).unwrap_or_default(),
+        model: request.model.to_string(),
+        read: request.tokens.cache_read,
+        written: request.tokens.written(),
+        input: request.tokens.input,
+        output: request.tokens.output,
+        cost_usd: request.charges(prices).map(|charge| charge.cost_usd).sum(),
+        miss: request.miss.as_ref().map(|miss| StepMiss {
+            cause: miss.change.cause.name().into(),
+            detail: marked_if_inferred(&miss.change.detail, miss.is_inferred),
+            tokens: miss.tokens,
+            cost_usd: request.miss_cost(prices),
+            remedy: fixes::for_miss(miss.change.cause).summary(),
+        }),
     }
-    text + &small_print(prices, &advice.unpriced_models)
 }

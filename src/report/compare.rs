@@ -1,131 +1,131 @@
-//! Two first requests, side by side.
+//! The report of `compare`: two first requests, side by side.
 
 use serde::Serialize;
 
+use super::html::{self, Panel};
+use super::json::{BytesJson, PartJson};
 use super::table::Table;
-use crate::host::api::Received;
-use crate::request::origin::Mode;
-use crate::request::parts::{self, Part, PartKind};
-use crate::request::{Bytes, text};
+use crate::analysis::compare::{Comparison, Side, Size, Subject};
+use crate::support::error::Result;
 use crate::support::numbers::{count, percent};
 
-#[derive(Serialize)]
-pub struct Side {
-    pub label: String,
-    pub host: Option<String>,
-    pub model: String,
-    pub mode: Option<Mode>,
-    pub bytes: Bytes,
-    pub estimated_tokens: u64,
-    pub parts: Vec<Part>,
-    #[serde(skip)]
-    text: String,
+pub fn text(comparison: &Comparison) -> String {
+    let mut heading = origin_line(&comparison.before);
+    let after = origin_line(&comparison.after);
+    if after != heading {
+        heading += &format!("\nbeside {after}");
+    }
+    format!(
+        "{heading}\n\n{}\n\n{} Bytes are measured; tokens (~) are estimates.",
+        table(comparison),
+        summary(comparison)
+    )
 }
 
-impl Side {
-    pub fn new(label: &str, received: &Received) -> Self {
-        let request = &received.request;
-        let parts = parts::by_source(request);
-        Self {
-            label: label.to_owned(),
-            host: received.host_version().map(str::to_owned),
-            model: request.model().to_owned(),
-            mode: request.mode(),
-            bytes: request.bytes(),
-            estimated_tokens: parts::tokens(&parts),
-            parts,
-            text: text::render(request),
-        }
-    }
+/// The totals alone, on one line.
+pub fn brief(comparison: &Comparison) -> String {
+    format!("{} ({})", summary(comparison), origin_line(&comparison.after))
+}
 
-    pub fn describe(&self) -> String {
-        let host = self.host.as_deref().unwrap_or("of an unknown version");
-        format!("Claude Code {host}, {}, {} mode", self.model, self.mode.unwrap_or_default())
+fn summary(comparison: &Comparison) -> String {
+    let before = comparison.before.bytes.total;
+    let after = comparison.after.bytes.total;
+    format!(
+        "First request: {} -> {} bytes, {} of {}.",
+        count(before),
+        count(after),
+        percent(after as f64, before as f64),
+        comparison.before.label,
+    )
+}
+
+fn origin_line(side: &Side) -> String {
+    let version = side.origin.host.as_deref().unwrap_or("of an unknown version");
+    let model = side.origin.model.as_deref().unwrap_or_default();
+    format!("Claude Code {version}, {model}, {} mode", side.origin.mode.unwrap_or_default())
+}
+
+fn table(comparison: &Comparison) -> Table {
+    let before = format!(">{}", comparison.before.label);
+    let after = format!(">{}", comparison.after.label);
+    let mut table =
+        Table::new(&["Bytes by part", &before, &after, ">saved", ">~tokens", ">~saved"]);
+    for row in comparison.rows() {
+        table.row(cells(label(&row.subject), row.before, row.after));
+    }
+    table.row(cells("total".into(), comparison.before.size(), comparison.after.size()));
+    table
+}
+
+fn cells(label: String, before: Size, after: Size) -> [String; 6] {
+    [
+        label,
+        count(before.bytes),
+        count(after.bytes),
+        count(before.bytes - after.bytes),
+        count(after.estimated_tokens),
+        count(before.estimated_tokens - after.estimated_tokens),
+    ]
+}
+
+fn label(subject: &Subject<'_>) -> String {
+    match subject {
+        Subject::Skills => "skills listed".into(),
+        Subject::Agents => "agents listed".into(),
+        Subject::McpTools { server } => format!("MCP tools {server}"),
+        Subject::Part { kind, name } if *name == kind.label() => kind.label().into(),
+        Subject::Part { kind, name } => format!("{} {name}", kind.label()),
     }
 }
 
 #[derive(Serialize)]
-pub struct Comparison {
-    pub before: Side,
-    pub after: Side,
-    pub saved_bytes: i64,
+struct ComparisonJson<'a> {
+    before: SideJson<'a>,
+    after: SideJson<'a>,
+    saved_bytes: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub diff: Option<String>,
+    diff: Option<String>,
 }
 
-/// One line of the table: bytes and estimated tokens, before and after.
-struct Row {
-    kind: PartKind,
-    label: String,
-    sizes: [(i64, i64); 2],
+#[derive(Serialize)]
+struct SideJson<'a> {
+    label: &'a str,
+    host: Option<&'a str>,
+    model: &'a str,
+    mode: Option<String>,
+    bytes: BytesJson,
+    estimated_tokens: u64,
+    parts: Vec<PartJson<'a>>,
 }
 
-impl Comparison {
-    pub fn new(before: Side, after: Side, with_diff: bool) -> Self {
-        let names = (before.label.as_str(), after.label.as_str());
-        let diff =
-            with_diff.then(|| crate::support::text::unified_diff(&before.text, &after.text, names));
-        Self {
-            saved_bytes: before.bytes.total as i64 - after.bytes.total as i64,
-            before,
-            after,
-            diff,
-        }
+pub fn json(comparison: &Comparison, diff: Option<String>) -> impl Serialize {
+    ComparisonJson {
+        before: side_json(&comparison.before),
+        after: side_json(&comparison.after),
+        saved_bytes: comparison.saved_bytes(),
+        diff,
     }
+}
 
-    pub fn table(&self) -> String {
-        let [before, after] = [&self.before, &self.after].map(|side| format!(">{}", side.label));
-        let mut table =
-            Table::new(&["Bytes by part", &before, &after, ">saved", ">~tokens", ">~saved"]);
-        let total = |side: &Side| (side.bytes.total as i64, side.estimated_tokens as i64);
-        let sizes = [total(&self.before), total(&self.after)];
-        let total = Row { kind: PartKind::Framing, label: "total".into(), sizes };
-        for Row { label, sizes: [old, new], .. } in self.rows().into_iter().chain([total]) {
-            let numbers = [old.0, new.0, old.0 - new.0, new.1, old.1 - new.1].map(count);
-            table.row([label].into_iter().chain(numbers));
-        }
-        let mut heading = self.before.describe();
-        if heading != self.after.describe() {
-            heading += &format!("\nbeside {}", self.after.describe());
-        }
-        format!(
-            "{heading}\n\n{table}\n\n{} Bytes are measured; tokens (~) are estimates.",
-            self.summary()
-        )
+fn side_json(side: &Side) -> SideJson<'_> {
+    SideJson {
+        label: &side.label,
+        host: side.origin.host.as_deref(),
+        model: side.origin.model.as_deref().unwrap_or_default(),
+        mode: side.origin.mode.map(|mode| mode.to_string()),
+        bytes: BytesJson::new(side.bytes),
+        estimated_tokens: side.estimated_tokens,
+        parts: side.parts.iter().map(|part| PartJson::new(part, None)).collect(),
     }
+}
 
-    pub fn summary(&self) -> String {
-        let (before, after) = (self.before.bytes.total, self.after.bytes.total);
-        format!(
-            "First request: {} -> {} bytes, {} of {}.",
-            count(before),
-            count(after),
-            percent(after as f64, before as f64),
-            self.before.label,
-        )
-    }
+pub fn page(comparison: &Comparison) -> Result<String> {
+    let before = origin_line(&comparison.before);
+    let after = origin_line(&comparison.after);
+    let panels = [panel(&comparison.before, &before), panel(&comparison.after, &after)];
+    html::parts_page("First request", &panels)
+}
 
-    fn rows(&self) -> Vec<Row> {
-        let mut rows: Vec<Row> = Vec::new();
-        for (column, side) in [&self.before, &self.after].into_iter().enumerate() {
-            for part in &side.parts {
-                let label = match (part.kind, &part.server) {
-                    (PartKind::Skill, _) => "skills listed".to_owned(),
-                    (PartKind::Agent, _) => "agents listed".to_owned(),
-                    (PartKind::Tool | PartKind::DeferredTool, Some(server)) => {
-                        format!("MCP tools {server}")
-                    }
-                    _ => part.label(),
-                };
-                let at = rows.iter().position(|row| row.label == label).unwrap_or_else(|| {
-                    rows.push(Row { kind: part.kind, label, sizes: Default::default() });
-                    rows.len() - 1
-                });
-                rows[at].sizes[column].0 += part.bytes as i64;
-                rows[at].sizes[column].1 += part.estimated_tokens as i64;
-            }
-        }
-        rows.sort_by_key(|row| (row.kind, -row.sizes[0].0));
-        rows
-    }
+fn panel<'a>(side: &'a Side, subtitle: &'a str) -> Panel<'a> {
+    Panel { title: &side.label, subtitle, parts: side.parts.iter().collect() }
 }

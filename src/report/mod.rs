@@ -1,8 +1,17 @@
-//! Text, JSON and HTML, from the same data. Nothing here decides anything.
+//! Text, JSON and HTML, from the same data: one file for each command. Nothing here decides anything.
 
+pub mod advise;
 pub mod cache;
+pub mod capture;
+pub mod check;
 pub mod compare;
+pub mod doctor;
+mod fixes;
 pub mod html;
 pub mod inspect;
 pub mod json;
+pub mod measure;
+mod money;
+pub mod rules;
+pub mod setup;
 pub mod table;

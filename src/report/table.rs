@@ -6,7 +6,28 @@ use crate::support::terminal::inert;
 
 pub struct Table(comfy_table::Table);
 
+/// A heading, written as for [`Table::new`], and how to get its cell from a row.
+pub struct Column<Row> {
+    heading: &'static str,
+    cell: fn(&Row) -> String,
+}
+
+impl<Row> Column<Row> {
+    pub fn new(heading: &'static str, cell: fn(&Row) -> String) -> Self {
+        Self { heading, cell }
+    }
+}
+
 impl Table {
+    pub fn from_columns<Row>(columns: &[Column<Row>], rows: &[Row]) -> Self {
+        let headings: Vec<_> = columns.iter().map(|column| column.heading).collect();
+        let mut table = Self::new(&headings);
+        for row in rows {
+            table.row(columns.iter().map(|column| (column.cell)(row)));
+        }
+        table
+    }
+
     /// A heading that starts with `>` marks a column of numbers, which is aligned right.
     pub fn new(headings: &[&str]) -> Self {
         let mut table = comfy_table::Table::new();
@@ -22,8 +43,8 @@ impl Table {
     }
 
     pub fn row<S: AsRef<str>>(&mut self, cells: impl IntoIterator<Item = S>) {
-        self.0
-            .add_row(cells.into_iter().map(|cell| inert(cell.as_ref()).replace(['\n', '\t'], " ")));
+        let on_one_line = |cell: S| inert(cell.as_ref()).replace(['\n', '\t'], " ");
+        self.0.add_row(cells.into_iter().map(on_one_line));
     }
 }
 

@@ -33,9 +33,6 @@ pub struct Part {
     pub repeats: usize,
     #[serde(skip_serializing_if = "is_zero")]
     pub repeat_bytes: usize,
-    /// The rule or setting that would cut it, for a large part.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub remedy: Option<String>,
     #[serde(skip)]
     pub text: String,
     /// False for a reminder that we do not know. Its name only quotes its opening words, so no
@@ -91,7 +88,6 @@ impl Part {
             schema_bytes: None,
             repeats: 0,
             repeat_bytes: 0,
-            remedy: None,
             text: String::new(),
             has_id: true,
         }

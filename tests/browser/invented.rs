@@ -22,29 +22,42 @@ const SOURCES: &[(PartKind, &[(&str, usize)])] = &[
     (PartKind::Framing, &[("framing", 2_905)]),
 ];
 
-/// The trimmed request has shorter tools and system sections, and no agents.
-pub fn parts(trimmed: bool) -> Vec<Part> {
-    let part = |kind: PartKind, name: &str, bytes: usize| {
-        let cut = trimmed && matches!(kind, PartKind::Tool | PartKind::System);
-        let bytes = if cut { bytes / 4 } else { bytes };
-        let repeats = if kind == PartKind::Reminder { 3 } else { 0 };
-        Part {
-            remedy: None,
-            kind,
-            name: name.into(),
-            bytes,
-            estimated_tokens: (bytes as f64 / kind.bytes_per_token()) as u64,
-            server: name.split("__").nth(1).map(str::to_owned),
-            description_bytes: None,
-            schema_bytes: None,
-            repeats,
-            repeat_bytes: repeats * bytes / 4,
-            text: format!("About {name}.\n{}", if cut { "In short." } else { "At great length." }),
+pub fn stock_parts() -> Vec<Part> {
+    let mut parts = Vec::new();
+    for &(kind, sizes) in SOURCES {
+        for &(name, bytes) in sizes {
+            parts.push(part(kind, name, bytes, "At great length."));
         }
+    }
+    parts
+}
+
+/// The trimmed request has shorter tools and system sections, and no agents.
+pub fn trimmed_parts() -> Vec<Part> {
+    let trim = |stock: Part| match stock.kind {
+        PartKind::Tool | PartKind::System => {
+            Some(part(stock.kind, &stock.name, stock.bytes / 4, "In short."))
+        }
+        PartKind::Agent => None,
+        _ => Some(stock),
     };
-    let kept = SOURCES.iter().filter(|(kind, _)| !(trimmed && *kind == PartKind::Agent));
-    kept.flat_map(|&(kind, sizes)| sizes.iter().map(move |&(name, bytes)| part(kind, name, bytes)))
-        .collect()
+    stock_parts().into_iter().filter_map(trim).collect()
+}
+
+fn part(kind: PartKind, name: &str, bytes: usize, text: &str) -> Part {
+    let repeats = if kind == PartKind::Reminder { 3 } else { 0 };
+    Part {
+        kind,
+        name: name.into(),
+        bytes,
+        estimated_tokens: (bytes as f64 / kind.bytes_per_token()) as u64,
+        server: name.split("__").nth(1).map(str::to_owned),
+        description_bytes: None,
+        schema_bytes: None,
+        repeats,
+        repeat_bytes: repeats * bytes / 4,
+        text: format!("About {name}.\n{text}"),
+    }
 }
 
 /// Every 23rd request misses.

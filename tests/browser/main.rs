@@ -18,15 +18,18 @@ const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--<script>&amp;\u{2
 #[test]
 fn the_keyboard_drills_down_to_a_text() {
     let subtitle = "request 14 of an invented session";
-    let panel = Panel { title: "kite-shop", subtitle, parts: &invented::parts(false) };
+    let parts = invented::stock_parts();
+    let panel = Panel { title: "kite-shop", subtitle, parts: parts.iter().collect() };
     drive("inspect", &parts_page("What this request holds", &[panel]).unwrap());
 }
 
 #[test]
 fn before_stands_beside_after() {
+    let stock = invented::stock_parts();
+    let trimmed = invented::trimmed_parts();
     let panels = [
-        Panel { title: "stock", subtitle: "print mode", parts: &invented::parts(false) },
-        Panel { title: "trimmed", subtitle: "print mode", parts: &invented::parts(true) },
+        Panel { title: "stock", subtitle: "print mode", parts: stock.iter().collect() },
+        Panel { title: "trimmed", subtitle: "print mode", parts: trimmed.iter().collect() },
     ];
     drive("compare", &parts_page("Before and after", &panels).unwrap());
 }
@@ -42,7 +45,7 @@ fn the_timeline_explains_its_misses() {
 fn markup_in_parts_stays_text() {
     let body = json!({"tools": [{"name": MARKUP, "description": MARKUP}], "messages": []});
     let parts = parts::by_source(&Request::from_value(body).unwrap());
-    let panel = Panel { title: MARKUP, subtitle: MARKUP, parts: &parts };
+    let panel = Panel { title: MARKUP, subtitle: MARKUP, parts: parts.iter().collect() };
     drive("markupInParts", &parts_page(MARKUP, &[panel]).unwrap());
 }
 

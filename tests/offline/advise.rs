@@ -30,7 +30,7 @@ fn an_hour_pays_only_when_enough_is_written_again() {
         let advice = advise(&home);
         assert_eq!(advice["lifetimes"][0]["advised"], advised);
         let lines = suggestion(&advice, "main_lifetime").map(|found| &found["lines"]);
-        assert_eq!(lines, (advised == "1h").then_some(&json!("\"promptCacheTtl\": \"1h\"")));
+        assert_eq!(lines, (advised == "1h").then_some(&json!(r#"{"promptCacheTtl":"1h"}"#)));
         home.trimtab(&["advise"]).ok().says("too short to judge");
     }
 }
@@ -42,7 +42,7 @@ fn subagents_with_gaps_of_seconds_are_not_advised_an_hour() {
     transcript(&home, "one/subagents/agent-1", &[0, 1, 2, 3].map(step));
     assert_eq!(
         suggestion(&advise(&home), "subagent_lifetime").unwrap()["lines"],
-        "\"subagentPromptCacheTtl\": \"5m\""
+        r#"{"subagentPromptCacheTtl":"5m"}"#
     );
 }
 
@@ -85,6 +85,20 @@ fn a_cut_is_priced_as_one_write_and_nine_reads() {
             .rules_in_effect();
     assert!(rules.hides_tool("mcp__a__t") && !rules.hides_tool("mcp__b__t"));
     assert!(!home.path(CONFIG).exists());
+}
+
+#[test]
+fn the_lines_of_several_suggestions_can_be_pasted_together() {
+    let home = Scratch::new();
+    let tools = ["Kite", "mcp__a__t"].map(|name| tool(name, 500));
+    let shape = json!({"type": "api-request-shape", "shape": {"tools": tools}});
+    history(&home, &[shape], &json!({"type": "text", "text": "ok"}));
+
+    let text = home.trimtab(&["advise"]).ok().stdout;
+    let (_, rest) = text.split_once("into trimtab.toml:\n").unwrap();
+    let (block, _) = rest.split_once("\n\n").unwrap();
+    let expected = "tools = { Kite = 'defer', 'mcp__a__*' = 'hide' }\nmcp = { a = 'collapse' }";
+    assert_eq!(Config::parse(block).unwrap(), Config::parse(expected).unwrap());
 }
 
 #[test]

@@ -154,7 +154,7 @@ impl World {
 
     pub fn trial(&self, mode: Mode, model: &str) -> Trial<'_> {
         let (host, model) = (self.host.clone(), Some(model.to_owned()));
-        Trial { host, place: &self.place, mode, model, timeout: PATIENCE, binary: BINARY.into() }
+        Trial { host, home: &self.place, mode, model, timeout: PATIENCE, binary: BINARY.into() }
     }
 
     /// The first request of a plain `claude -p`.

@@ -3,34 +3,26 @@
 mod cuts;
 mod profile;
 mod replays;
+mod suggestion;
 
 use rayon::prelude::*;
-use serde::Serialize;
 
+use self::cuts::ProfiledChain;
 use self::profile::Profiler;
-pub use self::replays::Lifetimes;
+pub use self::replays::LifetimeCosts;
+pub use self::suggestion::{
+    ChainKind, ENOUGH_CONVERSATIONS, ENOUGH_REQUESTS, Proposal, Suggestion, UnusedKind,
+};
 use crate::cache::chain::Chain;
 use crate::cache::ledger::Ledger;
 use crate::cache::prices::Prices;
+use crate::policy::config::Profile;
 use crate::support::terminal::Progress;
 
-const ENOUGH_CONVERSATIONS: usize = 5;
-const ENOUGH_REQUESTS: u64 = 50;
+/// A smaller saving is a rounding error.
+const LEAST_SAVING_USD: f64 = 1e-9;
 
-#[derive(Debug, Serialize)]
-pub struct Suggestion {
-    pub id: &'static str,
-    pub change: String,
-    pub saving_usd: f64,
-    /// Of the whole priced bill.
-    pub share: f64,
-    /// `trimtab.toml`, `settings.json` or `shell`.
-    pub paste_into: &'static str,
-    pub lines: String,
-    pub assumes: &'static str,
-}
-
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Advice {
     pub conversations: usize,
     pub requests: u64,
@@ -39,59 +31,60 @@ pub struct Advice {
     pub unpriced_models: Vec<String>,
     /// Largest saving first. The savings overlap, so they do not add up.
     pub suggestions: Vec<Suggestion>,
-    pub lifetimes: Vec<Lifetimes>,
+    pub lifetimes: Vec<LifetimeCosts>,
 }
 
-impl Suggestion {
-    fn new(
-        id: &'static str,
-        change: String,
-        saving_usd: f64,
-        (paste_into, lines): (&'static str, String),
-        assumes: &'static str,
-    ) -> Self {
-        Self { id, change, saving_usd, share: 0.0, paste_into, lines, assumes }
+impl Advice {
+    pub fn share_of_bill(&self, suggestion: &Suggestion) -> f64 {
+        self.bill_usd.map_or(0.0, |bill| suggestion.saving_usd() / bill)
     }
 }
 
 pub fn advise(chains: &[Chain], prices: &Prices) -> Advice {
     let ledger = Ledger::from_chains(chains, prices);
+    let requests = ledger.totals.requests;
     let conversations = chains.iter().filter(|chain| !chain.is_subagent).count();
-    let is_too_short =
-        conversations < ENOUGH_CONVERSATIONS || ledger.totals.requests < ENOUGH_REQUESTS;
+    let is_too_short = conversations < ENOUGH_CONVERSATIONS || requests < ENOUGH_REQUESTS;
 
-    let (progress, profiler) = (Progress::counter("Replaying", chains.len()), Profiler::default());
-    let profiles: Vec<_> = chains
-        .par_iter()
-        .map(|chain| (chain, (profiler.profile(chain), progress.advance()).0))
-        .collect();
-    let lifetimes: Vec<Lifetimes> = [false, true]
+    let progress = Progress::counter("Replaying", chains.len());
+    let profiled = profile_all(chains, prices, &progress);
+    let lifetimes: Vec<_> = [ChainKind::Main, ChainKind::Subagents]
         .into_iter()
-        .filter_map(|kind| replays::lifetimes(chains, kind, prices))
+        .filter_map(|kind| replays::lifetime_costs(chains, kind, prices))
         .collect();
 
-    let mut suggestions = cuts::profiles(&profiles, prices);
+    let mut suggestions =
+        vec![cuts::trimming(&profiled, Profile::Lean), cuts::trimming(&profiled, Profile::Minimal)];
     if !is_too_short {
-        suggestions.extend(cuts::unused(&profiles, prices));
-        suggestions.extend(cuts::often_loaded(&profiles, prices));
+        suggestions.extend(cuts::unused(&profiled));
+        suggestions.extend(cuts::often_loaded(&profiled));
     }
-    suggestions.extend(lifetimes.iter().filter_map(Lifetimes::suggestion));
+    suggestions.extend(lifetimes.iter().filter_map(LifetimeCosts::suggestion));
     suggestions.extend(replays::earlier_compaction(chains, prices));
+    suggestions.retain(|suggestion| suggestion.saving_usd() > LEAST_SAVING_USD);
+    suggestions.sort_by(|a, b| b.saving_usd().total_cmp(&a.saving_usd()));
 
-    let bill = ledger.totals.cost_usd;
-    suggestions.retain(|suggestion| suggestion.saving_usd > 1e-9);
-    suggestions.iter_mut().for_each(|suggestion| {
-        suggestion.share = bill.map_or(0.0, |bill| suggestion.saving_usd / bill)
-    });
-    suggestions.sort_by(|a, b| b.saving_usd.total_cmp(&a.saving_usd));
-    let unpriced_models = ledger.unpriced_models.iter().map(|&model| model.to_owned()).collect();
     Advice {
         conversations,
-        requests: ledger.totals.requests,
-        bill_usd: bill,
+        requests,
+        bill_usd: ledger.totals.cost_usd,
         is_too_short,
-        unpriced_models,
+        unpriced_models: ledger.unpriced_models().into_iter().map(str::to_owned).collect(),
         suggestions,
         lifetimes,
     }
+}
+
+fn profile_all<'a>(
+    chains: &'a [Chain],
+    prices: &Prices,
+    progress: &Progress,
+) -> Vec<ProfiledChain<'a>> {
+    let profiler = Profiler::default();
+    let profile_one = |chain| {
+        let profiled = ProfiledChain::new(chain, profiler.profile(chain), prices);
+        progress.advance();
+        profiled
+    };
+    chains.par_iter().map(profile_one).collect()
 }

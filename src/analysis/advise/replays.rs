@@ -1,155 +1,157 @@
 //! The same requests at the same times, under another cache lifetime or an earlier compaction.
 
-use serde::Serialize;
-
-use super::Suggestion;
+use super::suggestion::{ChainKind, Proposal, Suggestion};
 use crate::cache::cause::MissCause;
 use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::prices::Prices;
+use crate::policy::fix::Fix;
 use crate::request::prefix::Lifetime;
-use crate::support::numbers::count;
 
+/// The context sizes at which a compaction is tried.
 const WINDOWS: [u64; 6] = [100_000, 150_000, 200_000, 300_000, 400_000, 600_000];
 const SUMMARY_TOKENS: u64 = 4000;
 /// The summary, the kept rounds, and the files that have to be read again.
-const CONTEXT_AFTER: u64 = 25_000;
+const TOKENS_AFTER_COMPACTION: u64 = 25_000;
 /// A smaller gain, as a share of the cost, is within the replay's error.
 const WORTH_A_CHANGE: f64 = 0.005;
 
 /// What the prompts cost as they were, and would have cost under each lifetime.
-#[derive(Debug, Serialize)]
-pub struct Lifetimes {
-    pub chains: &'static str,
+#[derive(Debug)]
+pub struct LifetimeCosts {
+    pub chains: ChainKind,
     pub actual_usd: f64,
     pub at_5m_usd: f64,
     pub at_1h_usd: f64,
-    pub advised: Lifetime,
 }
 
-pub fn lifetimes(chains: &[Chain], of_subagents: bool, prices: &Prices) -> Option<Lifetimes> {
-    let mut costs = [0.0; 3];
-    for chain in chains.iter().filter(|chain| chain.is_subagent == of_subagents) {
-        // What the first request read was kept warm by other conversations.
-        let shared = chain.replies[0].tokens.cache_read;
-        for (at, reply) in chain.replies.iter().enumerate().filter(|(_, reply)| !reply.is_uncounted)
-        {
-            let Some(rates) = reply.rates(prices) else { continue };
-            let idle = at
-                .checked_sub(1)
-                .and_then(|before| reply.idle_since(&chain.replies[before]))
-                .unwrap_or(0);
-            let expired = reply
-                .miss
-                .as_ref()
-                .filter(|miss| miss.change.cause == MissCause::Expired)
-                .map(|miss| miss.tokens);
-            let read = reply.tokens.cache_read;
+/// `None` when no chain of that kind cost anything.
+pub fn lifetime_costs(chains: &[Chain], kind: ChainKind, prices: &Prices) -> Option<LifetimeCosts> {
+    let mut costs = LifetimeCosts { chains: kind, actual_usd: 0.0, at_5m_usd: 0.0, at_1h_usd: 0.0 };
+    let wants_subagents = kind == ChainKind::Subagents;
+    for chain in chains.iter().filter(|chain| chain.is_subagent == wants_subagents) {
+        for (index, request) in chain.replies.iter().enumerate() {
+            if request.is_uncounted {
+                continue;
+            }
+            let Some(rates) = request.rates(prices) else { continue };
             let cost = |read: u64, lifetime| {
-                read as f64 * rates.read + (reply.cached() - read) as f64 * rates.write(lifetime)
+                read as f64 * rates.read + (request.cached() - read) as f64 * rates.write(lifetime)
             };
-            let under = |lifetime: Lifetime| match (idle > lifetime.seconds(), expired) {
-                (false, expired) => cost(read + expired.unwrap_or(0), lifetime),
-                // A hit after more than an hour was kept alive by something else.
-                (true, None)
-                    if idle <= Lifetime::OneHour.seconds()
-                        && reply.lifetime() != Some(lifetime) =>
-                {
-                    cost(read.min(shared), lifetime)
-                }
-                (true, _) => cost(read, lifetime),
-            };
-            let actual = cost(read, reply.lifetime().unwrap_or(Lifetime::FiveMinutes));
-            costs = [
-                costs[0] + actual,
-                costs[1] + under(Lifetime::FiveMinutes),
-                costs[2] + under(Lifetime::OneHour),
-            ];
+            let cost_under = |lifetime| cost(tokens_read_under(lifetime, chain, index), lifetime);
+            costs.actual_usd += cost(request.tokens.cache_read, written_lifetime(request));
+            costs.at_5m_usd += cost_under(Lifetime::FiveMinutes);
+            costs.at_1h_usd += cost_under(Lifetime::OneHour);
         }
     }
-    let [actual_usd, at_5m_usd, at_1h_usd] = costs;
-    let advised = if at_1h_usd < at_5m_usd { Lifetime::OneHour } else { Lifetime::FiveMinutes };
-    let chains = if of_subagents { "subagents" } else { "main" };
-    (actual_usd > 0.0).then_some(Lifetimes { chains, actual_usd, at_5m_usd, at_1h_usd, advised })
+    (costs.actual_usd > 0.0).then_some(costs)
 }
 
-impl Lifetimes {
-    pub fn suggestion(&self) -> Option<Suggestion> {
+fn written_lifetime(request: &BilledRequest) -> Lifetime {
+    request.lifetime().unwrap_or(Lifetime::FiveMinutes)
+}
+
+/// How much the request at `index` would have read from a cache with this lifetime.
+fn tokens_read_under(lifetime: Lifetime, chain: &Chain, index: usize) -> u64 {
+    let request = &chain.replies[index];
+    let previous = chain.replies[..index].last();
+    let idle_seconds = previous.and_then(|previous| request.idle_since(previous)).unwrap_or(0);
+    let expiry = request.miss.as_ref().filter(|miss| miss.change.cause == MissCause::Expired);
+    let read = request.tokens.cache_read;
+    if idle_seconds <= lifetime.seconds() {
+        return read + expiry.map_or(0, |miss| miss.tokens);
+    }
+    // A hit after more than an hour was kept alive by something else.
+    let owes_hit_to_lifetime = expiry.is_none()
+        && idle_seconds <= Lifetime::OneHour.seconds()
+        && request.lifetime() != Some(lifetime);
+    // What the first request read was kept warm by other conversations.
+    let shared = chain.replies[0].tokens.cache_read;
+    if owes_hit_to_lifetime { read.min(shared) } else { read }
+}
+
+impl LifetimeCosts {
+    pub fn advised(&self) -> Lifetime {
+        if self.at_1h_usd < self.at_5m_usd { Lifetime::OneHour } else { Lifetime::FiveMinutes }
+    }
+
+    pub(super) fn suggestion(&self) -> Option<Suggestion> {
         let saving = self.actual_usd - self.at_5m_usd.min(self.at_1h_usd);
-        let (id, key, whom) = match self.chains {
-            "main" => ("main_lifetime", "promptCacheTtl", "the main conversation"),
-            _ => ("subagent_lifetime", "subagentPromptCacheTtl", "subagents"),
+        if saving <= WORTH_A_CHANGE * self.actual_usd {
+            return None;
+        }
+        let key = match self.chains {
+            ChainKind::Main => "promptCacheTtl",
+            ChainKind::Subagents => "subagentPromptCacheTtl",
         };
-        let (change, line) = (
-            format!("Cache for {} in {whom}", self.advised.name()),
-            format!("\"{key}\": \"{}\"", self.advised.name()),
-        );
-        (saving > WORTH_A_CHANGE * self.actual_usd).then(|| {
-            Suggestion::new(
-                id,
-                change,
-                saving,
-                ("settings.json", line),
-                "the same requests at the same times",
-            )
+        Some(Suggestion {
+            proposal: Proposal::CacheFor { chains: self.chains, lifetime: self.advised() },
+            fix: Fix::setting(&[key], self.advised().name()).saving(saving),
+            assumes: "the same requests at the same times",
         })
     }
 }
 
 pub fn earlier_compaction(chains: &[Chain], prices: &Prices) -> Option<Suggestion> {
-    let cost = |window| {
-        chains
-            .iter()
-            .filter(|chain| !chain.is_subagent)
-            .map(|chain| compacting_at(chain, window, prices))
-            .sum::<f64>()
+    let total_cost = |window| -> f64 {
+        let conversations = chains.iter().filter(|chain| !chain.is_subagent);
+        conversations.map(|chain| cost_compacting_at(window, chain, prices)).sum()
     };
-    let as_it_was = cost(u64::MAX);
-    let savings = WINDOWS.into_iter().map(|window| (window, as_it_was - cost(window)));
-    let (window, saving) = savings
-        .max_by(|a, b| a.1.total_cmp(&b.1))
-        .filter(|(_, saving)| *saving > WORTH_A_CHANGE * as_it_was)?;
-    let line = format!("\"env\": {{ \"CLAUDE_CODE_AUTO_COMPACT_WINDOW\": \"{window}\" }}");
-    let assumes = "each compaction reads the context, writes a 4,000-token summary, and leaves the start plus 25,000 tokens; \
-                   the work then goes on as it did, which leaves out what the model forgets";
-    Some(Suggestion::new(
-        "compact_earlier",
-        format!("Compact at {} tokens", count(window)),
-        saving,
-        ("settings.json", line),
-        assumes,
-    ))
+    let actual_cost = total_cost(u64::MAX);
+    let savings = WINDOWS.into_iter().map(|window| (window, actual_cost - total_cost(window)));
+    let (window, saving) = savings.max_by(|(_, a), (_, b)| a.total_cmp(b))?;
+    if saving <= WORTH_A_CHANGE * actual_cost {
+        return None;
+    }
+    let fix = Fix::setting(&["env", "CLAUDE_CODE_AUTO_COMPACT_WINDOW"], window.to_string());
+    Some(Suggestion {
+        proposal: Proposal::CompactAt { tokens: window },
+        fix: fix.saving(saving).giving_up("the model forgets what a summary leaves out"),
+        assumes: "each compaction reads the context, writes a 4,000-token summary, and leaves the start plus 25,000 tokens; \
+                  the work then goes on as it did, which leaves out what the model forgets",
+    })
 }
 
-fn compacting_at(chain: &Chain, window: u64, prices: &Prices) -> f64 {
-    let floor = chain.replies[0].tokens.prompt() + CONTEXT_AFTER;
-    let (mut context, mut previous, mut total) = (0, 0, 0.0);
-    for reply in &chain.replies {
-        let prompt = reply.tokens.prompt();
-        let grown = (context + prompt.saturating_sub(previous)).min(prompt);
-        let is_compacting = grown > window && grown > floor;
-        let next = if is_compacting { floor } else { grown };
-        let read =
-            if reply.miss.is_some() { reply.tokens.cache_read.min(context) } else { context }
-                .min(grown);
-        total +=
-            step_cost(reply, prices, (read, grown), is_compacting.then_some(next)).unwrap_or(0.0);
-        (context, previous) = (next, prompt);
+/// One request of a replay, in tokens.
+struct ReplayedRequest {
+    prompt: u64,
+    read: u64,
+    /// The size of the new context, if this request was a compaction.
+    compacted_to: Option<u64>,
+}
+
+fn cost_compacting_at(window: u64, chain: &Chain, prices: &Prices) -> f64 {
+    let smallest_context = chain.replies[0].tokens.prompt() + TOKENS_AFTER_COMPACTION;
+    let mut context = 0;
+    let mut previous_real_prompt = 0;
+    let mut total = 0.0;
+    for request in &chain.replies {
+        let real_prompt = request.tokens.prompt();
+        let growth = real_prompt.saturating_sub(previous_real_prompt);
+        let prompt = (context + growth).min(real_prompt);
+        let cached =
+            if request.miss.is_some() { request.tokens.cache_read.min(context) } else { context };
+        let is_compacting = prompt > window && prompt > smallest_context;
+        let compacted_to = is_compacting.then_some(smallest_context);
+        let replayed = ReplayedRequest { prompt, read: cached.min(prompt), compacted_to };
+        if !request.is_uncounted {
+            total += replayed.cost(request, prices).unwrap_or(0.0);
+        }
+        context = compacted_to.unwrap_or(prompt);
+        previous_real_prompt = real_prompt;
     }
     total
 }
 
-/// The prompt of one request, or of the summary's request and then the new context.
-fn step_cost(
-    reply: &BilledRequest,
-    prices: &Prices,
-    (read, size): (u64, u64),
-    after: Option<u64>,
-) -> Option<f64> {
-    let rates = prices
-        .rates(&reply.model, reply.start, size, reply.terms)
-        .filter(|_| !reply.is_uncounted)?;
-    let write = rates.write(reply.lifetime().unwrap_or(Lifetime::FiveMinutes));
-    let compaction =
-        after.map_or(0.0, |after| SUMMARY_TOKENS as f64 * rates.output + after as f64 * write);
-    Some(read as f64 * rates.read + (size - read) as f64 * write + compaction)
+impl ReplayedRequest {
+    /// At the rates of the real request that it stands for.
+    fn cost(&self, real: &BilledRequest, prices: &Prices) -> Option<f64> {
+        let rates = prices.rates(&real.model, real.start, self.prompt, real.terms)?;
+        let write_rate = rates.write(written_lifetime(real));
+        let mut cost =
+            self.read as f64 * rates.read + (self.prompt - self.read) as f64 * write_rate;
+        if let Some(new_context) = self.compacted_to {
+            cost += SUMMARY_TOKENS as f64 * rates.output + new_context as f64 * write_rate;
+        }
+        Some(cost)
+    }
 }

@@ -2,168 +2,212 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
-
 use crate::host::{Home, settings_files};
 use crate::install::journal::Journal;
 use crate::policy::config::{Config, Profile};
-use crate::policy::own_rules::Action;
+use crate::policy::own_rules::{Action, OwnRules};
 use crate::policy::review::Review;
 use crate::policy::rules::{Target, TargetKind};
+use crate::policy::settings::{self, Entry};
 use crate::policy::switches;
 use crate::policy::texts::{self, Texts};
-use crate::policy::{deferral, listing, settings};
+use crate::policy::{deferral, listing};
 use crate::request::parts::{self, Part, PartKind};
 use crate::request::{Request, text};
 
-#[derive(Serialize)]
+/// Claude Code's own cap on a skill may shorten our text once more, so only a line's start is sought.
+const SOUGHT_LINE_BYTES: usize = 60;
+
 pub struct Cut {
-    pub name: String,
-    pub landed: bool,
+    pub subject: CutSubject,
+    pub has_landed: bool,
     /// A setting that stays at the user's own value.
-    #[serde(skip)]
     pub is_users_choice: bool,
 }
 
-pub struct Checked {
+pub enum CutSubject {
+    Text(Target),
+    ServerInstructions(String),
+    DeferredTool(String),
+    HiddenTool(String),
+    HiddenServerTools(String),
+    Setting(Entry),
+}
+
+pub struct CheckedCuts {
     pub cuts: Vec<Cut>,
     pub unreviewed_bytes: usize,
 }
 
-struct Sent<'a> {
+struct SentRequest<'a> {
     request: &'a Request,
     parts: Vec<Part>,
     text: String,
 }
 
-fn cut(name: String, landed: bool) -> Cut {
-    Cut { name, landed, is_users_choice: false }
+impl Cut {
+    fn new(subject: CutSubject, has_landed: bool) -> Self {
+        Self { subject, has_landed, is_users_choice: false }
+    }
 }
 
 pub fn check(
-    place: &Home,
+    home: &Home,
     config: &Config,
     journal: &Journal,
-    stock: &Request,
+    untrimmed: &Request,
     sent: &Request,
-) -> Checked {
-    let sent = Sent { request: sent, parts: parts::by_source(sent), text: text::render(sent) };
+) -> CheckedCuts {
+    let sent =
+        SentRequest { request: sent, parts: parts::by_source(sent), text: text::render(sent) };
     let can_compact =
-        !place.variable("DISABLE_COMPACT").is_some_and(|value| settings::is_on(&value));
+        !home.variable("DISABLE_COMPACT").is_some_and(|value| settings::is_on(&value));
     let mut texts = Texts::new(config.rules_in_effect(), can_compact.then_some(config.compaction));
-    let stock_parts = parts::by_source(stock);
+    let parts = parts::by_source(untrimmed);
+    let parts_of_kind = |kind| parts.iter().filter(move |part| part.kind == kind);
 
-    let mut cuts: Vec<Cut> =
-        stock_parts.iter().filter_map(|part| text_cut(&mut texts, stock, part, &sent)).collect();
-    let shipped = deferral::shipped().lean;
-    for tool in stock_parts.iter().filter(|part| part.kind == PartKind::Tool).map(|part| &part.name)
-    {
-        let verb = match texts.own.tool_placement(tool) {
-            Some(Action::Hide) => "hide",
-            Some(Action::Defer) => "defer",
-            None if shipped.contains_key(tool) => "defer",
-            _ => continue,
-        };
-        cuts.push(cut(format!("{verb} tool:{tool}"), !sent.has(PartKind::Tool, tool)));
-    }
-    for part in stock_parts.iter().filter(|part| part.kind == PartKind::McpToolNames) {
-        let hidden: Vec<_> = deferral::names(&part.text)
-            .into_iter()
-            .filter(|name| texts.own.hides_tool(name))
-            .collect();
-        let is_gone = |name: &&str| !sent.text.contains(&format!("{name}\n"));
-        cuts.extend(
-            (!hidden.is_empty()).then(|| {
-                cut(format!("hide tools of mcp:{}", part.name), hidden.iter().all(is_gone))
-            }),
-        );
-    }
-    let user = settings_files::read(&place.config().settings());
-    for entry in
-        switches::wanted(config.profile, &journal.groups).into_iter().map(|switch| switch.entry)
-    {
-        let is_users_choice = entry.found_in(&user).is_some()
-            && !entry.is_in(&user)
-            && !journal.settings.contains(&entry);
-        let landed = entry.path.last().and_then(|key| sent.shows(key));
-        cuts.extend(landed.map(|landed| Cut {
-            name: format!("setting {}", entry.name()),
-            landed,
-            is_users_choice,
-        }));
-    }
+    let mut cuts = Vec::new();
+    cuts.extend(parts.iter().filter_map(|part| text_cut(&mut texts, untrimmed, part, &sent)));
+    let rules = &texts.own;
+    cuts.extend(parts_of_kind(PartKind::Tool).filter_map(|tool| tool_cut(rules, tool, &sent)));
+    let name_lists = parts_of_kind(PartKind::McpToolNames);
+    cuts.extend(name_lists.filter_map(|names| server_tools_cut(rules, names, &sent)));
+    cuts.extend(setting_cuts(home, config, journal, &sent));
 
-    let unknown =
-        stock_parts.iter().filter(|part| part.kind == PartKind::Unknown).map(|part| part.bytes);
-    Checked {
-        cuts,
-        unreviewed_bytes: Review::from_seen(&texts.seen).unreviewed_bytes()
-            + unknown.sum::<usize>(),
-    }
+    let unknown_bytes: usize = parts_of_kind(PartKind::Unknown).map(|part| part.bytes).sum();
+    let unreviewed_bytes = Review::from_seen(&texts.seen).unreviewed_bytes() + unknown_bytes;
+    CheckedCuts { cuts, unreviewed_bytes }
 }
 
-fn text_cut(texts: &mut Texts, stock: &Request, part: &Part, sent: &Sent<'_>) -> Option<Cut> {
+fn text_cut(
+    texts: &mut Texts,
+    untrimmed: &Request,
+    part: &Part,
+    sent: &SentRequest<'_>,
+) -> Option<Cut> {
     let untagged = part.text.replace("<system-reminder>", "").replace("</system-reminder>", "");
     let entry = listing::Piece { name: None, text: &untagged };
     let (kind, before) = match part.kind {
-        PartKind::Tool => (TargetKind::Tool, stock.tool(&part.name)?["description"].as_str()?),
+        PartKind::Tool => (TargetKind::Tool, untrimmed.tool(&part.name)?["description"].as_str()?),
         PartKind::System => (TargetKind::Section, untagged.trim()),
         PartKind::Reminder => (TargetKind::Attachment, untagged.trim()),
         PartKind::Skill => (TargetKind::Skill, entry.description()),
         PartKind::Agent => (TargetKind::Agent, entry.description()),
         PartKind::McpInstructions => {
-            let before = untagged.split_once('\n')?.1.trim();
-            let after = texts::apply(texts.own.for_server(&part.name)?, before);
-            return (after != before)
-                .then(|| cut(format!("mcp:{}", part.name), !sent.text.contains(before)));
+            return instructions_cut(&texts.own, &part.name, &untagged, sent);
         }
         _ => return None,
     };
     let target = Target::new(kind, &part.name);
-    // The billing block and the identity line reach no hook.
-    if target.rules().is_none() && (texts.own.for_text(&target).is_none() || part.is_fixed_header())
-    {
+    let has_own_rule = texts.own.for_text(&target).is_some() && !part.is_fixed_header();
+    if target.rules().is_none() && !has_own_rule {
         return None;
     }
     let after = texts.trim(target.clone(), before);
-    let lines = |text| {
-        str::lines(text).map(str::trim).filter(|line| !line.is_empty()).collect::<HashSet<_>>()
-    };
-    let (old, new) = (lines(before), lines(&after));
+    if after == before {
+        return None;
+    }
     let is_gone = !sent.has(part.kind, &part.name) && !sent.text.contains(before);
-    let landed = match new.difference(&old).collect::<Vec<_>>() {
-        // The host's own cap on a skill may shorten our text once more.
-        added if !added.is_empty() => {
-            added.iter().all(|line| sent.text.contains(&line[..line.floor_char_boundary(60)]))
-                && !sent.text.contains(before)
-        }
-        _ => old.difference(&new).all(|line| !sent.text.contains(line)),
-    };
-    (after != before).then(|| cut(target.to_string(), landed || is_gone))
+    Some(Cut::new(CutSubject::Text(target), is_gone || sent.shows_rewrite(before, &after)))
 }
 
-impl Sent<'_> {
+fn instructions_cut(
+    rules: &OwnRules,
+    server: &str,
+    text: &str,
+    sent: &SentRequest<'_>,
+) -> Option<Cut> {
+    let (_heading, body) = text.split_once('\n')?;
+    let before = body.trim();
+    if texts::apply(rules.for_server(server)?, before) == before {
+        return None;
+    }
+    Some(Cut::new(CutSubject::ServerInstructions(server.into()), !sent.text.contains(before)))
+}
+
+fn tool_cut(rules: &OwnRules, tool: &Part, sent: &SentRequest<'_>) -> Option<Cut> {
+    let name = tool.name.clone();
+    let subject = match rules.tool_placement(&name) {
+        Some(Action::Hide) => CutSubject::HiddenTool(name),
+        Some(Action::Defer) => CutSubject::DeferredTool(name),
+        None if deferral::shipped().lean.contains_key(&name) => CutSubject::DeferredTool(name),
+        _ => return None,
+    };
+    Some(Cut::new(subject, !sent.has(PartKind::Tool, &tool.name)))
+}
+
+fn server_tools_cut(rules: &OwnRules, names: &Part, sent: &SentRequest<'_>) -> Option<Cut> {
+    let mut hidden = deferral::names(&names.text);
+    hidden.retain(|name| rules.hides_tool(name));
+    if hidden.is_empty() {
+        return None;
+    }
+    let are_gone = hidden.iter().all(|name| !sent.text.contains(&format!("{name}\n")));
+    Some(Cut::new(CutSubject::HiddenServerTools(names.name.clone()), are_gone))
+}
+
+fn setting_cuts(
+    home: &Home,
+    config: &Config,
+    journal: &Journal,
+    sent: &SentRequest<'_>,
+) -> Vec<Cut> {
+    let user_settings = settings_files::read(&home.config().settings());
+    let mut cuts = Vec::new();
+    for switch in switches::wanted(config.profile, &journal.groups) {
+        let entry = switch.entry;
+        let Some(has_landed) = sent.shows_setting(&entry) else { continue };
+        let is_users_choice = entry.found_in(&user_settings).is_some()
+            && !entry.is_in(&user_settings)
+            && !journal.settings.contains(&entry);
+        cuts.push(Cut { subject: CutSubject::Setting(entry), has_landed, is_users_choice });
+    }
+    cuts
+}
+
+fn distinct_lines(text: &str) -> HashSet<&str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
+}
+
+impl SentRequest<'_> {
     fn has(&self, kind: PartKind, name: &str) -> bool {
         self.parts.iter().any(|part| part.kind == kind && part.name == name)
     }
 
+    fn offers_tool(&self, tool: &str) -> bool {
+        self.request.tool(tool).is_some() || deferral::names(&self.text).contains(&tool)
+    }
+
+    fn shows_rewrite(&self, before: &str, after: &str) -> bool {
+        let old_lines = distinct_lines(before);
+        let new_lines = distinct_lines(after);
+        if new_lines.is_subset(&old_lines) {
+            return old_lines.difference(&new_lines).all(|line| !self.text.contains(line));
+        }
+        let is_sent =
+            |line: &&str| self.text.contains(&line[..line.floor_char_boundary(SOUGHT_LINE_BYTES)]);
+        new_lines.difference(&old_lines).all(is_sent) && !self.text.contains(before)
+    }
+
     /// Whether the request shows a setting at work. `None` for one that leaves no trace there.
-    fn shows(&self, key: &str) -> Option<bool> {
-        let lacks_tool = |tool| {
-            self.request.tool(tool).is_none() && !deferral::names(&self.text).contains(&tool)
-        };
-        let mut skills = self.parts.iter().filter(|part| part.kind == PartKind::Skill);
-        Some(match key {
-            "enableWorkflows" => lacks_tool("Workflow"),
+    fn shows_setting(&self, entry: &Entry) -> Option<bool> {
+        Some(match entry.path.last()?.as_str() {
+            "enableWorkflows" => !self.offers_tool("Workflow"),
             "disableBundledSkills" => !self.has(PartKind::Skill, "update-config"),
             "autoMemoryEnabled" => !self.has(PartKind::System, "memory"),
             "skillListingMaxDescChars" => {
-                let cap = Profile::Minimal.definition().skill_description_cap()?;
-                skills.all(|skill| skill.text.chars().count() <= skill.name.len() + cap + 8)
+                self.are_skills_within(Profile::Minimal.definition().skill_description_cap()?)
             }
             "outputStyle" => self.text.contains("trimtab:Concise"),
             "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT" => !self.has(PartKind::System, "actions"),
             _ => return None,
         })
+    }
+
+    fn are_skills_within(&self, cap: usize) -> bool {
+        // Room for the dash, the colon and the ellipsis of a listing's entry.
+        const PUNCTUATION: usize = 8;
+        let mut skills = self.parts.iter().filter(|part| part.kind == PartKind::Skill);
+        skills.all(|skill| skill.text.chars().count() <= skill.name.len() + cap + PUNCTUATION)
     }
 }

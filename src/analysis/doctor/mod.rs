@@ -1,68 +1,80 @@
-//! Checks on the wire that each cut lands, and says why one does not.
+//! Checks in a real request that each cut lands, and says why one does not.
 
-mod causes;
+mod claude_code;
 mod cuts;
+mod debug_log;
+mod finding;
+mod plugin;
+mod settings;
 
-use serde::Serialize;
-
-pub use self::causes::{Cause, Finding};
-pub use self::cuts::Cut;
+pub use self::cuts::{Cut, CutSubject};
+use self::debug_log::PluginLog;
+pub use self::finding::{Cause, Finding};
 use super::trial::{Trial, Variant};
 use crate::install::journal::Journal;
-use crate::policy::config::Config;
+use crate::policy::config::{Config, Profile};
 use crate::request::Bytes;
 use crate::request::origin::Class;
 use crate::sources::config_file;
 use crate::support::error::Result;
 
-#[derive(Serialize)]
 pub struct Diagnosis {
-    /// Whether a sound install is in effect.
-    pub ok: bool,
-    pub host: Option<String>,
-    pub profile: &'static str,
+    pub host_version: Option<String>,
+    pub profile: Profile,
     pub stock: Bytes,
     pub sent: Bytes,
     pub cuts: Vec<Cut>,
     pub findings: Vec<Finding>,
 }
 
+impl Diagnosis {
+    /// Whether a sound install is in effect.
+    pub fn is_sound(&self) -> bool {
+        self.findings.iter().all(Finding::is_note)
+    }
+}
+
 pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
-    let folder = trial.place.config();
-    let journal = Journal::load(&folder)?.unwrap_or_default();
+    let home = trial.home;
+    let journal = Journal::load(&home.config())?.unwrap_or_default();
     let mut findings = Vec::new();
-    let config = config_file::load(&folder).unwrap_or_else(|failure| {
-        findings.push(Finding::new(Cause::BadConfig, failure.message, failure.hints.join("; ")));
-        Config::default()
-    });
+    let config = match config_file::load(&home.config()) {
+        Ok(config) => config,
+        Err(failure) => {
+            findings.push(Finding::new(
+                Cause::BadConfig,
+                failure.message,
+                failure.hints.join("; "),
+            ));
+            Config::default()
+        }
+    };
 
     let stock = trial.observe(Variant::Stock, Class::Main)?.received.request;
     // Our settings change the texts that the plugin is given.
-    let untrimmed = match journal.settings.is_empty() {
-        true => stock.clone(),
-        false => trial.observe(Variant::SettingsOnly, Class::Main)?.received.request,
+    let untrimmed = if journal.settings.is_empty() {
+        stock.clone()
+    } else {
+        trial.observe(Variant::SettingsOnly, Class::Main)?.received.request
     };
     let actual = trial.observe(Variant::AsInstalled, Class::Main)?;
     let sent = &actual.received.request;
-    let checked = cuts::check(trial.place, &config, &journal, &untrimmed, sent);
+    let checked = cuts::check(home, &config, &journal, &untrimmed, sent);
 
-    findings.extend(causes::of_plugin(trial.place, &actual));
-    findings.extend(causes::of_state(trial.place));
-    findings.extend(causes::of_settings(trial.place, &config, &journal, &checked.cuts));
-    findings.extend(causes::of_host(&actual, checked.unreviewed_bytes));
-    let has_cause = findings.iter().any(|finding| !finding.is_note);
-    if !has_cause && checked.cuts.iter().any(|cut| !cut.landed && !cut.is_users_choice) {
-        let remedy = "another plugin may be rewriting the same texts; `claude --debug-file FILE` shows each hook";
+    findings.extend(plugin::findings(home, &PluginLog::parse(&actual.debug_log)));
+    findings.extend(settings::findings(home, config.profile, &journal, &checked.cuts));
+    findings.extend(claude_code::findings(&actual.received, checked.unreviewed_bytes));
+    let is_cut_missing = checked.cuts.iter().any(|cut| !cut.has_landed && !cut.is_users_choice);
+    if is_cut_missing && findings.iter().all(Finding::is_note) {
         findings.push(Finding::new(
             Cause::Unknown,
             "the plugin ran, but some cuts are not in the request",
-            remedy,
+            "another plugin may be rewriting the same texts; `claude --debug-file FILE` shows each hook",
         ));
     }
     Ok(Diagnosis {
-        ok: findings.iter().all(|finding| finding.is_note),
-        host: actual.received.host_version().map(str::to_owned),
-        profile: config.profile.name(),
+        host_version: actual.received.host_version().map(str::to_owned),
+        profile: config.profile,
         stock: stock.bytes(),
         sent: sent.bytes(),
         cuts: checked.cuts,

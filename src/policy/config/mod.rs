@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::rule_tables::pattern_meaning;
 use super::own_rules::{ActionTable, OwnRules, ToolRules};
 use super::prices::{self, PriceTable};
 pub use super::profile::Profile;

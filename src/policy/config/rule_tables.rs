@@ -130,7 +130,7 @@ pub fn require_no_clash(
 }
 
 /// Patterns that match the same ids come out equal.
-fn pattern_meaning(pattern: &str) -> String {
+pub fn pattern_meaning(pattern: &str) -> String {
     let mut characters: Vec<char> = pattern.trim().to_lowercase().chars().collect();
     characters.dedup_by(|next, previous| *next == '*' && *previous == '*');
     characters.into_iter().collect()

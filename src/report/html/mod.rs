@@ -13,7 +13,7 @@ use crate::support::error::Result;
 pub struct Panel<'a> {
     pub title: &'a str,
     pub subtitle: &'a str,
-    pub parts: &'a [Part],
+    pub parts: Vec<&'a Part>,
 }
 
 /// The requests of one cache chain.
@@ -47,7 +47,7 @@ pub struct StepMiss {
 
 /// One panel for `inspect`; two, before beside after, for `compare`.
 pub fn parts_page(title: &str, panels: &[Panel<'_>]) -> Result<String> {
-    let part = |part: &Part| {
+    let part_data = |part: &Part| {
         json!({
             "kind": part.kind.label(),
             "name": part.name,
@@ -59,11 +59,11 @@ pub fn parts_page(title: &str, panels: &[Panel<'_>]) -> Result<String> {
             "text": part.text,
         })
     };
-    let panel = |panel: &Panel<'_>| {
-        let parts: Vec<Value> = panel.parts.iter().map(part).collect();
+    let panel_data = |panel: &Panel<'_>| {
+        let parts: Vec<Value> = panel.parts.iter().copied().map(part_data).collect();
         json!({"title": panel.title, "subtitle": panel.subtitle, "parts": parts})
     };
-    let panels: Vec<Value> = panels.iter().map(panel).collect();
+    let panels: Vec<Value> = panels.iter().map(panel_data).collect();
     let modules = [include_str!("tree.js"), include_str!("treemap.js"), include_str!("parts.js")];
     page(&json!({"title": title, "panels": panels}), &modules)
 }
@@ -93,8 +93,9 @@ fn nonce(data: &str) -> String {
 
 /// JSON that cannot end the script element around it.
 fn inert_json(data: &Value) -> Result<String> {
-    let escape = |json: String, c: char| json.replace(c, &format!("\\u{:04x}", u32::from(c)));
-    Ok(['<', '>', '&', '\u{2028}', '\u{2029}']
-        .into_iter()
-        .fold(serde_json::to_string(data)?, escape))
+    let mut json = serde_json::to_string(data)?;
+    for character in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        json = json.replace(character, &format!("\\u{:04x}", u32::from(character)));
+    }
+    Ok(json)
 }

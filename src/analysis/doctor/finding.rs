@@ -1,0 +1,46 @@
+//! One thing that `doctor` found, with its fix.
+
+use crate::policy::fix::Fix;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    PluginNotLoaded,
+    HooksDisabled,
+    TurnedOff,
+    BinaryMissing,
+    BinaryVersion,
+    BadConfig,
+    HookFailed,
+    StateUnwritable,
+    OrganisationGuard,
+    SettingsDrifted,
+    SettingShadowed,
+    SettingsIgnored,
+    SettingKept,
+    SettingWithoutEffect,
+    ToolSearchOff,
+    HostTooOld,
+    HostNotPinned,
+    Unknown,
+}
+
+pub struct Finding {
+    pub cause: Cause,
+    pub detail: String,
+    pub fix: Fix,
+}
+
+impl Finding {
+    /// A finding whose fix is a step for the user to take.
+    pub(super) fn new(cause: Cause, detail: impl Into<String>, step: impl Into<String>) -> Self {
+        Self { cause, detail: detail.into(), fix: Fix::manual(step) }
+    }
+
+    /// Worth knowing, but not a failure.
+    pub fn is_note(&self) -> bool {
+        matches!(
+            self.cause,
+            Cause::SettingKept | Cause::SettingWithoutEffect | Cause::HostNotPinned
+        )
+    }
+}

@@ -1,0 +1,311 @@
+//! What a user can do about a finding, as data, and the config lines that do it.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::config::{Profile, pattern_meaning};
+use super::settings::{self, Entry, Settings};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    pub change: Change,
+    /// What it would have saved, where there is a history to price it on.
+    pub saving_usd: Option<f64>,
+    /// What the user gives up for it.
+    pub drawback: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// Lines of `trimtab.toml`.
+    Rules(Vec<Rule>),
+    /// A key of Claude Code's `settings.json`.
+    Setting(Entry),
+    /// A run of `trimtab setup`. `None` keeps the profile that is in `trimtab.toml`.
+    Profile(Option<Profile>),
+    /// A step that only the user can take, in words.
+    Manual(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rule {
+    pub kind: RuleKind,
+    /// A name or a glob.
+    pub id: String,
+}
+
+/// Each is an action that its table accepts, so no rule can be invalid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleKind {
+    DeferTool,
+    LoadTool,
+    HideTool,
+    HideAgent,
+    CollapseSkill,
+    CapSkill(u32),
+    CollapseServer,
+    CapServer(u32),
+    DropAttachment,
+}
+
+impl Fix {
+    pub fn new(change: Change) -> Self {
+        Self { change, saving_usd: None, drawback: None }
+    }
+
+    pub fn rule(kind: RuleKind, id: &str) -> Self {
+        Self::rules(vec![Rule::new(kind, id)])
+    }
+
+    pub fn rules(rules: Vec<Rule>) -> Self {
+        Self::new(Change::Rules(rules))
+    }
+
+    pub fn setting(path: &[&str], value: impl Into<Value>) -> Self {
+        Self::new(Change::Setting(Entry::key(path, value.into())))
+    }
+
+    pub fn manual(step: impl Into<String>) -> Self {
+        Self::new(Change::Manual(step.into()))
+    }
+
+    #[must_use]
+    pub fn saving(self, usd: f64) -> Self {
+        Self { saving_usd: Some(usd), ..self }
+    }
+
+    #[must_use]
+    pub fn giving_up(self, drawback: &'static str) -> Self {
+        Self { drawback: Some(drawback), ..self }
+    }
+
+    /// The fix by itself: a whole TOML or JSON document, a command, or the manual step.
+    pub fn lines(&self) -> String {
+        match &self.change {
+            Change::Rules(_) => config_fragment([self]).unwrap_or_default(),
+            Change::Setting(_) => Value::Object(merged_settings([self])).to_string(),
+            Change::Profile(_) | Change::Manual(_) => self.summary(),
+        }
+    }
+
+    /// The fix in one line of words, which is not for pasting into a file.
+    pub fn summary(&self) -> String {
+        match &self.change {
+            Change::Rules(rules) => rules.iter().map(Rule::summary).collect::<Vec<_>>().join(", "),
+            Change::Setting(entry) => {
+                format!("set {} to {}", entry.path.join("."), settings::text_of(&entry.value))
+            }
+            Change::Profile(None) => "trimtab setup".into(),
+            Change::Profile(Some(profile)) => format!("trimtab setup --profile {}", profile.name()),
+            Change::Manual(step) => step.clone(),
+        }
+    }
+}
+
+impl Rule {
+    pub fn new(kind: RuleKind, id: &str) -> Self {
+        Self { kind, id: id.to_owned() }
+    }
+
+    /// Hides every tool of an MCP server.
+    pub fn hide_server_tools(server: &str) -> Self {
+        Self::new(RuleKind::HideTool, &format!("mcp__{server}__*"))
+    }
+
+    fn table(&self) -> &'static str {
+        match self.kind {
+            RuleKind::DeferTool | RuleKind::LoadTool | RuleKind::HideTool => "tools",
+            RuleKind::HideAgent => "agents",
+            RuleKind::CollapseSkill | RuleKind::CapSkill(_) => "skills",
+            RuleKind::CollapseServer | RuleKind::CapServer(_) => "mcp",
+            RuleKind::DropAttachment => "attachments",
+        }
+    }
+
+    fn action(&self) -> &'static str {
+        match self.kind {
+            RuleKind::DeferTool => "defer",
+            RuleKind::LoadTool => "load",
+            RuleKind::HideTool | RuleKind::HideAgent => "hide",
+            RuleKind::CollapseSkill | RuleKind::CollapseServer => "collapse",
+            RuleKind::CapSkill(_) | RuleKind::CapServer(_) => "cap",
+            RuleKind::DropAttachment => "drop",
+        }
+    }
+
+    fn summary(&self) -> String {
+        format!("{} {}", self.action(), self.id)
+    }
+
+    fn line(&self) -> String {
+        let key = quoted_key(&self.id);
+        match self.kind {
+            RuleKind::CapSkill(cap) | RuleKind::CapServer(cap) => {
+                format!("{key} = {{ cap = {cap} }}")
+            }
+            _ => format!("{key} = \"{}\"", self.action()),
+        }
+    }
+}
+
+/// A TOML key in quotes, which a glob needs and a plain name can bear.
+pub fn quoted_key(name: &str) -> String {
+    let key = toml_edit::Key::new(name).display_repr().into_owned();
+    let is_bare = key == name;
+    if is_bare { format!("\"{key}\"") } else { key }
+}
+
+/// The rules among `fixes` as one valid `trimtab.toml`. Of two rules for one id, the first wins.
+pub fn config_fragment<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Option<String> {
+    let mut rules = Vec::new();
+    let mut tables = Vec::new();
+    let mut seen = BTreeSet::new();
+    for fix in fixes {
+        let Change::Rules(own_rules) = &fix.change else { continue };
+        for rule in own_rules {
+            if seen.insert((rule.table(), pattern_meaning(&rule.id))) {
+                rules.push(rule);
+            }
+            if !tables.contains(&rule.table()) {
+                tables.push(rule.table());
+            }
+        }
+    }
+    let mut lines = Vec::new();
+    for table in tables {
+        lines.push(format!("[{table}]"));
+        lines.extend(rules.iter().filter(|rule| rule.table() == table).map(|rule| rule.line()));
+    }
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+/// The settings among `fixes` as one valid `settings.json`. Of two for one key, the first wins.
+pub fn settings_fragment<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Option<String> {
+    let merged = merged_settings(fixes);
+    (!merged.is_empty()).then(|| format!("{:#}", Value::Object(merged)))
+}
+
+fn merged_settings<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Settings {
+    let mut merged = Settings::new();
+    for fix in fixes {
+        if let Change::Setting(entry) = &fix.change {
+            add_if_free(&mut merged, &entry.path, entry);
+        }
+    }
+    merged
+}
+
+fn add_if_free(object: &mut Settings, path: &[String], entry: &Entry) {
+    let Some((key, rest)) = path.split_first() else { return };
+    let slot = object.entry(key);
+    if !rest.is_empty() {
+        if let Value::Object(inner) = slot.or_insert(Settings::new().into()) {
+            add_if_free(inner, rest, entry);
+        }
+    } else if !entry.is_item {
+        slot.or_insert(entry.value.clone());
+    } else if let Value::Array(items) = slot.or_insert(Value::Array(Vec::new()))
+        && !items.contains(&entry.value)
+    {
+        items.push(entry.value.clone());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+    use crate::policy::config::Config;
+
+    #[test]
+    fn fixes_share_their_tables_and_the_first_for_an_id_wins() {
+        let fixes = [
+            Fix::rule(RuleKind::DeferTool, "Kite"),
+            Fix::rule(RuleKind::CapServer(400), "wind"),
+            Fix::manual("/compact"),
+            Fix::rules(vec![
+                Rule::hide_server_tools("shop"),
+                Rule::new(RuleKind::LoadTool, "kite"),
+            ]),
+        ];
+        let expected = "[tools]\n\"Kite\" = \"defer\"\n\"mcp__shop__*\" = \"hide\"\n\
+                        [mcp]\n\"wind\" = { cap = 400 }";
+        assert_eq!(config_fragment(&fixes).unwrap(), expected);
+        assert!(Config::parse(expected).unwrap().rules_in_effect().hides_tool("mcp__shop__buy"));
+        assert_eq!(settings_fragment(&fixes), None);
+    }
+
+    #[test]
+    fn settings_share_their_objects_and_lists() {
+        let ask = Fix::new(Change::Setting(Entry::item(&["permissions", "ask"], json!("Bash"))));
+        let fixes = [
+            Fix::setting(&["env", "A"], "1"),
+            ask.clone(),
+            Fix::setting(&["env", "B"], "2"),
+            Fix::setting(&["env", "A"], "3"),
+            ask,
+        ];
+        let parsed: Value = serde_json::from_str(&settings_fragment(&fixes).unwrap()).unwrap();
+        assert_eq!(parsed, json!({"env": {"A": "1", "B": "2"}, "permissions": {"ask": ["Bash"]}}));
+        assert_eq!(config_fragment(&fixes), None);
+    }
+
+    fn any_fix() -> impl Strategy<Value = Fix> {
+        let kind = prop::sample::select(vec![
+            RuleKind::DeferTool,
+            RuleKind::LoadTool,
+            RuleKind::HideTool,
+            RuleKind::HideAgent,
+            RuleKind::CollapseSkill,
+            RuleKind::CapSkill(160),
+            RuleKind::CollapseServer,
+            RuleKind::CapServer(400),
+            RuleKind::DropAttachment,
+        ]);
+        // The small alphabets make ids collide.
+        let id = prop_oneof!["[aA* ]{0,3}", "[a.\"'\\\\\n\t\u{7f}#=é]{1,4}", any::<String>()];
+        let rule = (kind, id).prop_map(|(kind, id)| Rule { kind, id });
+        let path = prop::collection::vec("[ab\"]", 1..3);
+        let entry = (path, any::<String>(), any::<bool>())
+            .prop_map(|(path, value, is_item)| Entry { path, value: value.into(), is_item });
+        let change = prop_oneof![
+            prop::collection::vec(rule, 1..4).prop_map(Change::Rules),
+            entry.prop_map(Change::Setting),
+            any::<String>().prop_map(Change::Manual),
+            Just(Change::Profile(Some(Profile::Minimal))),
+        ];
+        change.prop_map(Fix::new)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_fixes_are_valid_alone_and_together(fixes in prop::collection::vec(any_fix(), 0..12)) {
+            let config = Config::parse(&config_fragment(&fixes).unwrap_or_default()).unwrap();
+            let settings = settings_fragment(&fixes).unwrap_or("{}".into());
+            let settings: Settings = serde_json::from_str(&settings).unwrap();
+            for fix in &fixes {
+                match &fix.change {
+                    Change::Rules(_) => {
+                        Config::parse(&fix.lines()).unwrap();
+                        prop_assert_ne!(&config, &Config::default());
+                    }
+                    Change::Setting(entry) => {
+                        prop_assert!(entry.is_in(&serde_json::from_str(&fix.lines()).unwrap()));
+                        prop_assert!(settings.contains_key(&entry.path[0]));
+                    }
+                    Change::Profile(_) | Change::Manual(_) => {}
+                }
+            }
+        }
+    }
+}

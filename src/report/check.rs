@@ -1,0 +1,131 @@
+//! The reports of `check`: the verdict, and the budget that `--init` wrote.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::json::OriginJson;
+use super::table::Table;
+use crate::analysis::budget::{Budget, Excess, Limits};
+use crate::analysis::check::Verdict;
+use crate::request::origin::Origin;
+use crate::support::numbers::count;
+
+pub fn text(verdict: &Verdict) -> String {
+    let mut text = if verdict.is_within_budget() {
+        "Within budget.".to_owned()
+    } else {
+        let table = excesses_table(&verdict.excesses);
+        format!("{table}\n\nOver budget; `trimtab check --init` accepts the new size.")
+    };
+    text += &format!(
+        " The budget is from {}, and this request from {}.",
+        version(&verdict.budget_origin),
+        version(&verdict.measured_origin)
+    );
+    for note in &verdict.notes {
+        text += &format!("\nNote: {note}.");
+    }
+    text
+}
+
+fn version(origin: &Origin) -> String {
+    match &origin.host {
+        Some(version) => format!("Claude Code {version}"),
+        None => "an unknown version of Claude Code".into(),
+    }
+}
+
+fn excesses_table(excesses: &[Excess]) -> Table {
+    let mut table = Table::new(&["Request", "Grew", ">Bytes", ">Limit", ">Over by"]);
+    for excess in excesses {
+        table.row([
+            excess.request.into(),
+            excess.part.clone(),
+            count(excess.bytes),
+            excess.limit.map_or("new".into(), count),
+            count(excess.over),
+        ]);
+    }
+    table
+}
+
+pub fn budget_text(budget: &Budget, path: &Path) -> String {
+    let byte_limit = |limits: Option<&Limits>| {
+        limits.and_then(|limits| limits.bytes).map_or("none".into(), count)
+    };
+    format!(
+        "Wrote {}. Limits in bytes: main request {}, subagent {}.",
+        path.display(),
+        byte_limit(budget.main.as_ref()),
+        byte_limit(budget.subagent.as_ref())
+    )
+}
+
+#[derive(Serialize)]
+struct VerdictJson<'a> {
+    ok: bool,
+    budget: OriginJson<'a>,
+    measured: OriginJson<'a>,
+    excesses: Vec<ExcessJson<'a>>,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct ExcessJson<'a> {
+    request: &'static str,
+    part: &'a str,
+    bytes: usize,
+    limit: Option<usize>,
+    over: usize,
+}
+
+pub fn json(verdict: &Verdict) -> impl Serialize {
+    VerdictJson {
+        ok: verdict.is_within_budget(),
+        budget: OriginJson::new(&verdict.budget_origin),
+        measured: OriginJson::new(&verdict.measured_origin),
+        excesses: verdict.excesses.iter().map(excess_json).collect(),
+        notes: &verdict.notes,
+    }
+}
+
+fn excess_json(excess: &Excess) -> ExcessJson<'_> {
+    ExcessJson {
+        request: excess.request,
+        part: &excess.part,
+        bytes: excess.bytes,
+        limit: excess.limit,
+        over: excess.over,
+    }
+}
+
+#[derive(Serialize)]
+struct BudgetJson<'a> {
+    #[serde(flatten)]
+    origin: OriginJson<'a>,
+    profile: Option<&'static str>,
+    main: Option<LimitsJson<'a>>,
+    subagent: Option<LimitsJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct LimitsJson<'a> {
+    bytes: Option<usize>,
+    start_tokens: Option<u64>,
+    parts: &'a BTreeMap<String, usize>,
+}
+
+pub fn budget_json(budget: &Budget) -> impl Serialize {
+    BudgetJson {
+        origin: OriginJson::new(&budget.conditions),
+        profile: budget.profile.map(|profile| profile.name()),
+        main: budget.main.as_ref().map(limits_json),
+        subagent: budget.subagent.as_ref().map(limits_json),
+    }
+}
+
+fn limits_json(limits: &Limits) -> LimitsJson<'_> {
+    LimitsJson { bytes: limits.bytes, start_tokens: limits.start_tokens, parts: &limits.parts }
+}

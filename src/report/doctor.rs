@@ -1,0 +1,121 @@
+//! The report of `doctor`: which cuts landed, and why the others did not.
+
+use serde::Serialize;
+
+use super::json::BytesJson;
+use super::table::Table;
+use crate::analysis::doctor::{Cause, Cut, CutSubject, Diagnosis, Finding};
+use crate::support::numbers::{count, percent, plural};
+
+pub fn text(diagnosis: &Diagnosis) -> String {
+    let mut table = Table::new(&["Cut", "On the wire"]);
+    for cut in &diagnosis.cuts {
+        let state = if cut.has_landed { "landed" } else { "not applied" };
+        table.row([cut_name(cut).as_str(), state]);
+    }
+    let mut text = format!("{table}\n\n{}\n", summary(diagnosis));
+    for finding in &diagnosis.findings {
+        let label = if finding.is_note() { "Note" } else { "Problem" };
+        text += &format!("\n{label}: {}\nRemedy: {}\n", finding.detail, finding.fix.lines());
+    }
+    text
+}
+
+fn summary(diagnosis: &Diagnosis) -> String {
+    let stock = diagnosis.stock.total;
+    let sent = diagnosis.sent.total;
+    let saving = if sent < stock {
+        format!("{} of the stock {}", percent(sent as f64, stock as f64), count(stock))
+    } else {
+        format!("no saving on the stock {}", count(stock))
+    };
+    format!(
+        "Claude Code {}, profile {}: {} of {} landed. The first request has {} bytes, {saving}.",
+        diagnosis.host_version.as_deref().unwrap_or("of an unknown version"),
+        diagnosis.profile.name(),
+        diagnosis.cuts.iter().filter(|cut| cut.has_landed).count(),
+        plural(diagnosis.cuts.len(), "cut"),
+        count(sent),
+    )
+}
+
+fn cut_name(cut: &Cut) -> String {
+    match &cut.subject {
+        CutSubject::Text(target) => target.to_string(),
+        CutSubject::ServerInstructions(server) => format!("mcp:{server}"),
+        CutSubject::DeferredTool(tool) => format!("defer tool:{tool}"),
+        CutSubject::HiddenTool(tool) => format!("hide tool:{tool}"),
+        CutSubject::HiddenServerTools(server) => format!("hide tools of mcp:{server}"),
+        CutSubject::Setting(entry) => format!("setting {}", entry.name()),
+    }
+}
+
+#[derive(Serialize)]
+struct DiagnosisJson<'a> {
+    ok: bool,
+    host: Option<&'a str>,
+    profile: &'static str,
+    stock: BytesJson,
+    sent: BytesJson,
+    cuts: Vec<CutJson>,
+    findings: Vec<FindingJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct CutJson {
+    name: String,
+    landed: bool,
+}
+
+#[derive(Serialize)]
+struct FindingJson<'a> {
+    cause: &'static str,
+    detail: &'a str,
+    remedy: String,
+    is_note: bool,
+}
+
+pub fn json(diagnosis: &Diagnosis) -> impl Serialize {
+    let cut_json = |cut: &Cut| CutJson { name: cut_name(cut), landed: cut.has_landed };
+    DiagnosisJson {
+        ok: diagnosis.is_sound(),
+        host: diagnosis.host_version.as_deref(),
+        profile: diagnosis.profile.name(),
+        stock: BytesJson::new(diagnosis.stock),
+        sent: BytesJson::new(diagnosis.sent),
+        cuts: diagnosis.cuts.iter().map(cut_json).collect(),
+        findings: diagnosis.findings.iter().map(finding_json).collect(),
+    }
+}
+
+fn finding_json(finding: &Finding) -> FindingJson<'_> {
+    FindingJson {
+        cause: cause_id(finding.cause),
+        detail: &finding.detail,
+        remedy: finding.fix.lines(),
+        is_note: finding.is_note(),
+    }
+}
+
+fn cause_id(cause: Cause) -> &'static str {
+    match cause {
+        Cause::PluginNotLoaded => "plugin_not_loaded",
+        Cause::HooksDisabled => "hooks_disabled",
+        Cause::TurnedOff => "turned_off",
+        Cause::BinaryMissing => "binary_missing",
+        Cause::BinaryVersion => "binary_version",
+        Cause::BadConfig => "bad_config",
+        Cause::HookFailed => "hook_failed",
+        Cause::StateUnwritable => "state_unwritable",
+        Cause::OrganisationGuard => "organisation_guard",
+        Cause::SettingsDrifted => "settings_drifted",
+        Cause::SettingShadowed => "setting_shadowed",
+        Cause::SettingsIgnored => "settings_ignored",
+        Cause::SettingKept => "setting_kept",
+        Cause::SettingWithoutEffect => "setting_without_effect",
+        Cause::ToolSearchOff => "tool_search_off",
+        Cause::HostTooOld => "host_too_old",
+        Cause::HostNotPinned => "host_not_pinned",
+        Cause::Unknown => "unknown",
+    }
+}

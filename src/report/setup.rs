@@ -1,0 +1,46 @@
+//! What `setup` and `uninstall` are about to change, and what they say afterwards.
+
+use crate::install::change::FileChange;
+use crate::install::plan::Plan;
+use crate::support::error::Result;
+use crate::support::terminal;
+
+pub fn print_plan(plan: &Plan) -> Result<()> {
+    for edit in plan.edits.iter().filter(|edit| edit.is_needed()) {
+        terminal::print_diff(&edit.diff())?;
+    }
+    let journal = plan.journal_change()?;
+    for file in plan.plugin.iter().chain([&journal]).filter(|file| file.is_needed()) {
+        terminal::print(&format!("{} {}", verb(file), file.path.display()))?;
+    }
+    for deletion in &plan.deletions {
+        terminal::print(&format!("delete {} ({})", deletion.path.display(), deletion.what))?;
+    }
+    for note in &plan.notes {
+        terminal::print(&format!("* {note}"))?;
+    }
+    if plan.is_empty()? {
+        terminal::print("Nothing to change.")?;
+    }
+    Ok(())
+}
+
+fn verb(change: &FileChange) -> &'static str {
+    match (&change.before, &change.after) {
+        (None, _) => "create",
+        (Some(_), None) => "delete",
+        (Some(_), Some(_)) => "update",
+    }
+}
+
+pub fn installed(plan: &Plan) -> String {
+    format!("Installed, with the {} profile. It applies to new conversations.", plan.profile.name())
+}
+
+pub fn uninstalled(has_marketplace_copy: bool) -> &'static str {
+    if has_marketplace_copy {
+        "Took back what setup wrote. The marketplace copy is still installed."
+    } else {
+        "Uninstalled. `cargo uninstall trimtab` removes the binary."
+    }
+}
