@@ -48,7 +48,7 @@ pub struct Limits {
     pub parts: BTreeMap<String, usize>,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq)]
 pub struct Excess {
     pub request: &'static str,
     pub part: String,

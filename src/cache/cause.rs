@@ -1,6 +1,5 @@
 //! What changed between two requests, and so lost the cache.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::key::{self, MESSAGE_PARAMETERS, Parameter, SPEED, UNCERTAIN_PARAMETERS};
@@ -12,8 +11,7 @@ use crate::support::numbers::plural;
 /// How many changed tools a description names.
 const TOOLS_NAMED: usize = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MissCause {
     Expired,
     Model,

@@ -15,8 +15,7 @@ pub struct Seen {
     pub sent: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Hit,
     /// Its target was sent, but not in a wording that the rule lists.
@@ -25,7 +24,7 @@ pub enum Status {
     Absent,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Outcome {
     pub target: String,
     pub id: String,
@@ -35,7 +34,7 @@ pub struct Outcome {
 }
 
 /// A sentence that no rule replaces and no file records as kept.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unreviewed {
     pub target: String,
     pub fingerprint: String,
@@ -43,7 +42,7 @@ pub struct Unreviewed {
     pub text: String,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Review {
     pub rules: Vec<Outcome>,
     pub unreviewed: Vec<Unreviewed>,

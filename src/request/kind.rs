@@ -1,9 +1,6 @@
 //! The kinds of source that a part of a request can have.
 
-use serde::Serialize;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PartKind {
     Tool,
     /// A definition that goes over the wire, but enters the context only once it is loaded.

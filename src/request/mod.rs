@@ -36,7 +36,7 @@ pub const UNRESOLVED: &str = "trimtab_unresolved";
 pub struct Request(Map<String, Value>);
 
 /// Prompt bytes: the UTF-8 length of each field as compact JSON.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bytes {
     pub tools: usize,
     pub system: usize,

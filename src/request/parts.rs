@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
-
 use super::Request;
 pub use super::kind::PartKind;
 use super::pieces::{Piece, Split};
@@ -16,33 +14,22 @@ const TOOL_PREAMBLE_TOKENS: u64 = 286;
 /// An image is billed by its pixels, up to about this much; its bytes say little.
 const IMAGE_TOKENS: f64 = 1600.0;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Part {
     pub kind: PartKind,
     pub name: String,
     pub bytes: usize,
     pub estimated_tokens: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description_bytes: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub schema_bytes: Option<usize>,
     /// How often a reminder stands again word for word, and what those copies weigh.
-    #[serde(skip_serializing_if = "is_zero")]
     pub repeats: usize,
-    #[serde(skip_serializing_if = "is_zero")]
     pub repeat_bytes: usize,
-    #[serde(skip)]
     pub text: String,
     /// False for a reminder that we do not know. Its name only quotes its opening words, so no
     /// rule can refer to it.
-    #[serde(skip)]
     pub has_id: bool,
-}
-
-fn is_zero(count: &usize) -> bool {
-    *count == 0
 }
 
 impl Part {

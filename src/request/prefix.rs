@@ -2,16 +2,13 @@
 
 use std::fmt;
 
-use serde::Serialize;
 use serde_json::Value;
 
 use super::{BILLING_PREFIX, Request, blocks, json_length, text_of};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lifetime {
-    #[serde(rename = "5m")]
     FiveMinutes,
-    #[serde(rename = "1h")]
     OneHour,
 }
 
@@ -54,7 +51,6 @@ pub struct Block<'a> {
     pub breakpoint: Option<Lifetime>,
 }
 
-#[derive(Serialize)]
 pub struct Breakpoint {
     pub after: String,
     pub lifetime: Lifetime,
