@@ -49,6 +49,7 @@ fn part(kind: PartKind, name: &str, bytes: usize, text: &str) -> Part {
     Part {
         kind,
         name: name.into(),
+        has_id: true,
         bytes,
         estimated_tokens: (bytes as f64 / kind.bytes_per_token()) as u64,
         server: name.split("__").nth(1).map(str::to_owned),
