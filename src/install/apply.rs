@@ -57,8 +57,5 @@ fn take_back(done: &[FileChange], failure: Failure) -> Failure {
             return failure.hint("some changes were made; run the command again to finish");
         }
     }
-    if !failure.hints.is_empty() {
-        return failure;
-    }
-    failure.hint("nothing was changed; mend this, and run the command again")
+    failure.or_hint("nothing was changed; mend this, and run the command again")
 }

@@ -3,9 +3,13 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use crate::policy::rules::pattern;
 use crate::support::error::{Failure, Result};
 use crate::support::files;
 use crate::support::text::{unified_diff, without_bom};
+
+/// A string in double quotes, and the `:` or `=` after it if it is a key.
+const QUOTED_STRING: &str = r#"("(?:[^"\\]|\\.)*")(\s*[:=])?"#;
 
 /// `None` stands for no file.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,22 +37,30 @@ impl FileChange {
     /// The diff goes to terminals and CI logs, and any of the user's own values may be a credential.
     /// So a text value shows only where it is what changes.
     pub fn diff(&self) -> String {
-        let texts = [&self.before, &self.after]
-            .map(|text| without_bom(text.as_deref().unwrap_or_default()).replace("\r\n", "\n"));
-        let strings = crate::policy::rules::pattern(r#"("(?:[^"\\]|\\.)*")(\s*[:=])?"#);
-        let [old, new] = texts.each_ref().map(|text| {
-            strings.find_iter(text).map(|found| found.as_str()).collect::<HashSet<_>>()
-        });
-        let hide = |found: &regex_lite::Captures<'_>| {
-            let is_theirs = found.get(2).is_none()
-                && found[0].len() > 3
-                && old.contains(&found[0])
-                && new.contains(&found[0]);
-            if is_theirs { "\"…\"".to_owned() } else { found[0].to_owned() }
+        let before = for_display(self.before.as_deref());
+        let after = for_display(self.after.as_deref());
+        let strings = pattern(QUOTED_STRING);
+        let strings_before: HashSet<&str> =
+            strings.find_iter(&before).map(|found| found.as_str()).collect();
+        let strings_after: HashSet<&str> =
+            strings.find_iter(&after).map(|found| found.as_str()).collect();
+        let hide_unchanged = |found: &regex_lite::Captures<'_>| {
+            let quoted = &found[0];
+            let is_key = found.get(2).is_some();
+            let is_trivial = quoted.len() <= 3;
+            let is_unchanged = strings_before.contains(quoted) && strings_after.contains(quoted);
+            if is_unchanged && !is_key && !is_trivial {
+                "\"…\"".to_owned()
+            } else {
+                quoted.to_owned()
+            }
         };
-        let [before, after] = texts.each_ref().map(|text| strings.replace_all(text, hide));
         let name = self.path.display().to_string();
-        unified_diff(&before, &after, (&name, &name))
+        unified_diff(
+            &strings.replace_all(&before, hide_unchanged),
+            &strings.replace_all(&after, hide_unchanged),
+            (&name, &name),
+        )
     }
 
     /// Replaces the file in one step, through any symbolic link, keeping its mode and owner.
@@ -74,9 +86,11 @@ impl FileChange {
                 .hint("run the command again"));
         }
         match staged {
-            Some(staged) => drop(
-                staged.persist(&target).map_err(|e| Failure::from(e).within(target.display()))?,
-            ),
+            Some(staged) => {
+                staged
+                    .persist(&target)
+                    .map_err(|error| Failure::from(error).within(target.display()))?;
+            }
             None => fs_err::remove_file(&target)?,
         }
         // Windows cannot open a folder, and needs no such sync.
@@ -85,4 +99,8 @@ impl FileChange {
         }
         Ok(())
     }
+}
+
+fn for_display(text: Option<&str>) -> String {
+    without_bom(text.unwrap_or_default()).replace("\r\n", "\n")
 }

@@ -25,34 +25,54 @@ pub fn drifted(profile: Profile, journal: &Journal, user: &Settings) -> Vec<Stri
 /// Settings for one run that give it this profile, or with `None` undo all that `setup` wrote.
 /// A value that the user set themselves, in any file, stays.
 pub fn overlay(place: &Home, journal: &Journal, profile: Option<Profile>) -> Settings {
-    let user_file = place.config().settings();
-    let files: Vec<_> = place
-        .settings_files()
-        .into_iter()
-        .map(|path| (path == user_file, settings_files::read(&path)))
-        .collect();
-    let wanted =
-        profile.map(|profile| switches::wanted(profile, &journal.groups)).unwrap_or_default();
+    let files = read_settings_files(place);
+    let wanted = match profile {
+        Some(profile) => switches::wanted(profile, &journal.groups),
+        None => Vec::new(),
+    };
 
     let mut overlay = Settings::new();
     for Switch { entry, stock, .. } in switches::wanted(Profile::Minimal, &journal.groups) {
-        let is_ours =
-            |is_user: bool, file| is_user && entry.is_in(file) && journal.settings.contains(&entry);
-        let is_theirs = files
-            .iter()
-            .any(|(is_user, file)| entry.found_in(file).is_some() && !is_ours(*is_user, file));
+        let is_ours_in = |file: &SettingsFile| {
+            file.is_users && entry.is_in(&file.settings) && journal.settings.contains(&entry)
+        };
+        let is_theirs =
+            files.iter().any(|file| entry.found_in(&file.settings).is_some() && !is_ours_in(file));
+        let is_installed = files.iter().any(is_ours_in);
         let is_wanted = wanted.iter().any(|switch| switch.entry == entry);
-        if entry.is_item
-            || is_theirs
-            || is_wanted == files.iter().any(|(is_user, file)| is_ours(*is_user, file))
-        {
+        // Lists from all files are joined, so no overlay can take an item out.
+        if entry.is_item || is_theirs || is_wanted == is_installed {
             continue;
         }
         let value = if is_wanted { entry.value } else { stock };
-        let nest = |value, key: &String| Value::Object(Settings::from_iter([(key.clone(), value)]));
-        if let Value::Object(nested) = entry.path.iter().rev().fold(value, nest) {
-            settings::merge(&mut overlay, nested);
-        }
+        settings::merge(&mut overlay, nested(&entry.path, value));
     }
     overlay
+}
+
+struct SettingsFile {
+    /// Whether it is the user's `settings.json`, the only one that `setup` writes.
+    is_users: bool,
+    settings: Settings,
+}
+
+fn read_settings_files(place: &Home) -> Vec<SettingsFile> {
+    let user_file = place.config().settings();
+    let mut files = Vec::new();
+    for path in place.settings_files() {
+        files.push(SettingsFile {
+            is_users: path == user_file,
+            settings: settings_files::read(&path),
+        });
+    }
+    files
+}
+
+/// Settings that hold only this value, at this path.
+fn nested(path: &[String], value: Value) -> Settings {
+    match path {
+        [] => Settings::new(),
+        [key] => Settings::from_iter([(key.clone(), value)]),
+        [key, rest @ ..] => Settings::from_iter([(key.clone(), nested(rest, value).into())]),
+    }
 }

@@ -44,8 +44,13 @@ fn node_at<'n, 'a>(root: &'n ast::Value<'a>, path: &[String]) -> Option<&'n ast:
 struct Container {
     range: Range<usize>,
     is_list: bool,
-    /// Each member, with its key or, for a string in a list, its value.
-    members: Vec<(Option<String>, Range<usize>)>,
+    members: Vec<Member>,
+}
+
+struct Member {
+    /// Its key or, for a string in a list, its value.
+    name: Option<String>,
+    range: Range<usize>,
 }
 
 pub struct Document<'a> {
@@ -86,24 +91,28 @@ impl Document<'_> {
 
     fn insert(&mut self, path: &[String], key: Option<&String>, value: &str) -> Result<()> {
         let Some(container) = self.container(path)? else { return Ok(()) };
-        let root = self
-            .container(&[])?
-            .and_then(|root| Some(self.space_before(root.members.first()?.1.start)));
+        let root = self.container(&[])?;
+        let first_member = root.as_ref().and_then(|root| root.members.first());
         let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
         // A file on one line stays on one line.
-        let indent =
-            root.map_or(Some("  "), |space| space.rsplit_once('\n').map(|(_, indent)| indent));
+        let indent = match first_member {
+            Some(first) => {
+                self.space_before(first.range.start).rsplit_once('\n').map(|(_, indent)| indent)
+            }
+            None => Some("  "),
+        };
         let line = |depth: usize| {
             indent.map_or(String::new(), |indent| format!("{line_end}{}", indent.repeat(depth)))
         };
         let colon = if indent.is_some() || self.text.contains("\": ") { ": " } else { ":" };
-        let member = key
-            .map_or(String::new(), |key| format!("{}{colon}", Value::from(key.as_str())))
-            + value;
+        let member = match key {
+            Some(key) => format!("{}{colon}{value}", Value::from(key.as_str())),
+            None => value.to_owned(),
+        };
 
-        if let Some((_, last)) = container.members.last() {
-            let addition = format!(",{}{member}", self.space_before(last.start));
-            self.text.insert_str(last.end, &addition);
+        if let Some(last) = container.members.last() {
+            let addition = format!(",{}{member}", self.space_before(last.range.start));
+            self.text.insert_str(last.range.end, &addition);
             return Ok(());
         }
         let inside = container.range.start + 1..container.range.end - 1;
@@ -120,35 +129,33 @@ impl Document<'_> {
 
     fn delete(&mut self, path: &[String], name: &str) -> Result<()> {
         let Some(Container { range, members, .. }) = self.container(path)? else { return Ok(()) };
-        let Some(at) = members.iter().rposition(|(key, _)| key.as_deref() == Some(name)) else {
-            return Ok(());
-        };
-        let own = &members[at].1;
-        if at > 0 {
-            self.text.replace_range(members[at - 1].1.end..own.end, "");
-        } else if let Some((_, next)) = members.get(1) {
-            self.text.replace_range(own.start..next.start, "");
+        let is_named = |member: &Member| member.name.as_deref() == Some(name);
+        let Some(index) = members.iter().rposition(is_named) else { return Ok(()) };
+        let own = &members[index].range;
+        if index > 0 {
+            self.text.replace_range(members[index - 1].range.end..own.end, "");
+        } else if let Some(next) = members.get(1) {
+            self.text.replace_range(own.start..next.range.start, "");
         } else {
-            let filled = self
-                .filled
-                .iter()
-                .position(|filled| filled.path == path)
-                .map(|at| self.filled.remove(at));
-            match (filled, path.split_last()) {
-                (Some(Filled { inside: None, .. }), Some((key, parent))) => {
-                    return self.delete(parent, key);
-                }
-                (filled, _) => {
-                    let inside = filled.and_then(|filled| filled.inside).unwrap_or_default();
-                    self.text.replace_range(range.start + 1..range.end - 1, &inside);
-                }
-            }
+            self.restore_empty(path, range)?;
         }
         Ok(())
     }
 
-    fn space_before(&self, at: usize) -> &str {
-        &self.text[self.text[..at].trim_end().len()..at]
+    /// Takes out a container's only member. A container that we made goes with it.
+    fn restore_empty(&mut self, path: &[String], range: Range<usize>) -> Result<()> {
+        let filled = self.filled.extract_if(.., |filled| filled.path == path).next();
+        let is_ours = filled.as_ref().is_some_and(|filled| filled.inside.is_none());
+        if is_ours && let Some((key, parent)) = path.split_last() {
+            return self.delete(parent, key);
+        }
+        let inside = filled.and_then(|filled| filled.inside).unwrap_or_default();
+        self.text.replace_range(range.start + 1..range.end - 1, &inside);
+        Ok(())
+    }
+
+    fn space_before(&self, offset: usize) -> &str {
+        &self.text[self.text[..offset].trim_end().len()..offset]
     }
 
     fn container(&self, path: &[String]) -> Result<Option<Container>> {
@@ -160,23 +167,31 @@ impl Document<'_> {
         let Some(node) = root.as_ref().and_then(|root| node_at(root, path)) else {
             return Ok(None);
         };
-        let members = match node {
+        let mut members = Vec::new();
+        match node {
             ast::Value::Object(object) => {
-                object.properties.iter().map(|p| (Some(p.name.as_str().into()), span(p))).collect()
+                for property in &object.properties {
+                    let name = Some(property.name.as_str().to_owned());
+                    members.push(Member { name, range: span(property) });
+                }
             }
-            ast::Value::Array(list) => list
-                .elements
-                .iter()
-                .map(|item| (item.as_string_lit().map(|s| s.value.to_string()), span(item)))
-                .collect(),
+            ast::Value::Array(list) => {
+                for item in &list.elements {
+                    let name = item.as_string_lit().map(|string| string.value.to_string());
+                    members.push(Member { name, range: span(item) });
+                }
+            }
             _ => return Err(self.wrong_shape(path, span(node).start)),
-        };
+        }
         Ok(Some(Container { range: span(node), is_list: node.as_array().is_some(), members }))
     }
 
-    fn wrong_shape(&self, path: &[String], at: usize) -> Failure {
-        let failure =
-            position_failure(&self.text, at, &format!("`{}` has the wrong type", path.join(".")));
+    fn wrong_shape(&self, path: &[String], offset: usize) -> Failure {
+        let failure = position_failure(
+            &self.text,
+            offset,
+            &format!("`{}` has the wrong type", path.join(".")),
+        );
         failure.hint("`env` and `permissions` are objects, and `permissions.ask` is a list")
     }
 }

@@ -63,16 +63,18 @@ impl HookCommand<'_> {
     }
 
     pub fn write_plugin(&self, folder: &Path) -> Result<()> {
-        let files = self.files()?;
-        files
-            .iter()
-            .try_for_each(|(path, text)| files::write_private(&folder.join(path), text.as_bytes()))
+        for (path, text) in self.files()? {
+            files::write_private(&folder.join(path), text.as_bytes())?;
+        }
+        Ok(())
     }
 
     fn source(&self) -> Result<String> {
         let mut words =
             vec![self.binary, "hook".as_ref(), "--config-dir".as_ref(), self.config.path()];
-        words.extend(self.trace.into_iter().flat_map(|trace| ["--trace".as_ref(), trace]));
+        if let Some(trace) = self.trace {
+            words.extend(["--trace".as_ref(), trace]);
+        }
         let words = serde_json::to_string(&words).map_err(|error| {
             Failure::from(error).hint("use folders whose names are valid UTF-8")
         })?;

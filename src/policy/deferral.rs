@@ -45,22 +45,26 @@ pub enum NamedIn {
 impl Deferral {
     /// A list for the main conversation, or `None` when nothing in it is news.
     pub fn main_list(&self, list: &str) -> Option<String> {
-        let listed = names(list);
-        match &self.named_in {
-            NamedIn::List { tools }
-                if 2 * tools.iter().filter(|tool| listed.contains(&tool.as_str())).count()
-                    > tools.len() =>
-            {
-                let rest = without(list, |name| self.tools.contains_key(name))?;
-                let last = names(&rest).pop()?;
-                let lines = rest.split('\n').map(|line| match name_of(line) {
-                    Some(name) if name == last => format!("{line}\n{}", self.lines().join("\n")),
-                    _ => line.to_owned(),
-                });
-                Some(lines.collect::<Vec<_>>().join("\n").trim_end().to_owned())
-            }
-            _ => without(list, |name| self.tools.contains_key(name)),
+        let rest = without(list, |name| self.tools.contains_key(name))?;
+        if !self.is_first_list(list) {
+            return Some(rest);
         }
+        let last_tool = names(&rest).pop()?;
+        let mut lines = Vec::new();
+        for line in rest.split('\n') {
+            lines.push(line.to_owned());
+            if name_of(line) == Some(last_tool) {
+                lines.push(self.lines().join("\n"));
+            }
+        }
+        Some(lines.join("\n").trim_end().to_owned())
+    }
+
+    fn is_first_list(&self, list: &str) -> bool {
+        let NamedIn::List { tools } = &self.named_in else { return false };
+        let listed = names(list);
+        let still_listed = tools.iter().filter(|tool| listed.contains(&tool.as_str())).count();
+        2 * still_listed > tools.len()
     }
 
     /// A subagent's list already holds those of our tools that it may use.

@@ -29,7 +29,8 @@ pub fn entry_kind(attachment: &str) -> Option<TargetKind> {
 
 pub fn pieces(listing: &str) -> Vec<Piece<'_>> {
     let mut pieces: Vec<Piece<'_>> = Vec::new();
-    let (mut start, mut end) = (0, 0);
+    let mut start = 0;
+    let mut end = 0;
     for line in listing.split_inclusive('\n') {
         let name = entry_name(line);
         let ends_entry = line.trim().is_empty() && pieces.last().is_some_and(|p| p.name.is_some());
@@ -51,11 +52,15 @@ pub fn by_heading<'a>(
     text: &'a str,
     mut heading: impl FnMut(&'a str) -> Option<&'a str>,
 ) -> Vec<Piece<'a>> {
-    let (mut pieces, mut start, mut end, mut name) = (Vec::new(), 0, 0, None);
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
+    let mut name = None;
     for line in text.split_inclusive('\n') {
         if let Some(next) = heading(line.trim_end()) {
             pieces.push(Piece { name, text: &text[start..end] });
-            (start, name) = (end, Some(next));
+            start = end;
+            name = Some(next);
         }
         end += line.len();
     }
@@ -70,8 +75,9 @@ pub fn servers(text: &str, has_tools: impl Fn(&str) -> bool) -> Vec<Piece<'_>> {
         // A server's own text has headings too, but those read as prose and name no server.
         let name = line.strip_prefix("## ")?;
         let reads_as_id = !name.contains(|c: char| c.is_uppercase() || c == ' ');
-        (std::mem::take(&mut is_first) || reads_as_id || has_tools(&in_tool_names(name)))
-            .then_some(name)
+        let is_server = is_first || reads_as_id || has_tools(&in_tool_names(name));
+        is_first = false;
+        is_server.then_some(name)
     })
 }
 

@@ -51,7 +51,8 @@ impl Family {
         let model = model.to_lowercase();
         let words: Vec<&str> = model.split(|c: char| !c.is_ascii_alphanumeric()).collect();
         // Another vendor's model may have one of these words in its name too.
-        let after_vendor = words.iter().rposition(|&word| word == "claude").map(|at| &words[at..]);
+        let after_vendor =
+            words.iter().rposition(|&word| word == "claude").map(|vendor| &words[vendor..]);
         let is_alias = matches!(words[1..], [] | ["1m", ""]);
         after_vendor.or(is_alias.then_some(&words[..]))?.iter().find_map(|&word| match word {
             "opus" => Some(Self::Opus),

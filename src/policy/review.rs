@@ -60,7 +60,9 @@ impl Review {
             }
         }
         let mut review = Self::default();
-        texts.iter().for_each(|(target, texts)| review.add(target, texts));
+        for (target, texts) in &texts {
+            review.add(target, texts);
+        }
         review
     }
 
@@ -83,14 +85,21 @@ impl Review {
                 });
             }
         }
-        for (at, rule) in file.rules.into_iter().enumerate() {
-            let status = match results.iter().any(|result| result.fired[at]) {
-                true => Status::Hit,
-                false if results.is_empty() => Status::Absent,
-                false => Status::Missed,
+        for (index, rule) in file.rules.into_iter().enumerate() {
+            let status = if results.is_empty() {
+                Status::Absent
+            } else if results.iter().any(|result| result.fired[index]) {
+                Status::Hit
+            } else {
+                Status::Missed
             };
-            let (id, anchor, why) = (rule.id, rule.anchor, rule.why);
-            self.rules.push(Outcome { target: target.to_string(), id, anchor, status, why });
+            self.rules.push(Outcome {
+                target: target.to_string(),
+                id: rule.id,
+                anchor: rule.anchor,
+                status,
+                why: rule.why,
+            });
         }
     }
 

@@ -20,8 +20,12 @@ pub fn rewrite<'a>(text: &'a str, rules: &[Rule]) -> Rewrite<'a> {
     };
     let fired = rules.iter().map(|rule| draft.apply(rule)).collect();
     let text = draft.render();
-    let fates = draft.sentences.into_iter().zip(draft.replacements);
-    let untouched = fates.filter(|(_, new)| new.is_none()).map(|(sentence, _)| sentence).collect();
+    let mut untouched = Vec::new();
+    for (sentence, replacement) in draft.sentences.into_iter().zip(draft.replacements) {
+        if replacement.is_none() {
+            untouched.push(sentence);
+        }
+    }
     Rewrite { text, fired, untouched }
 }
 
@@ -43,7 +47,9 @@ impl Draft<'_> {
                     from = found[0] + 1;
                     continue;
                 };
-                found.iter().for_each(|&at| self.replacements[at] = Some(String::new()));
+                for &index in &found {
+                    self.replacements[index] = Some(String::new());
+                }
                 self.replacements[found[0]] = Some(replacement);
                 if let Some(list) = &rule.list {
                     self.drop_list(found[found.len() - 1], list);
@@ -56,33 +62,37 @@ impl Draft<'_> {
 
     /// The wording's sentences in order. Others may stand between them, and are left alone.
     fn find(&self, wording: &[&str], from: usize) -> Option<Vec<usize>> {
-        let is_free = |at: usize, fingerprint: &str| {
-            self.replacements[at].is_none() && self.sentences[at].matches(fingerprint)
+        let is_free = |index: usize, fingerprint: &str| {
+            self.replacements[index].is_none() && self.sentences[index].matches(fingerprint)
         };
         let mut forward = from..self.sentences.len();
         for fingerprint in wording {
-            forward.find(|&at| is_free(at, fingerprint))?;
+            forward.find(|&index| is_free(index, fingerprint))?;
         }
         // Walking back gives the tightest match, so a common line such as a tag is the nearest one.
         let mut backward = (from..forward.start).rev();
-        let found = wording.iter().rev().map(|print| backward.find(|&at| is_free(at, print)));
-        let mut found: Vec<usize> = found.collect::<Option<_>>()?;
+        let mut found = Vec::new();
+        for fingerprint in wording.iter().rev() {
+            found.push(backward.find(|&index| is_free(index, fingerprint))?);
+        }
         found.reverse();
         Some(found)
     }
 
     /// The replacement with the live values in it, unless it would lose one or be no shorter.
     fn fill(&self, rule: &Rule, wording: &[&str], found: &[usize]) -> Option<String> {
-        let masked = wording.iter().zip(found).filter(|(print, _)| print.starts_with('~'));
-        let slots = masked.flat_map(|(_, &at)| &self.sentences[at].slots);
-        let (mut filled, mut rest) = (String::new(), rule.with.as_str());
+        let masked =
+            wording.iter().zip(found).filter(|(fingerprint, _)| fingerprint.starts_with('~'));
+        let slots = masked.flat_map(|(_, &index)| &self.sentences[index].slots);
+        let mut filled = String::new();
+        let mut rest = rule.with.as_str();
         for (number, value) in (1..).zip(slots) {
             let (before, after) = rest.split_once(&format!("{{{number}}}"))?;
             filled.extend([before, value]);
             rest = after;
         }
         filled.push_str(rest);
-        let stock: usize = found.iter().map(|&at| self.sentences[at].text.len()).sum();
+        let stock: usize = found.iter().map(|&index| self.sentences[index].text.len()).sum();
         (filled.len() < stock).then_some(filled)
     }
 
@@ -99,13 +109,14 @@ impl Draft<'_> {
     }
 
     fn render(&self) -> String {
-        let mut fates = self.sentences.iter().zip(&self.replacements).peekable();
+        let mut pending = self.sentences.iter().zip(&self.replacements).peekable();
         let mut output: Vec<String> = Vec::new();
         let mut after_dropped_line = false;
         for (number, &line) in self.lines.iter().enumerate() {
-            let here: Vec<_> =
-                std::iter::from_fn(|| fates.next_if(|(s, _)| s.line == number)).collect();
-            if here.iter().all(|(_, new)| new.is_none()) {
+            let on_line: Vec<_> =
+                std::iter::from_fn(|| pending.next_if(|(sentence, _)| sentence.line == number))
+                    .collect();
+            if on_line.iter().all(|(_, replacement)| replacement.is_none()) {
                 let is_gap = |line: &str| line.trim().is_empty();
                 let doubles_gap = is_gap(line) && output.last().is_none_or(|last| is_gap(last));
                 if !(after_dropped_line && doubles_gap) {
@@ -114,7 +125,9 @@ impl Draft<'_> {
                 }
                 continue;
             }
-            let texts = here.iter().map(|(sentence, new)| new.as_deref().unwrap_or(sentence.text));
+            let texts = on_line
+                .iter()
+                .map(|(sentence, replacement)| replacement.as_deref().unwrap_or(sentence.text));
             let texts: Vec<&str> = texts.filter(|text| !text.is_empty()).collect();
             after_dropped_line = texts.is_empty();
             if !after_dropped_line {
@@ -137,13 +150,19 @@ mod tests {
 
     /// A rule for `stock`, masked when the replacement has a slot.
     fn rule(stock: &str, with: &str) -> Rule {
-        let print = |s: &Sentence| match &s.masked {
+        let fingerprint = |s: &Sentence| match &s.masked {
             Some(masked) if with.contains('{') => masked.clone(),
             _ => s.exact.clone(),
         };
-        let wording = sentence::split(stock).iter().map(print).collect::<Vec<_>>().join(" ");
-        let (id, anchor, why) = Default::default();
-        Rule { id, anchor, why, replaces: vec![wording], list: None, with: with.into() }
+        let wording = sentence::split(stock).iter().map(fingerprint).collect::<Vec<_>>().join(" ");
+        Rule {
+            id: String::new(),
+            anchor: String::new(),
+            why: String::new(),
+            replaces: vec![wording],
+            list: None,
+            with: with.into(),
+        }
     }
 
     fn check(rule: Rule, text: &str, expected: &str) {
@@ -213,7 +232,7 @@ mod tests {
             prop_assert_eq!(&rewrite(&once.text, &rules).text, &once.text);
             let mut rest = once.text.as_str();
             for sentence in sentence::split(&text) {
-                if !rules.iter().flat_map(Rule::fingerprints).any(|print| sentence.matches(print)) {
+                if !rules.iter().flat_map(Rule::fingerprints).any(|fingerprint| sentence.matches(fingerprint)) {
                     rest = rest.split_once(sentence.text).expect("kept in order").1;
                 }
             }

@@ -121,7 +121,9 @@ mod tests {
             assert_eq!(ids.len(), file.rules.len(), "{target} repeats a rule id");
 
             let lists = file.rules.iter().filter_map(|rule| rule.list.as_ref());
-            file.computed.iter().chain(lists).for_each(|source| drop(pattern(source)));
+            for source in file.computed.iter().chain(lists) {
+                pattern(source);
+            }
 
             let anchors = file.rules.iter().map(|rule| &rule.anchor);
             for anchor in anchors.chain(file.guard.values()).chain(file.keep.values()) {

@@ -59,12 +59,14 @@ pub fn lead(line: &str) -> &str {
 
 fn in_line(line: &str) -> impl Iterator<Item = &str> {
     let body = &line[lead(line).len()..];
-    let (mut sentences, mut start, mut in_code) = (Vec::new(), 0, false);
-    for (at, byte) in body.bytes().enumerate() {
+    let mut sentences = Vec::new();
+    let mut start = 0;
+    let mut in_code = false;
+    for (offset, byte) in body.bytes().enumerate() {
         in_code ^= byte == b'`';
-        if byte == b' ' && !in_code && ends_sentence(&body[start..at]) {
-            sentences.push(&body[start..at]);
-            start = at + 1;
+        if byte == b' ' && !in_code && ends_sentence(&body[start..offset]) {
+            sentences.push(&body[start..offset]);
+            start = offset + 1;
         }
     }
     sentences.push(&body[start..]);
@@ -78,14 +80,15 @@ fn ends_sentence(text: &str) -> bool {
 
 fn slot_ranges(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
-    let (mut ranges, mut at) = (Vec::new(), 0);
-    while at < bytes.len() {
-        match path_length(&bytes[at..]).or_else(|| number_length(&bytes[at..])) {
+    let mut ranges = Vec::new();
+    let mut offset = 0;
+    while offset < bytes.len() {
+        match path_length(&bytes[offset..]).or_else(|| number_length(&bytes[offset..])) {
             Some(length) => {
-                ranges.push(at..at + length);
-                at += length;
+                ranges.push(offset..offset + length);
+                offset += length;
             }
-            None => at += 1,
+            None => offset += 1,
         }
     }
     ranges
@@ -99,9 +102,11 @@ fn path_length(bytes: &[u8]) -> Option<usize> {
 }
 
 fn number_length(bytes: &[u8]) -> Option<usize> {
-    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-    let is_separator = |at: usize| matches!(bytes.get(at), Some(b'.' | b',')) && is_digit(at + 1);
-    is_digit(0).then(|| (0..).take_while(|&at| is_digit(at) || is_separator(at)).count())
+    let is_digit = |offset: usize| bytes.get(offset).is_some_and(u8::is_ascii_digit);
+    let is_separator =
+        |offset: usize| matches!(bytes.get(offset), Some(b'.' | b',')) && is_digit(offset + 1);
+    is_digit(0)
+        .then(|| (0..).take_while(|&offset| is_digit(offset) || is_separator(offset)).count())
 }
 
 #[cfg(test)]

@@ -34,7 +34,9 @@ pub fn merge(lower: &mut Settings, upper: Settings) {
         match (lower.get_mut(&key), value) {
             (Some(Value::Object(lower)), Value::Object(upper)) => merge(lower, upper),
             (Some(Value::Array(lower)), Value::Array(upper)) => lower.extend(upper),
-            (_, value) => drop(lower.insert(key, value)),
+            (_, value) => {
+                lower.insert(key, value);
+            }
         }
     }
 }
@@ -80,7 +82,11 @@ impl Entry {
         self.found_in(settings) == Some(&self.value)
     }
 
+    /// The path of the object or list that holds it.
     pub fn container(&self) -> &[String] {
-        &self.path[..self.path.len().saturating_sub(usize::from(!self.is_item))]
+        if self.is_item {
+            return &self.path;
+        }
+        &self.path[..self.path.len().saturating_sub(1)]
     }
 }

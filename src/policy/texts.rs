@@ -25,21 +25,26 @@ impl Texts {
     /// What the model reads for this text. An empty answer leaves it out.
     pub fn trim(&mut self, target: Target, stock: &str) -> String {
         let sent = match self.own.for_text(&target) {
-            Some(action) if !matches!(action, Action::Cap(_)) => apply(action, stock),
-            cap => {
-                let rules = self.rules(&target);
-                let result = rewrite(stock, &rules);
-                for (rule, _) in rules.iter().zip(&result.fired).filter(|(_, fired)| !**fired) {
-                    self.log.push(format!(
-                        "rule {target}/{} found nothing at {:?}",
-                        rule.id, rule.anchor
-                    ));
-                }
-                cap.map(|cap| apply(cap, &result.text)).unwrap_or(result.text)
+            None => self.apply_shipped_rules(&target, stock),
+            Some(&Action::Cap(limit)) => {
+                apply(&Action::Cap(limit), &self.apply_shipped_rules(&target, stock))
             }
+            Some(action) => apply(action, stock),
         };
         self.seen.push(Seen { target, stock: stock.to_owned(), sent: sent.clone() });
         sent
+    }
+
+    fn apply_shipped_rules(&mut self, target: &Target, stock: &str) -> String {
+        let rules = self.rules(target);
+        let result = rewrite(stock, &rules);
+        for (rule, has_fired) in rules.iter().zip(result.fired) {
+            if !has_fired {
+                self.log
+                    .push(format!("rule {target}/{} found nothing at {:?}", rule.id, rule.anchor));
+            }
+        }
+        result.text
     }
 
     /// One entry of a listing. The shipped rules never touch one that the host did not write.
@@ -49,12 +54,14 @@ impl Texts {
         entry: &listing::Piece<'_>,
         is_foreign: bool,
     ) -> String {
-        let (name, stock) = (target.id.clone(), entry.description());
-        let sent = match self.own.for_text(&target) {
-            own if is_foreign => {
-                own.map_or_else(|| stock.to_owned(), |action| apply(action, stock))
-            }
-            _ => self.trim(target, stock),
+        let name = target.id.clone();
+        let stock = entry.description();
+        let sent = if !is_foreign {
+            self.trim(target, stock)
+        } else if let Some(action) = self.own.for_text(&target) {
+            apply(action, stock)
+        } else {
+            stock.to_owned()
         };
         let line_end = &entry.text[entry.text.trim_end().len()..];
         match sent.as_str() {
@@ -79,13 +86,17 @@ impl Texts {
         // The texts around the entries are logged as one, so that each rule counts once.
         let around = pieces.iter().filter(|piece| piece.name.is_none()).map(|piece| piece.text);
         self.trim(target, &around.collect::<String>());
-        let trimmed = pieces.iter().map(|piece| match piece.name {
-            None => rewrite(piece.text, &rules).text,
-            Some(name) => {
-                self.entry(Target::new(kind, name), piece, foreign.iter().any(|f| f == name))
-            }
-        });
-        trimmed.collect()
+        let mut trimmed = String::new();
+        for piece in &pieces {
+            trimmed += &match piece.name {
+                None => rewrite(piece.text, &rules).text,
+                Some(name) => {
+                    let is_foreign = foreign.iter().any(|foreign_name| foreign_name == name);
+                    self.entry(Target::new(kind, name), piece, is_foreign)
+                }
+            };
+        }
+        trimmed
     }
 
     pub fn server_instructions(&self, text: &str, tools: &[String]) -> String {
@@ -109,7 +120,11 @@ impl Texts {
             match self.compaction {
                 Some(Compaction::Handoff) => {}
                 Some(Compaction::BuiltIn) => rules.clear(),
-                None => rules.iter_mut().for_each(|rule| rule.with.clear()),
+                None => {
+                    for rule in &mut rules {
+                        rule.with.clear();
+                    }
+                }
             }
         }
         rules

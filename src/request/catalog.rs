@@ -10,27 +10,41 @@ use crate::policy::sentence::{self, Sentence};
 /// Fingerprint -> the targets that have such a sentence.
 static OWNERS: LazyLock<HashMap<String, Vec<Target>>> = LazyLock::new(|| {
     let mut owners: HashMap<String, Vec<Target>> = HashMap::new();
-    for target in
-        Target::all().filter(|t| matches!(t.kind, TargetKind::Section | TargetKind::Attachment))
-    {
-        let file = target.rules().unwrap_or_default();
-        let mut prints: HashSet<String> =
-            file.guard.into_keys().chain(file.keep.into_keys()).collect();
-        for rule in &file.rules {
-            prints.extend(rule.fingerprints().map(str::to_owned));
-            // A slot of ours is filled with a number or a path, and both are masked alike.
-            let ours =
-                (1..10).fold(rule.with.clone(), |text, n| text.replace(&format!("{{{n}}}"), "0"));
-            prints.extend(sentence::split(&ours).into_iter().map(|s| s.masked.unwrap_or(s.exact)));
+    for target in Target::all() {
+        if matches!(target.kind, TargetKind::Section | TargetKind::Attachment) {
+            for fingerprint in known_fingerprints(&target) {
+                owners.entry(fingerprint).or_default().push(target.clone());
+            }
         }
-        prints.into_iter().for_each(|print| owners.entry(print).or_default().push(target.clone()));
     }
     owners
 });
 
-fn owners(sentence: &Sentence<'_>, kind: TargetKind) -> Vec<&'static str> {
-    let prints = sentence.masked.iter().chain([&sentence.exact]);
-    let targets = prints.filter_map(|print| OWNERS.get(print)).flatten();
+/// Those of the reviewed sentences, and those of our replacements.
+fn known_fingerprints(target: &Target) -> HashSet<String> {
+    let file = target.rules().unwrap_or_default();
+    let mut fingerprints: HashSet<String> = file.guard.into_keys().collect();
+    fingerprints.extend(file.keep.into_keys());
+    for rule in &file.rules {
+        fingerprints.extend(rule.fingerprints().map(str::to_owned));
+        // A slot of ours is filled with a number or a path, and both are masked alike.
+        let mut replacement = rule.with.clone();
+        for slot in 1..10 {
+            replacement = replacement.replace(&format!("{{{slot}}}"), "0");
+        }
+        for sentence in sentence::split(&replacement) {
+            fingerprints.insert(sentence.masked.unwrap_or(sentence.exact));
+        }
+    }
+    fingerprints
+}
+
+/// The ids of the targets that have one sentence.
+type Owners = Vec<&'static str>;
+
+fn owners(sentence: &Sentence<'_>, kind: TargetKind) -> Owners {
+    let fingerprints = sentence.masked.iter().chain([&sentence.exact]);
+    let targets = fingerprints.filter_map(|fingerprint| OWNERS.get(fingerprint)).flatten();
     targets.filter(|target| target.kind == kind).map(|target| target.id.as_str()).collect()
 }
 
@@ -42,20 +56,32 @@ pub fn attachment(line: &str) -> Option<&'static str> {
 
 /// The section of each paragraph of one system block, where it is known.
 pub fn sections(paragraphs: &[&str]) -> Vec<Option<&'static str>> {
-    let votes: Vec<Vec<Vec<&str>>> = paragraphs
-        .iter()
-        .map(|text| sentence::split(text).iter().map(|s| owners(s, TargetKind::Section)).collect())
-        .collect();
+    let owners_by_paragraph: Vec<Vec<Owners>> =
+        paragraphs.iter().map(|paragraph| section_owners(paragraph)).collect();
     // The lean and the full prompt share sentences. Those that only one section has settle which it is.
-    let is_sole = |owners: &&Vec<&str>| owners.iter().all(|id| *id == owners[0]);
-    let proven: HashSet<&str> = votes.iter().flatten().filter(is_sole).flatten().copied().collect();
-    let elect = |sentences: &Vec<Vec<&'static str>>| {
-        let mut tally: HashMap<&'static str, usize> = HashMap::new();
-        sentences.iter().flatten().for_each(|id| *tally.entry(id).or_default() += 1);
-        tally
-            .into_iter()
-            .max_by_key(|&(id, count)| (proven.contains(id), count, id))
-            .map(|(id, _)| id)
-    };
-    votes.iter().map(elect).collect()
+    let mut certain = HashSet::new();
+    for owners in owners_by_paragraph.iter().flatten() {
+        if let Some(&first) = owners.first()
+            && owners.iter().all(|&id| id == first)
+        {
+            certain.insert(first);
+        }
+    }
+    owners_by_paragraph.iter().map(|sentences| likeliest_section(sentences, &certain)).collect()
+}
+
+fn section_owners(paragraph: &str) -> Vec<Owners> {
+    let sentences = sentence::split(paragraph);
+    sentences.iter().map(|sentence| owners(sentence, TargetKind::Section)).collect()
+}
+
+/// A section that is certainly in the block wins, and then the one with the most sentences here.
+fn likeliest_section(sentences: &[Owners], certain: &HashSet<&str>) -> Option<&'static str> {
+    let mut counts: HashMap<&'static str, usize> = HashMap::new();
+    for &id in sentences.iter().flatten() {
+        *counts.entry(id).or_default() += 1;
+    }
+    let (id, _) =
+        counts.into_iter().max_by_key(|&(id, count)| (certain.contains(id), count, id))?;
+    Some(id)
 }

@@ -17,7 +17,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use self::origin::Mode;
-use crate::support::error::{Failure, Result};
+use crate::support::error::{Failure, FailureKind, Result};
 use crate::support::numbers::MIB;
 
 /// Four times what the Messages API accepts.
@@ -54,7 +54,8 @@ impl Request {
             Value::Object(body) if body.get("messages").is_some_and(Value::is_array) => {
                 Ok(Self(body))
             }
-            _ => Err(Failure::new("this is no Messages request: it has no list of `messages`")),
+            _ => Err(Failure::new("this is not a Messages request: it has no list of `messages`")
+                .kind(FailureKind::Malformed)),
         }
     }
 

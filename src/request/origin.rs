@@ -54,16 +54,27 @@ pub struct Origin {
 impl Origin {
     /// Why sizes measured under `other` may not be comparable.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        let mode = |origin: &Self| origin.mode.map(|mode| mode.to_string());
-        let pairs = [
-            ("modes", mode(self), mode(other)),
-            ("models", self.model.clone(), other.model.clone()),
-            ("login kinds", self.login.clone(), other.login.clone()),
+        let differences = [
+            difference("modes", self.mode, other.mode),
+            difference("models", self.model.as_ref(), other.model.as_ref()),
+            difference("login kinds", self.login.as_ref(), other.login.as_ref()),
         ];
-        let differing = pairs.into_iter().filter_map(|(what, budget, request)| {
-            let (budget, request) = (budget?, request?);
-            (budget != request).then(|| format!("the {what} differ ({budget} in the budget, {request} here), so the sizes are not comparable"))
-        });
-        differing.collect()
+        differences.into_iter().flatten().collect()
     }
+}
+
+/// What is unknown on either side does not count as different.
+fn difference<T: PartialEq + std::fmt::Display>(
+    what: &str,
+    in_budget: Option<T>,
+    in_request: Option<T>,
+) -> Option<String> {
+    let in_budget = in_budget?;
+    let in_request = in_request?;
+    if in_budget == in_request {
+        return None;
+    }
+    Some(format!(
+        "the {what} differ ({in_budget} in the budget, {in_request} here), so the sizes are not comparable"
+    ))
 }

@@ -13,8 +13,8 @@ pub enum Lifetime {
 }
 
 impl Lifetime {
-    fn of(marked: Option<&Value>) -> Option<Self> {
-        let marker = marked.filter(|marker| marker.is_object())?;
+    fn from_marker(marker: Option<&Value>) -> Option<Self> {
+        let marker = marker.filter(|marker| marker.is_object())?;
         Some(if marker["ttl"] == "1h" { Self::OneHour } else { Self::FiveMinutes })
     }
 
@@ -37,9 +37,9 @@ pub enum Position {
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Tool(at) => write!(f, "tools[{at}]"),
-            Self::System(at) => write!(f, "system[{at}]"),
-            Self::Message(message, at) => write!(f, "messages[{message}].content[{at}]"),
+            Self::Tool(index) => write!(f, "tools[{index}]"),
+            Self::System(index) => write!(f, "system[{index}]"),
+            Self::Message(message, index) => write!(f, "messages[{message}].content[{index}]"),
         }
     }
 }
@@ -49,6 +49,18 @@ pub struct Block<'a> {
     pub role: &'a str,
     pub value: &'a Value,
     pub breakpoint: Option<Lifetime>,
+}
+
+impl<'a> Block<'a> {
+    fn new(place: Position, role: &'a str, value: &'a Value) -> Self {
+        Self { place, role, value, breakpoint: Lifetime::from_marker(value.get("cache_control")) }
+    }
+
+    fn can_be_breakpoint(&self) -> bool {
+        let is_thinking =
+            matches!(self.value["type"].as_str(), Some("thinking" | "redacted_thinking"));
+        !is_thinking && text_of(self.value) != Some("")
+    }
 }
 
 pub struct Breakpoint {
@@ -64,49 +76,40 @@ pub fn is_billing(block: &Value) -> bool {
 
 /// The blocks of the cache key, in order. Deferred tools are outside it, as is a leading billing block.
 pub fn key_blocks(request: &Request) -> Vec<Block<'_>> {
-    let tools =
-        request.tools().iter().enumerate().filter(|(_, tool)| tool["defer_loading"] != true);
-    let system =
-        request.system().iter().enumerate().filter(|(at, block)| *at > 0 || !is_billing(block));
-    let messages = request.messages().iter().enumerate().flat_map(|(number, message)| {
-        let role = message["role"].as_str().unwrap_or_default();
-        blocks(message.get("content"))
-            .iter()
-            .enumerate()
-            .map(move |(at, block)| (Position::Message(number, at), role, block))
-    });
-    let all = tools
-        .map(|(at, tool)| (Position::Tool(at), "", tool))
-        .chain(system.map(|(at, block)| (Position::System(at), "", block)));
-    let mut blocks: Vec<Block<'_>> = all
-        .chain(messages)
-        .map(|(place, role, value)| Block {
-            place,
-            role,
-            value,
-            breakpoint: Lifetime::of(value.get("cache_control")),
-        })
-        .collect();
-
-    let can_carry = |block: &&mut Block<'_>| {
-        !matches!(block.value["type"].as_str(), Some("thinking" | "redacted_thinking"))
-            && text_of(block.value) != Some("")
-    };
-    if let Some(last) = blocks.iter_mut().rfind(can_carry) {
-        last.breakpoint = last.breakpoint.or(Lifetime::of(request.body().get("cache_control")));
+    let mut key = Vec::new();
+    for (index, tool) in request.tools().iter().enumerate() {
+        if tool["defer_loading"] != true {
+            key.push(Block::new(Position::Tool(index), "", tool));
+        }
     }
-    blocks
+    for (index, block) in request.system().iter().enumerate() {
+        if index > 0 || !is_billing(block) {
+            key.push(Block::new(Position::System(index), "", block));
+        }
+    }
+    for (message_index, message) in request.messages().iter().enumerate() {
+        let role = message["role"].as_str().unwrap_or_default();
+        for (index, block) in blocks(message.get("content")).iter().enumerate() {
+            key.push(Block::new(Position::Message(message_index, index), role, block));
+        }
+    }
+
+    // A marker on the request itself stands for one on its last block.
+    if let Some(last) = key.iter_mut().rfind(|block| block.can_be_breakpoint()) {
+        let automatic = Lifetime::from_marker(request.body().get("cache_control"));
+        last.breakpoint = last.breakpoint.or(automatic);
+    }
+    key
 }
 
 pub fn breakpoints(request: &Request) -> Vec<Breakpoint> {
+    let mut breakpoints = Vec::new();
     let mut prefix_bytes = 0;
-    let marked = key_blocks(request).into_iter().filter_map(|block| {
+    for block in key_blocks(request) {
         prefix_bytes += json_length(block.value);
-        Some(Breakpoint {
-            after: block.place.to_string(),
-            lifetime: block.breakpoint?,
-            prefix_bytes,
-        })
-    });
-    marked.collect()
+        if let Some(lifetime) = block.breakpoint {
+            breakpoints.push(Breakpoint { after: block.place.to_string(), lifetime, prefix_bytes });
+        }
+    }
+    breakpoints
 }

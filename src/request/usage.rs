@@ -101,15 +101,15 @@ impl Usage {
     pub fn tokens(&self) -> Tokens {
         let count = |count: Option<u32>| u64::from(count.unwrap_or(0));
         let writes = self.cache_creation.unwrap_or_default();
-        let long = count(writes.ephemeral_1h_input_tokens);
+        let one_hour = count(writes.ephemeral_1h_input_tokens);
         // Old transcripts have only the sum, from when every write lasted five minutes.
-        let unsplit = count(self.cache_creation_input_tokens).saturating_sub(long);
+        let unsplit = count(self.cache_creation_input_tokens).saturating_sub(one_hour);
         Tokens {
             input: count(self.input_tokens),
             output: count(self.output_tokens),
             cache_read: count(self.cache_read_input_tokens),
             cache_write_5m: count(writes.ephemeral_5m_input_tokens).max(unsplit),
-            cache_write_1h: long,
+            cache_write_1h: one_hour,
         }
     }
 }

@@ -244,7 +244,7 @@ fn bad_input_is_a_clear_error() {
     let home = Scratch::new();
     for (text, words) in [
         ("{\"messages\": [\n{\"role\"".into(), "cut short: EOF while parsing an object at line 2"),
-        ("{\"name\": \"kite\"}".into(), "no Messages request"),
+        ("{\"name\": \"kite\"}".into(), "not a Messages request"),
         ("kite".into(), "not JSON"),
         ("{\"format\": 2, \"request\": {}}".into(), "upgrade trimtab"),
         ("[".repeat(500), "recursion limit"),

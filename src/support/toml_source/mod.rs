@@ -12,7 +12,6 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use self::mistake::Mistake;
 pub use self::mistake::{find_word, is_same_word, position_failure};
 use self::reader::{FORMAT_KEY, Reader};
 use super::error::{Failure, Result};
@@ -55,7 +54,7 @@ impl<'a> TomlFile<'a> {
         let value = self.top_level_value(table_name);
         let Some(table) = value.and_then(|value| value.get_ref().as_table()) else { return Ok(()) };
         reader::require_distinct_keys(self.text, table, meaning)
-            .map_err(|mistake: Mistake| mistake.into_failure(self.text))
+            .map_err(|mistake| mistake.into_failure(self.text))
     }
 
     fn top_level_value(&self, name: &str) -> Option<&Spanned<DeValue<'a>>> {
