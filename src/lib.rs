@@ -1,5 +1,5 @@
 //! The code behind the `trimtab` binary, its tests and its benchmarks. This is no public API.
-//! `docs/architecture.md` maps the modules.
+//! `CONTRIBUTING.md` maps the modules.
 
 pub mod analysis;
 #[forbid(clippy::disallowed_methods, clippy::disallowed_types)]

@@ -41,7 +41,7 @@ impl PartKind {
         }
     }
 
-    /// Measured on the tokenizer of the 4.7 and later models; see `docs/request.md`.
+    /// Measured on the tokenizer of the 4.7 and later models; see `docs/reference/model.md`.
     pub fn bytes_per_token(self) -> f64 {
         match self {
             Self::Tool | Self::DeferredTool | Self::McpToolNames => 2.74,

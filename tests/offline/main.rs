@@ -11,6 +11,7 @@ mod install;
 mod invented;
 mod launch;
 mod layers;
+mod manual;
 mod outputs;
 #[path = "../shared/packing.rs"]
 mod packing;

@@ -12,6 +12,7 @@ mod fail_open;
 mod guard;
 mod guard_rails;
 mod live;
+mod manual;
 mod misses;
 mod own_prompt;
 #[path = "../shared/packing.rs"]

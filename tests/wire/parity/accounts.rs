@@ -74,7 +74,7 @@ static HANDOFF: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?s)<system-reminder>\n{framed}\n</system-reminder>|{framed}|{handoff}"))
         .unwrap()
 });
-/// Once the git status is trimmed, a resume sends it again if it has changed. `docs/prompt.md` says so.
+/// Once the git status is trimmed, a resume sends it again if it has changed. `docs/reference/model.md` says so.
 static REREAD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?s)^<system-reminder>\nThe session context was re-read.*</system-reminder>\\s*$")
         .unwrap()

@@ -1,0 +1,113 @@
+//! Produces each `<!-- sample: NAME -->` of the manual by running the binary on invented input.
+
+use regex_lite::Regex;
+use serde_json::json;
+
+use super::pages::Page;
+use super::{all_pages, history};
+use crate::ran::Ran;
+use crate::scratch::{BINARY, CONFIG, SETUP, Scratch};
+use crate::snapshots::hook;
+
+/// The command and what it printed, as a terminal would show them.
+#[track_caller]
+fn run(home: &Scratch, args: &str, exit_code: i32) -> String {
+    let mut command = home.command(BINARY, args);
+    let ran = Ran::run(command.env("TZ", "UTC").env("COLUMNS", "100")).exits(exit_code);
+    let mut shown = format!("$ trimtab {args}\n{}{}", ran.stdout, ran.stderr);
+    for folder in [home.path("").canonicalize().unwrap(), home.path("")] {
+        shown = shown.replace(folder.to_str().unwrap().trim_end_matches('/'), "~");
+    }
+    shown.lines().map(|line| format!("{}\n", line.trim_end())).collect()
+}
+
+/// Keeps the first of the lines that each name one file of the plugin.
+fn without_plugin_files(shown: &str) -> String {
+    let lines = Regex::new(r"(.*/skills/trimtab/.*\n)(.*/skills/trimtab/.*\n)+").unwrap();
+    lines.replace(shown, "$1...\n").into_owned()
+}
+
+fn on_history(home: &Scratch, args: &str) -> String {
+    history::write(home);
+    run(home, args, 0)
+}
+
+fn outgrown_budget(home: &Scratch) -> String {
+    home.write("request.json", history::first_request(6000).to_string());
+    home.succeeds("check request.json --init");
+    home.write("request.json", history::first_request(9500).to_string());
+    run(home, "check request.json", 1)
+}
+
+fn saved_handoff(home: &Scratch) -> String {
+    let prompts = ["Why does the kite's tail tangle?", "Mend it, but leave the bridle alone."];
+    let mut events = vec![json!({"kind": "open"})];
+    for prompt in prompts {
+        events
+            .push(json!({"kind": "prompt", "text": prompt, "origin": "composer", "isMeta": false}));
+    }
+    let texts = prompts.map(|prompt| json!({"text": prompt, "isToolResult": false}));
+    let edit =
+        json!({"tool": "Edit", "input": {"file_path": "/kites/tail.rs"}, "hasSucceeded": true});
+    events.push(json!({
+        "kind": "handoff", "isCompacting": true, "texts": texts, "calls": [edit],
+        "notes": "The tail was too long. It is shorter now, and the tests pass.",
+    }));
+    let call = home.write("call.json", hook::call("kites", &events).to_string());
+    Ran::run(home.command(BINARY, "hook").stdin(std::fs::File::open(call).unwrap())).ok();
+    let mut saved = fs_err::read_dir(home.path(".claude/trimtab/handoffs")).unwrap();
+    fs_err::read_to_string(saved.next().unwrap().unwrap().path()).unwrap()
+}
+
+fn produce(name: &str) -> String {
+    let home = Scratch::new();
+    match name {
+        "setup" => without_plugin_files(&run(&home, "setup --dry-run", 0)),
+        "minimal" => {
+            home.succeeds(SETUP);
+            run(&home, "setup --profile minimal --dry-run", 0)
+        }
+        "uninstall" => {
+            home.succeeds(SETUP);
+            without_plugin_files(&run(&home, "uninstall --yes", 0))
+        }
+        "config-mistake" => {
+            home.write(CONFIG, "[tools]\n\"mcp__tracker__*\" = \"defr\"\n");
+            run(&home, "setup --dry-run", 2)
+        }
+        "inspect" => on_history(&home, "inspect 5b1d --request 4"),
+        "cache" => on_history(&home, "cache"),
+        "advise" => on_history(&home, "advise"),
+        "measure" => on_history(&home, "measure 5b1d"),
+        "check" => outgrown_budget(&home),
+        "handoff" => saved_handoff(&home),
+        _ => panic!("nothing produces the sample {name:?}"),
+    }
+}
+
+#[test]
+fn every_sample_is_what_the_binary_prints() {
+    let mut checked = 0;
+    for page in all_pages() {
+        let fresh = page.with_samples("sample", |name, _| {
+            checked += 1;
+            produce(name)
+        });
+        page.require(&fresh);
+    }
+    assert!(checked >= 10, "only {checked} samples were found");
+}
+
+#[test]
+fn every_example_of_a_config_is_accepted() {
+    let example = Regex::new(r"(?s)```toml\n(.*?)```").unwrap();
+    for path in ["docs/guide/everyday.md", "docs/reference/config.md"] {
+        let page = Page::read(path);
+        assert!(example.is_match(&page.text), "{path} has no example");
+        for found in example.captures_iter(&page.text) {
+            let home = Scratch::new();
+            home.write(CONFIG, &found[1]);
+            home.succeeds("setup --dry-run");
+        }
+    }
+}
