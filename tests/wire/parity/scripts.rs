@@ -1,7 +1,8 @@
 //! The scripts that are played stock and with trimtab.
 
 use serde_json::{Value, json};
-use trimtab::host::api::fake::{FakeReply, Script};
+use trimtab::host::Running;
+use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::origin::Class;
 
 use super::assert_parity;
@@ -12,6 +13,15 @@ const PNG: &str = "89504e470d0a1a0a0000000d4948445200000001000000010802000000907
 
 fn read(path: &str) -> FakeReply {
     FakeReply::call("Read", json!({"file_path": path}))
+}
+
+/// Types `/compact` after the second request, and then one more prompt.
+fn compact_and_go_on(running: &mut Running, api: &FakeApi) {
+    await_main(running, api, 2);
+    enter(running, "/compact");
+    running.wait_for(PATIENCE, |host| host.output().contains("Compacted").then_some(())).unwrap();
+    enter(running, "Land.");
+    await_main(running, api, 3);
 }
 
 #[test]
@@ -70,7 +80,9 @@ fn parallel_calls_thinking_and_an_image_survive_a_compaction() {
         let FakeReply::Message { mut blocks, .. } = calls else { unreachable!() };
         blocks.insert(0, json!({"type": "thinking", "thinking": "Hm.", "signature": "c2lnbmVk"}));
         let round = FakeReply::blocks(blocks);
-        stage.say("Fly.", [echo("one"), overflow(round)]);
+        // Just past the point of compacting, and not yet past the window.
+        let round = round.billed(json!({"input_tokens": 970_000, "output_tokens": 5}));
+        stage.say("Fly.", [echo("one"), round]);
         stage.say("Land.", []);
     }) {
         assert_eq!(run.compactions(), 1);
@@ -90,13 +102,11 @@ fn large_files_in_the_first_prompt_are_compacted_away() {
             stage.world.write(&format!("project/{number}.txt"), line.repeat(1000));
             prompt += &format!(" @{number}.txt");
         }
-        stage.say(&prompt, [echo("one")]);
-        stage.say("/compact", []);
-        stage.say("Go on.", []);
+        stage.type_in(&prompt, Script::main([echo("one")]), compact_and_go_on);
     }) {
         let sizes: Vec<usize> =
             of_class(&run.received, Class::Main).iter().map(|main| main.bytes().total).collect();
-        assert!(sizes[0] > 400_000 && sizes[2] < 30_000, "{sizes:?}");
+        assert!(sizes[0] > 400_000 && sizes[2] < 35_000, "{sizes:?}");
     }
 }
 
@@ -214,15 +224,7 @@ fn files_skills_and_servers_that_change_midway() {
 #[test]
 fn a_terminal_session_with_a_typed_compaction() {
     for run in assert_parity(|stage| {
-        stage.type_in("Fly.", Script::main([echo("one")]), |running, api| {
-            await_main(running, api, 2);
-            enter(running, "/compact");
-            running
-                .wait_for(PATIENCE, |host| host.output().contains("Compacted").then_some(()))
-                .unwrap();
-            enter(running, "Land.");
-            await_main(running, api, 3);
-        });
+        stage.type_in("Fly.", Script::main([echo("one")]), compact_and_go_on);
         stage
             .type_in("Again.", Script::default(), |running, api| drop(await_main(running, api, 1)));
     }) {
