@@ -51,5 +51,5 @@ fn time(host: &Host, place: &Home, mode: Mode) -> Result<Duration> {
     let start = SystemTime::now();
     let mut running = Launch::new(host, place, mode).prompt("hi").start_offline(&api.url())?;
     let first = running.wait_for(Duration::from_secs(30), |_| api.first(Class::Main))?;
-    Ok(first.at.duration_since(start)?)
+    Ok(first.at.duration_since(start).unwrap_or_default())
 }

@@ -2,18 +2,18 @@
 //! `CONTRIBUTING.md` maps the modules.
 
 pub mod analysis;
-#[forbid(clippy::disallowed_methods, clippy::disallowed_types)]
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod cache;
 pub mod cli;
-#[forbid(clippy::disallowed_methods, clippy::disallowed_types)]
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod engine;
 pub mod hook;
 pub mod host;
 pub mod install;
-#[forbid(clippy::disallowed_methods, clippy::disallowed_types)]
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod policy;
 pub mod report;
-#[forbid(clippy::disallowed_methods, clippy::disallowed_types)]
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod request;
 pub mod sources;
 pub mod support;

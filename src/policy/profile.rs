@@ -2,35 +2,19 @@
 
 use std::sync::LazyLock;
 
-use clap::builder::PossibleValue;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::own_rules::ActionTable;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Profile {
+    /// Shorten Claude Code's text and defer rarely used tools; switch nothing off
     #[default]
     Lean,
+    /// Also switch off what many never use
     Minimal,
-}
-
-// Not derived, because the derive allows lints that this layer forbids.
-impl clap::ValueEnum for Profile {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Lean, Self::Minimal]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(match self {
-            Self::Lean => PossibleValue::new("lean")
-                .help("Shorten Claude Code's text and defer rarely used tools; switch nothing off"),
-            Self::Minimal => {
-                PossibleValue::new("minimal").help("Also switch off what many never use")
-            }
-        })
-    }
 }
 
 /// What a profile does beyond the shipped rules.

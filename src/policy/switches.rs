@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use clap::builder::PossibleValue;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -33,35 +32,21 @@ const GUARDED_COMMANDS: [&str; 20] = [
     "docker push*",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Group {
+    /// Our Concise output style
     Concise,
+    /// Our role agents in place of the built-in ones
     Agents,
+    /// Ask before a recursive rm, a push, a release or a package publish
     Guards,
+    /// Never compact
     NoCompact,
+    /// The lean prompt on the 4.x models, which drops three guard rails
     ShortPrompt,
-}
-
-// Not derived, because the derive allows lints that this layer forbids.
-impl clap::ValueEnum for Group {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Concise, Self::Agents, Self::Guards, Self::NoCompact, Self::ShortPrompt]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(match self {
-            Self::Concise => PossibleValue::new("concise").help("Our Concise output style"),
-            Self::Agents => {
-                PossibleValue::new("agents").help("Our role agents in place of the built-in ones")
-            }
-            Self::Guards => PossibleValue::new("guards")
-                .help("Ask before a recursive rm, a push, a release or a package publish"),
-            Self::NoCompact => PossibleValue::new("no-compact").help("Never compact"),
-            Self::ShortPrompt => PossibleValue::new("short-prompt")
-                .help("The lean prompt on the 4.x models, which drops three guard rails"),
-        })
-    }
 }
 
 pub struct Switch {
