@@ -128,9 +128,19 @@ fn the_repository_holds_no_run_of_the_hosts_words() {
     let runs: std::collections::HashSet<_> =
         stock.iter().flat_map(|words| words.windows(7)).collect();
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut pending = ["rules", "src", "tests", "docs", "plugin/hooks", "plugin/tests"]
-        .map(|p| root.join(p))
-        .to_vec();
+    let mut pending = [
+        "rules",
+        "src",
+        "tests",
+        "docs",
+        "plugin/hooks",
+        "plugin/tests",
+        "prompts",
+        "README.md",
+        "CONTRIBUTING.md",
+    ]
+    .map(|p| root.join(p))
+    .to_vec();
     let mut copied = Vec::new();
     while let Some(path) = pending.pop() {
         pending.extend(
