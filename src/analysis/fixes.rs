@@ -2,6 +2,7 @@
 
 use crate::cache::cause::MissCause;
 use crate::policy::fix::{Change, Fix, Rule, RuleKind, quoted_key};
+use crate::policy::rewrite::rewrite;
 use crate::policy::rules::{Target, TargetKind};
 use crate::policy::{deferral, listing};
 use crate::request::parts::{Part, PartKind};
@@ -55,8 +56,9 @@ fn setup_would_cut(part: &Part) -> bool {
         _ => return false,
     };
     let rules = Target::new(kind, &part.name).rules().unwrap_or_default().rules;
-    // An anchor of one word could as well be in a text that is already trimmed.
-    rules.iter().any(|rule| rule.anchor.contains(' ') && part.text.contains(&rule.anchor))
+    let entry = listing::Piece { name: None, text: &part.text };
+    let text = if kind == TargetKind::Skill { entry.description() } else { &part.text };
+    rewrite(text, &rules).fired.contains(&true)
 }
 
 /// A rule needs an id to name the reminder by, and a listing is cut entry by entry.

@@ -48,7 +48,11 @@ impl HistoryArgs {
         for warning in &history.warnings {
             terminal::warn(warning);
         }
-        if history.chains.is_empty() {
+        let has_filter = self.project.is_some() || self.session.is_some() || self.since.is_some();
+        if history.chains.is_empty() && self.paths.is_empty() && !has_filter {
+            let folder = ConfigDir::of_user()?.projects();
+            terminal::warn(&format!("found no billed request in {}", folder.display()));
+        } else if history.chains.is_empty() {
             terminal::warn("found no billed request; check the paths and filters");
         }
         Ok(history)

@@ -68,7 +68,8 @@ fn announce(home: &Home, route: &str) {
     ));
     if !is_trusted {
         terminal::note(
-            "Claude Code does not trust this folder, so the project's settings stay unloaded",
+            "Claude Code does not trust this folder, so its CLAUDE.md, settings and MCP servers are left out. \
+             To include them, start `claude` here once and trust the folder.",
         );
     }
 }

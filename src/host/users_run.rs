@@ -95,6 +95,8 @@ fn read_settings(json_or_path: &OsStr) -> Result<Settings> {
     if text.trim_start().starts_with('{') {
         return settings::parse(&text);
     }
-    let absent = || Failure::new("is neither JSON nor a file").hint("give it a settings file");
+    let absent = || {
+        Failure::new(format!("{text} is neither JSON nor a file")).hint("give it a settings file")
+    };
     settings::parse(&files::read_optional(Path::new(json_or_path))?.ok_or_else(absent)?)
 }

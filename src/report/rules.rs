@@ -18,7 +18,7 @@ pub fn text(coverage: &RuleCoverage) -> String {
         text += &format!("\n  {}\n", sentence.text);
     }
     text += &format!(
-        "Claude Code {}: {} hit, {} missed, {} had no target. ",
+        "Claude Code {}: {} hit, {} missed, {} whose target was not sent. ",
         coverage.host_version.as_deref().unwrap_or("of an unknown version"),
         plural(review.count(Status::Hit), "rule"),
         review.count(Status::Missed),

@@ -35,3 +35,10 @@ fn so_does_one_in_a_budget() {
         home.refuses("check capture.json").says("line 3,").says("same key");
     }
 }
+
+#[test]
+fn a_top_level_key_under_a_table_is_told_where_it_belongs() {
+    let home = Scratch::new();
+    home.write(CONFIG, "[skills]\nkite = 'collapse'\ncompaction = 'built-in'");
+    home.refuses(SETUP).says("`compaction` belongs at the top of the file");
+}

@@ -10,6 +10,9 @@ use crate::policy::own_rules::{Action, ActionTable};
 use crate::support::error::Failure;
 use crate::support::toml_source::{TomlFile, find_word};
 
+/// A line that is added at the end of the file lands in its last table.
+const TOP_LEVEL_KEYS: [&str; 3] = ["profile", "compaction", "role_agents"];
+
 pub fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ActionTable, D::Error> {
     read(deserializer, &["stock", "drop"], TableForm::Replace)
 }
@@ -65,7 +68,13 @@ impl<'de> Visitor<'de> for TableReader {
     fn visit_map<A: MapAccess<'de>>(self, mut rules: A) -> Result<ActionTable, A::Error> {
         let mut table = ActionTable::new();
         while let Some(pattern) = rules.next_key::<String>()? {
-            table.insert(pattern.trim().to_owned(), rules.next_value_seed(self.0)?);
+            let action = rules.next_value_seed(self.0);
+            if action.is_err() && find_word(&pattern, &TOP_LEVEL_KEYS).is_some() {
+                let message =
+                    format!("`{pattern}` belongs at the top of the file, above any [table]");
+                return Err(A::Error::custom(message));
+            }
+            table.insert(pattern.trim().to_owned(), action?);
         }
         Ok(table)
     }

@@ -20,13 +20,17 @@ use self::rebuild::Recording;
 use self::row::{RequestRow, Row};
 use super::loaded::{LoadedRequest, Pick};
 use crate::request::origin::Class;
-use crate::support::error::Result;
+use crate::support::error::{Failure, Result};
 use crate::support::numbers::MIB;
 
 /// Whether a file is lines of rows, not one JSON document.
 pub fn is_transcript(path: &Path) -> Result<bool> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl")) {
         return Ok(true);
+    }
+    if path.try_exists().is_ok_and(|exists| !exists) {
+        let message = format!("there is no file named {}", path.display());
+        return Err(Failure::new(message).hint("check the name; `trimtab capture` saves a request"));
     }
     // Looking into a pipe would use it up.
     if !fs_err::metadata(path)?.is_file() {
