@@ -22,6 +22,8 @@ static IDS: LazyLock<Regex> = LazyLock::new(|| {
         r"\ba[0-9a-f]{16}\b",
         r"(ID: |<task-id>|/tasks/|[Tt]ask |shell )b[0-9a-z]{8}\b",
         r"/plans/[a-z0-9-]+\.md",
+        // After a compaction, files that were read together are listed in no fixed order.
+        r"project/[0-9]\.txt",
         r"(duration_ms|_tokens)(: |>)[0-9]+",
     ];
     Regex::new(&patterns.join("|")).unwrap()
