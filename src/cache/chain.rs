@@ -36,6 +36,8 @@ pub struct BilledRequest {
 /// What one model was paid within a request.
 pub struct Charge<'a> {
     pub model: &'a str,
+    /// False for a call that was made inside the request.
+    pub is_request: bool,
     pub tokens: Tokens,
     /// `None` for a model without a price.
     pub cost_usd: Option<f64>,
@@ -54,6 +56,13 @@ pub struct Chain {
     pub file: PathBuf,
     pub session: String,
     pub is_subagent: bool,
+    /// The conversation's title or first prompt, or the description of a subagent.
+    pub title: Option<String>,
+    pub conversation_title: Option<String>,
+    /// The working folder in which it began.
+    pub folder: Option<String>,
+    /// The folder of the conversation's repository, or the nearest thing to it that is known.
+    pub project: String,
     pub replies: Vec<BilledRequest>,
 }
 
@@ -137,13 +146,14 @@ impl BilledRequest {
     pub fn charges<'a>(&'a self, prices: &'a Prices) -> impl Iterator<Item = Charge<'a>> {
         let charge = move |model: &'a str, tokens: Tokens, fees_usd: f64| {
             let rates = prices.rates(model, self.start, tokens.prompt(), self.terms);
-            Charge { model, tokens, cost_usd: rates.map(|rates| rates.cost(tokens) + fees_usd) }
+            let cost_usd = rates.map(|rates| rates.cost(tokens) + fees_usd);
+            Charge { model, is_request: false, tokens, cost_usd }
         };
         let own = charge(&self.model, self.tokens, f64::from(self.web_searches) * WEB_SEARCH_USD);
         let inner = self.inner.iter().map(move |(model, tokens)| {
             charge(model.as_deref().unwrap_or(&self.model), *tokens, 0.0)
         });
-        std::iter::once(own).chain(inner)
+        std::iter::once(Charge { is_request: true, ..own }).chain(inner)
     }
 
     /// What its miss cost over a hit.
@@ -154,6 +164,23 @@ impl BilledRequest {
 }
 
 impl Chain {
+    /// Its title, or failing that its id.
+    pub fn name(&self) -> String {
+        match &self.title {
+            Some(title) => title.clone(),
+            None if self.is_subagent => {
+                self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+            }
+            None => self.conversation_name().to_owned(),
+        }
+    }
+
+    /// The title of the conversation that it belongs to, or failing that its id.
+    pub fn conversation_name(&self) -> &str {
+        let id = if self.session.is_empty() { &self.project } else { &self.session };
+        self.conversation_title.as_ref().unwrap_or(id)
+    }
+
     pub fn counted(&self) -> impl Iterator<Item = &BilledRequest> {
         self.replies.iter().filter(|reply| !reply.is_uncounted)
     }

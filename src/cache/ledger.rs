@@ -38,6 +38,10 @@ pub struct PricedMiss<'a> {
     pub time: Option<Timestamp>,
     pub model: &'a str,
     pub session: &'a str,
+    /// The conversation's title, if it has one.
+    pub title: Option<&'a str>,
+    /// The name of the subagent that missed, if one did.
+    pub subagent: Option<String>,
     pub file: &'a Path,
     pub diff: Option<String>,
 }
@@ -71,11 +75,9 @@ impl<'a> Ledger<'a> {
     }
 
     fn add_charges(&mut self, request: &'a BilledRequest, prices: &'a Prices) {
-        for (index, Charge { model, tokens, cost_usd }) in request.charges(prices).enumerate() {
-            // The later charges are for calls made inside this request.
-            let charge = Totals { requests: u64::from(index == 0), tokens, cost_usd };
+        for charge in request.charges(prices) {
             self.totals.add(&charge);
-            self.models.entry(model).or_default().add(&charge);
+            self.models.entry(charge.model).or_default().add(&charge);
         }
     }
 
@@ -106,15 +108,15 @@ impl Totals {
         (prompt > 0).then(|| self.tokens.cache_read as f64 / prompt as f64)
     }
 
-    fn add(&mut self, other: &Self) {
-        self.requests += other.requests;
-        self.tokens = self.tokens.combine(other.tokens, u64::saturating_add);
-        self.cost_usd = add_cost(self.cost_usd, other.cost_usd);
+    pub(super) fn add(&mut self, charge: &Charge<'_>) {
+        self.requests += u64::from(charge.is_request);
+        self.tokens = self.tokens.combine(charge.tokens, u64::saturating_add);
+        self.cost_usd = add_cost(self.cost_usd, charge.cost_usd);
     }
 }
 
 /// An unpriced cost leaves the sum as it is.
-fn add_cost(sum: Option<f64>, cost: Option<f64>) -> Option<f64> {
+pub(super) fn add_cost(sum: Option<f64>, cost: Option<f64>) -> Option<f64> {
     match cost {
         Some(cost) => Some(sum.unwrap_or(0.0) + cost),
         None => sum,
@@ -134,6 +136,8 @@ impl<'a> PricedMiss<'a> {
             time: request.start,
             model: &request.model,
             session: &chain.session,
+            title: chain.conversation_title.as_deref(),
+            subagent: chain.is_subagent.then(|| chain.name()),
             file: &chain.file,
             diff: texts.map(|texts| unified_diff(&texts.before, &texts.after, ("before", "after"))),
         })

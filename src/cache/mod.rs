@@ -2,6 +2,7 @@
 
 pub mod cause;
 pub mod chain;
+pub mod groups;
 mod key;
 pub mod ledger;
 pub mod model;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use super::history_args::{self, Diffs, HistoryArgs};
 use crate::analysis::cache::CacheUsage;
+use crate::cache::groups::Grouping;
 use crate::report;
 use crate::report::html::PageFile;
 use crate::report::json::print_json;
@@ -15,10 +16,13 @@ use crate::support::terminal;
 pub struct Args {
     #[command(flatten)]
     history: HistoryArgs,
+    /// Split the bill by local day, by project or by conversation
+    #[arg(long, value_name = "GROUP", ignore_case = true)]
+    by: Option<Grouping>,
     /// Show the text that changed, for each miss that has one
     #[arg(long)]
     diff: bool,
-    /// How many misses to list; JSON has them all
+    /// How many misses, projects or conversations to list; JSON has them all
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
     /// Also draw the timeline of the newest conversation among these, with its subagents
@@ -30,7 +34,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let prices = history_args::prices()?;
     let history = args.history.load(if args.diff { Diffs::Keep } else { Diffs::Skip })?;
-    let usage = CacheUsage::new(&history, &prices);
+    let usage = CacheUsage::new(&history, &prices, args.by);
     if let Some(file) = page_file {
         file.save(&report::cache::page(&usage)?)?;
     }

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use jiff::{Span, Timestamp, ZonedDateTime, civil};
-
+use super::period::Period;
 use crate::cache::prices::Prices;
 use crate::sources::config_file;
 use crate::sources::history::{Filter, History};
-use crate::support::error::Result;
+use crate::support::error::{Failure, Result};
 use crate::support::paths::ConfigDir;
 use crate::support::terminal;
 
@@ -22,9 +21,12 @@ pub struct HistoryArgs {
     /// Only this conversation: its session id, or the start of it
     #[arg(long, visible_alias = "conversation", value_name = "ID")]
     session: Option<String>,
-    /// Only requests since a date (2026-12-01), a time, or a span ago (7d, 12h)
-    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
-    since: Option<Timestamp>,
+    /// Only requests since a local day (2026-12-01, today, yesterday), a time, or a span ago (7d, 12h)
+    #[arg(long, value_name = "WHEN", value_parser = Period::parse)]
+    since: Option<Period>,
+    /// Only requests before a time or a span ago, or up to the end of a day
+    #[arg(long, value_name = "WHEN", value_parser = Period::parse)]
+    until: Option<Period>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -42,13 +44,18 @@ impl HistoryArgs {
         let filter = Filter {
             project: self.project.clone(),
             session: self.session.clone(),
-            since: self.since,
+            since: self.since.map(|period| period.start),
+            until: self.until.map(|period| period.end),
         };
+        if filter.since.zip(filter.until).is_some_and(|(since, until)| since >= until) {
+            return Err(Failure::new("--until is not later than --since").hint("swap the two"));
+        }
         let history = History::load(&self.paths, &filter, diffs == Diffs::Keep)?;
         for warning in &history.warnings {
             terminal::warn(warning);
         }
-        let has_filter = self.project.is_some() || self.session.is_some() || self.since.is_some();
+        let has_period = self.since.is_some() || self.until.is_some();
+        let has_filter = self.project.is_some() || self.session.is_some() || has_period;
         if history.chains.is_empty() && self.paths.is_empty() && !has_filter {
             let folder = ConfigDir::of_user()?.projects();
             terminal::warn(&format!("found no billed request in {}", folder.display()));
@@ -63,24 +70,4 @@ impl HistoryArgs {
 pub fn prices() -> Result<Prices> {
     let config = config_file::load(&ConfigDir::of_user()?)?;
     Prices::new(&config.prices)
-}
-
-/// Reads an exact time, a local date or time, or a span back from now.
-fn parse_time(text: &str) -> Result<Timestamp, String> {
-    let text = text.trim();
-    let now = ZonedDateTime::now();
-    if let Ok(exact) = text.parse() {
-        return Ok(exact);
-    }
-    if let Ok(local) = text.parse::<civil::DateTime>()
-        && let Ok(time) = local.to_zoned_datetime(now.time_zone().clone())
-    {
-        return Ok(time.timestamp());
-    }
-    if let Ok(span) = text.parse::<Span>()
-        && let Ok(time) = now.checked_sub(span)
-    {
-        return Ok(time.timestamp());
-    }
-    Err("write a date such as 2026-12-01, or a span such as 7d".into())
 }

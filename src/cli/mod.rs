@@ -12,6 +12,7 @@ mod hook;
 mod host_args;
 mod inspect;
 mod measure;
+mod period;
 mod rules;
 mod setup;
 mod uninstall;

@@ -44,7 +44,7 @@ fn resolve(base: &Path, line: &str) -> Option<PathBuf> {
 }
 
 /// The host's records have no `\\?\`, which Windows puts before a canonical path.
-fn real_path(path: &Path) -> Option<PathBuf> {
+pub fn real_path(path: &Path) -> Option<PathBuf> {
     let real = path.canonicalize().ok()?;
     let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).map(PathBuf::from);
     Some(plain.unwrap_or(real))

@@ -16,15 +16,24 @@ use super::table::{Column, Table};
 use crate::analysis::cache::CacheUsage;
 use crate::analysis::fixes;
 use crate::cache::chain::{BilledRequest, Chain};
+use crate::cache::groups::{Group, Grouping};
 use crate::cache::ledger::{CauseTotals, Ledger, PricedMiss, Totals};
 use crate::cache::prices::Prices;
 use crate::support::error::Result;
 use crate::support::numbers::{count, percent, plural};
 
+/// How many subagents the table names for one conversation. JSON has them all.
+const SUBAGENTS_LISTED: usize = 3;
+/// How many characters of a title stand beside a miss.
+const TITLE_WIDTH: usize = 30;
+
 /// Lists the `top` most expensive misses.
 pub fn text(usage: &CacheUsage<'_>, top: usize) -> String {
     let ledger = &usage.ledger;
     let mut text = format!("{}\n\n", models_table(ledger));
+    if let Some(grouping) = usage.grouping {
+        text += &groups_text(usage, grouping, top);
+    }
     if let Some(rate) = ledger.totals.hit_rate() {
         text += &format!("Hit rate {} of prompt tokens. ", percent(rate, 1.0));
     }
@@ -38,6 +47,18 @@ pub fn text(usage: &CacheUsage<'_>, top: usize) -> String {
         text += &format!("\n\n{}\n\n", causes_table(&ledger.by_cause()));
     }
     text + &small_print(usage.prices, &ledger.unpriced_models())
+}
+
+/// Every day, or the `top` dearest projects or conversations.
+fn groups_text(usage: &CacheUsage<'_>, grouping: Grouping, top: usize) -> String {
+    let groups = usage.groups(grouping);
+    let limit = if grouping == Grouping::Day { groups.len() } else { top };
+    let (shown, hidden) = groups.split_at(limit.min(groups.len()));
+    let mut text = groups_table(shown, grouping, usage.ledger.totals.cost_usd).to_string();
+    if !hidden.is_empty() {
+        text += &format!("\n... and {}; --top shows more", plural(hidden.len(), "cheaper one"));
+    }
+    text + "\n\n"
 }
 
 /// What changed, for each of the `top` misses whose texts were kept.
@@ -73,10 +94,69 @@ fn models_table(ledger: &Ledger<'_>) -> Table {
     Table::from_columns(columns, &rows)
 }
 
+struct GroupRow<'a> {
+    name: String,
+    group: &'a Group<'a>,
+    bill_usd: Option<f64>,
+}
+
+impl GroupRow<'_> {
+    fn share_of_bill(&self) -> String {
+        let costs = self.group.totals.cost_usd.zip(self.bill_usd);
+        costs.map_or("-".into(), |(cost, bill)| percent(cost, bill))
+    }
+
+    fn short_id(&self) -> String {
+        self.group.conversation.as_ref().map_or(String::new(), |one| short_id(one.session))
+    }
+}
+
+/// A conversation's dearest subagents stand under it.
+fn groups_table(groups: &[Group<'_>], grouping: Grouping, bill_usd: Option<f64>) -> Table {
+    let heading = match grouping {
+        Grouping::Day => "Day",
+        Grouping::Project => "Project",
+        Grouping::Conversation => "Conversation",
+    };
+    let mut columns: Vec<Column<GroupRow<'_>>> = vec![
+        Column::new(heading, |row| row.name.clone()),
+        Column::new(">Requests", |row| count(row.group.totals.requests)),
+        Column::new(">Cost", |row| cost(row.group.totals.cost_usd)),
+        Column::new(">Of the bill", GroupRow::share_of_bill),
+        Column::new(">Misses", |row| count(row.group.misses)),
+        Column::new(">Extra cost", |row| cost(row.group.miss_cost_usd())),
+    ];
+    if grouping == Grouping::Conversation {
+        columns.insert(0, Column::new("Id", GroupRow::short_id));
+    }
+    let mut rows = Vec::new();
+    for group in groups {
+        rows.push(GroupRow { name: group.name.clone(), group, bill_usd });
+        let subagents = group.conversation.iter().flat_map(|one| &one.subagents);
+        for subagent in subagents.take(SUBAGENTS_LISTED) {
+            let name = format!("  of which: {}", subagent.name);
+            rows.push(GroupRow { name, group: subagent, bill_usd });
+        }
+    }
+    Table::from_columns(&columns, &rows)
+}
+
+fn short_id(session: &str) -> String {
+    session.chars().take(8).collect()
+}
+
+/// The id, which other commands take, and the start of the title.
+fn place_of_miss(miss: &PricedMiss<'_>) -> String {
+    let name = miss.subagent.as_deref().or(miss.title).unwrap_or_default();
+    let start: String = name.chars().take(TITLE_WIDTH).collect();
+    let ellipsis = if start.len() < name.len() { "..." } else { "" };
+    format!("{} {start}{ellipsis}", short_id(miss.session)).trim_end().to_owned()
+}
+
 fn misses_table(misses: &[PricedMiss<'_>]) -> Table {
     let columns: &[Column<PricedMiss<'_>>] = &[
         Column::new("Time", |miss| miss.time.map(local_time).unwrap_or_default()),
-        Column::new("Conversation", |miss| miss.session.chars().take(8).collect()),
+        Column::new("Conversation", place_of_miss),
         Column::new("Cause", |miss| marked_if_inferred(miss.cause.name(), miss.is_inferred)),
         Column::new(">Written again", |miss| count(miss.tokens)),
         Column::new(">Extra cost", |miss| cost(miss.cost_usd)),
@@ -114,6 +194,8 @@ struct CacheJson<'a> {
     hit_rate: Option<f64>,
     models: BTreeMap<&'a str, TotalsJson>,
     unpriced_models: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    groups: Option<Vec<GroupJson<'a>>>,
     misses: Vec<MissJson<'a>>,
     skipped_lines: usize,
     prices_date: &'a str,
@@ -129,6 +211,24 @@ struct TotalsJson {
 }
 
 #[derive(Serialize)]
+struct GroupJson<'a> {
+    name: String,
+    #[serde(flatten)]
+    totals: TotalsJson,
+    misses: usize,
+    miss_cost_usd: Option<f64>,
+    #[serde(flatten)]
+    conversation: Option<ConversationJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ConversationJson<'a> {
+    session: &'a str,
+    project: &'a str,
+    subagents: Vec<GroupJson<'a>>,
+}
+
+#[derive(Serialize)]
 struct MissJson<'a> {
     cause: &'static str,
     detail: &'a str,
@@ -139,6 +239,8 @@ struct MissJson<'a> {
     time: Option<Timestamp>,
     model: &'a str,
     session: &'a str,
+    title: Option<&'a str>,
+    subagent: Option<&'a str>,
     file: &'a Path,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<&'a str>,
@@ -151,6 +253,7 @@ pub fn json(usage: &CacheUsage<'_>) -> impl Serialize {
         hit_rate: ledger.totals.hit_rate(),
         models: ledger.models.iter().map(|(name, totals)| (*name, totals_json(totals))).collect(),
         unpriced_models: ledger.unpriced_models(),
+        groups: usage.grouping.map(|grouping| groups_json(&usage.groups(grouping))),
         misses: ledger.misses.iter().map(miss_json).collect(),
         skipped_lines: usage.history.skipped_lines,
         prices_date: &usage.prices.date,
@@ -166,6 +269,21 @@ fn totals_json(totals: &Totals) -> TotalsJson {
     }
 }
 
+fn groups_json<'a>(groups: &[Group<'a>]) -> Vec<GroupJson<'a>> {
+    let group_json = |group: &Group<'a>| GroupJson {
+        name: group.name.clone(),
+        totals: totals_json(&group.totals),
+        misses: group.misses,
+        miss_cost_usd: group.miss_cost_usd(),
+        conversation: group.conversation.as_ref().map(|conversation| ConversationJson {
+            session: conversation.session,
+            project: conversation.project,
+            subagents: groups_json(&conversation.subagents),
+        }),
+    };
+    groups.iter().map(group_json).collect()
+}
+
 fn miss_json<'a>(miss: &'a PricedMiss<'_>) -> MissJson<'a> {
     MissJson {
         cause: miss.cause.name(),
@@ -177,6 +295,8 @@ fn miss_json<'a>(miss: &'a PricedMiss<'_>) -> MissJson<'a> {
         time: miss.time,
         model: miss.model,
         session: miss.session,
+        title: miss.title,
+        subagent: miss.subagent.as_deref(),
         file: miss.file,
         diff: miss.diff.as_deref(),
     }
@@ -190,11 +310,7 @@ pub fn page(usage: &CacheUsage<'_>) -> Result<String> {
 }
 
 fn timeline(chain: &Chain, prices: &Prices) -> Timeline {
-    let title = if chain.is_subagent {
-        format!("subagent {}", chain.file.file_stem().unwrap_or_default().to_string_lossy())
-    } else {
-        chain.session.clone()
-    };
+    let title = if chain.is_subagent { format!("subagent {}", chain.name()) } else { chain.name() };
     Timeline { title, steps: chain.counted().map(|request| step(request, prices)).collect() }
 }
 

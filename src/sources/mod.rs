@@ -6,4 +6,5 @@ pub mod history;
 mod ids;
 pub mod loaded;
 mod open;
+mod project;
 pub mod transcript;

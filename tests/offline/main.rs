@@ -6,6 +6,7 @@ mod cache;
 mod capture;
 mod config_keys;
 mod first_release;
+mod groups;
 mod inspect;
 mod install;
 mod invented;

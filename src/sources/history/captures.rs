@@ -173,7 +173,9 @@ impl CapturedChain {
             file: folder.into(),
             session: id.session,
             is_subagent: id.agent.is_some(),
+            project: folder.display().to_string(),
             replies: self.replies,
+            ..Chain::default()
         };
         let files = self.files;
         let evidence = |_, new: usize| Evidence {

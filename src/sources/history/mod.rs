@@ -1,6 +1,7 @@
 //! The user's past requests as cache chains, from transcripts or capture folders.
 
 mod captures;
+mod labels;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,8 @@ pub struct Filter {
     /// A session id, or its start.
     pub session: Option<String>,
     pub since: Option<Timestamp>,
+    /// The first moment that is left out.
+    pub until: Option<Timestamp>,
 }
 
 #[derive(Default)]
@@ -47,6 +50,12 @@ impl Filter {
         }
         let part_of_name = layout::slug(project.as_ref()).to_lowercase();
         layout::project_name(transcript).to_lowercase().contains(&part_of_name)
+    }
+
+    fn admits_time(&self, time: Option<Timestamp>) -> bool {
+        let is_late_enough = self.since.is_none_or(|since| time.is_some_and(|time| time >= since));
+        let is_early_enough = self.until.is_none_or(|until| time.is_some_and(|time| time < until));
+        is_late_enough && is_early_enough
     }
 
     fn admits_session(&self, session: &str) -> bool {
@@ -79,9 +88,8 @@ impl History {
         history.scan(&transcripts, with_diffs);
 
         history.count_each_reply_once();
-        if let Some(since) = filter.since {
-            history.count_only_from(since);
-        }
+        labels::apply(&mut history.chains);
+        history.count_only_within(filter);
         history.chains.retain(|chain| chain.counted().next().is_some());
         Ok(history)
     }
@@ -146,9 +154,9 @@ impl History {
         }
     }
 
-    fn count_only_from(&mut self, since: Timestamp) {
+    fn count_only_within(&mut self, filter: &Filter) {
         for reply in self.chains.iter_mut().flat_map(|chain| &mut chain.replies) {
-            if reply.start.is_none_or(|start| start < since) {
+            if !filter.admits_time(reply.start) {
                 reply.is_uncounted = true;
             }
         }

@@ -11,6 +11,7 @@ pub mod rebuild;
 mod row;
 pub mod scan;
 pub mod start;
+mod title;
 
 use std::io::Read;
 use std::ops::ControlFlow;

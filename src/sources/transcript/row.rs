@@ -17,6 +17,7 @@ use crate::request::blocks;
 use crate::request::origin::{Class, Mode, Origin};
 use crate::request::usage::Usage;
 use crate::support::error::Result;
+use crate::support::text::without_bom;
 
 /// The model of a reply that Claude Code wrote itself, such as an error message.
 const SYNTHETIC_MODEL: &str = "<synthetic>";
@@ -26,6 +27,8 @@ const PROMPT_SNAPSHOT: &str = "prompt_snapshot";
 const LISTING_UPDATE_SUFFIX: &str = "_delta";
 const TOOL_CALL: &str = "tool_use";
 const COMMAND_TAG: &str = "<command-name>";
+/// How the texts start that Claude Code itself puts in the user's rows.
+const OWN_TAGS: [&str; 5] = ["<system-reminder>", "<local-command-", "<ide_", "<bash-", "<task-"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RowKind {
@@ -43,7 +46,19 @@ pub enum RowKind {
     Shape,
     /// A message of a request that no other row holds.
     Blob,
+    /// A name for the conversation.
+    Title,
     Other,
+}
+
+/// Where a title comes from. The later ones say more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TitleSource {
+    Command,
+    Prompt,
+    Summary,
+    Generated,
+    User,
 }
 
 impl RowKind {
@@ -56,6 +71,7 @@ impl RowKind {
             Some("api-request") => Self::Request,
             Some(SHAPE_TYPE) => Self::Shape,
             Some("api-request-blob") => Self::Blob,
+            Some("custom-title" | "ai-title" | "summary") => Self::Title,
             _ => Self::Other,
         }
     }
@@ -81,6 +97,7 @@ pub struct RowSummary<'a> {
     subtype: Option<Text<'a>>,
     pub timestamp: Option<Text<'a>>,
     pub version: Option<Text<'a>>,
+    pub cwd: Option<Text<'a>>,
     pub is_sidechain: Option<bool>,
     pub agent_id: Option<Text<'a>>,
     pub uuid: Option<Text<'a>>,
@@ -241,6 +258,29 @@ impl Row {
         blocks(Some(self.content())).iter().filter_map(invocation)
     }
 
+    /// What a title row or one of the user's rows would call the conversation.
+    pub fn title(&self) -> Option<(TitleSource, &str)> {
+        let (source, key) = match self.0["type"].as_str()? {
+            "custom-title" => (TitleSource::User, "customTitle"),
+            "ai-title" => (TitleSource::Generated, "aiTitle"),
+            "summary" => (TitleSource::Summary, "summary"),
+            _ => return self.typed_text(),
+        };
+        Some((source, self.0[key].as_str()?))
+    }
+
+    fn typed_text(&self) -> Option<(TitleSource, &str)> {
+        if self.0["isMeta"] == true || self.0["isCompactSummary"] == true {
+            return None;
+        }
+        if let Some(Invocation::Command { name }) = self.invocations().next() {
+            return Some((TitleSource::Command, name));
+        }
+        let mut texts = blocks(Some(self.content())).iter().filter_map(crate::request::text_of);
+        let is_typed = |text: &&str| !OWN_TAGS.iter().any(|tag| text.trim_start().starts_with(tag));
+        Some((TitleSource::Prompt, texts.find(is_typed)?))
+    }
+
     /// The id of the request row that a reply answers.
     pub fn request_ref(&self) -> Option<&str> {
         self.0["requestRef"].as_str()
@@ -314,6 +354,13 @@ fn invocation(block: &Value) -> Option<Invocation<'_>> {
     let (_, after_tag) = crate::request::text_of(block)?.split_once(COMMAND_TAG)?;
     let (name, _) = after_tag.split_once('<')?;
     Some(Invocation::Command { name })
+}
+
+/// Takes the text of the `.meta.json` file beside a subagent's transcript.
+pub fn subagent_description(metadata: &str) -> Option<String> {
+    let metadata: Value = serde_json::from_str(without_bom(metadata)).ok()?;
+    let text = |key: &str| metadata[key].as_str().filter(|text| !text.trim().is_empty());
+    text("description").or_else(|| text("agentType")).map(str::to_owned)
 }
 
 /// A row stores a reminder with its tags, even where the request had none.

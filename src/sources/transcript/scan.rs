@@ -9,6 +9,7 @@ use super::explain::{Explainer, RowIndex, Span};
 use super::layout;
 use super::lines::{self, Line};
 use super::row::{RowKind, RowSummary};
+use super::title::{self, Title};
 use crate::cache::cause::{MissCause, RequestChange};
 use crate::cache::chain::{BilledRequest, Chain, Difference, Evidence};
 use crate::sources::ids::short_id;
@@ -43,7 +44,8 @@ pub fn file(path: &Path, with_diffs: bool) -> Result<Scanned> {
     let mut chains = Vec::new();
     for chain in scanner.chains {
         if !chain.replies.is_empty() {
-            chains.push(chain.finish(path, &mut explainer));
+            let folder = scanner.folder.clone();
+            chains.push(Chain { folder, ..chain.finish(path, &mut explainer) });
         }
     }
     Ok(Scanned { chains, skipped_lines })
@@ -54,6 +56,7 @@ struct Scanner {
     /// Old transcripts hold their subagents in the conversation's own file, so there can be several.
     chains: Vec<OpenChain>,
     index: RowIndex,
+    folder: Option<String>,
     /// Models and versions. A file has only a few, which its replies share.
     names: Vec<Arc<str>>,
 }
@@ -68,6 +71,7 @@ struct OpenChain {
     contexts: Vec<ReplyContext>,
     index_by_message: HashMap<u64, usize>,
     compactions: u32,
+    title: Title,
     /// The time of the last row that could have started a request. It is parsed only if a reply follows.
     asked_at: String,
 }
@@ -88,9 +92,17 @@ impl Scanner {
                 spans.insert(short_id(id), span);
             }
         };
+        if self.folder.is_none() {
+            self.folder = row.cwd.as_deref().filter(|cwd| !cwd.is_empty()).map(str::to_owned);
+        }
         match row.kind() {
             RowKind::Assistant => self.add_reply(row, line.offset, path),
-            RowKind::User => self.chain_for(row).note_question(row),
+            RowKind::User => {
+                let chain = self.chain_for(row);
+                chain.note_question(row);
+                chain.title.add_user_row(line.bytes);
+            }
+            RowKind::Title => self.chain_for(row).title.add_title_row(line.bytes),
             RowKind::Request => {
                 self.chain_for(row).note_question(row);
                 remember(&mut self.index.requests, row.id.as_deref());
@@ -175,11 +187,14 @@ impl OpenChain {
 
     fn finish(mut self, path: &Path, explainer: &mut Explainer<'_>) -> Chain {
         self.replies.shrink_to_fit();
+        let description = if layout::is_subagent(path) { title::of_subagent(path) } else { None };
         let mut chain = Chain {
             file: path.into(),
             session: layout::session_id(path),
             is_subagent: self.agent.is_some() || layout::is_subagent(path),
+            title: description.or(self.title.into_text()),
             replies: self.replies,
+            ..Chain::default()
         };
         let contexts = self.contexts;
         chain.find_misses(

@@ -1,0 +1,122 @@
+//! Where the money went: the bill by day, by project or by conversation.
+
+use std::collections::BTreeMap;
+
+use jiff::tz::TimeZone;
+
+use super::chain::{BilledRequest, Chain};
+use super::ledger::{Totals, add_cost};
+use super::prices::Prices;
+
+/// The name of the day of a request whose rows have no time.
+const UNDATED: &str = "undated";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Grouping {
+    Day,
+    Project,
+    Conversation,
+}
+
+#[derive(Debug, Default)]
+pub struct Group<'a> {
+    /// A date, a project's folder, or a title.
+    pub name: String,
+    pub totals: Totals,
+    pub misses: usize,
+    priced_misses_usd: Option<f64>,
+    /// Only in a grouping by conversation.
+    pub conversation: Option<Conversation<'a>>,
+}
+
+#[derive(Debug)]
+pub struct Conversation<'a> {
+    pub session: &'a str,
+    pub project: &'a str,
+    /// The dearest first. The conversation's own totals include them.
+    pub subagents: Vec<Group<'a>>,
+}
+
+impl Group<'_> {
+    /// What its misses cost over hits. `None` when it has some, and none of them is priced.
+    pub fn miss_cost_usd(&self) -> Option<f64> {
+        if self.misses == 0 { Some(0.0) } else { self.priced_misses_usd }
+    }
+
+    fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    fn add_chain(&mut self, chain: &Chain, prices: &Prices) {
+        for request in chain.counted() {
+            self.add_request(request, prices);
+        }
+    }
+
+    fn add_request(&mut self, request: &BilledRequest, prices: &Prices) {
+        for charge in request.charges(prices) {
+            self.totals.add(&charge);
+        }
+        if request.miss.is_some() {
+            self.misses += 1;
+            self.priced_misses_usd = add_cost(self.priced_misses_usd, request.miss_cost(prices));
+        }
+    }
+}
+
+/// The earliest first. A request belongs to the day in `zone` on which it began.
+pub fn by_day(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<Group<'static>> {
+    let mut days = BTreeMap::new();
+    for request in chains.iter().flat_map(Chain::counted) {
+        let day = request.start.map(|start| start.to_zoned_datetime(zone.clone()).date());
+        let name = || day.map_or(UNDATED.to_owned(), |day| day.to_string());
+        days.entry(day).or_insert_with(|| Group::named(&name())).add_request(request, prices);
+    }
+    days.into_values().collect()
+}
+
+/// The dearest first.
+pub fn by_project(chains: &[Chain], prices: &Prices) -> Vec<Group<'static>> {
+    let mut projects = BTreeMap::new();
+    for chain in chains {
+        let group = projects.entry(&chain.project).or_insert_with(|| Group::named(&chain.project));
+        group.add_chain(chain, prices);
+    }
+    dearest_first(projects.into_values().collect())
+}
+
+/// The dearest first.
+pub fn by_conversation<'a>(chains: &'a [Chain], prices: &Prices) -> Vec<Group<'a>> {
+    let mut by_session: BTreeMap<&str, Vec<&Chain>> = BTreeMap::new();
+    for chain in chains {
+        by_session.entry(&chain.session).or_default().push(chain);
+    }
+    dearest_first(by_session.values().map(|chains| conversation(chains, prices)).collect())
+}
+
+/// Takes the chains of one conversation, of which there is at least one.
+fn conversation<'a>(chains: &[&'a Chain], prices: &Prices) -> Group<'a> {
+    let first = chains[0];
+    let mut group = Group::named(first.conversation_name());
+    let mut subagents = Vec::new();
+    for chain in chains {
+        group.add_chain(chain, prices);
+        if chain.is_subagent {
+            let mut subagent = Group::named(&chain.name());
+            subagent.add_chain(chain, prices);
+            subagents.push(subagent);
+        }
+    }
+    group.conversation = Some(Conversation {
+        session: &first.session,
+        project: &first.project,
+        subagents: dearest_first(subagents),
+    });
+    group
+}
+
+fn dearest_first(mut groups: Vec<Group<'_>>) -> Vec<Group<'_>> {
+    let cost = |group: &Group<'_>| group.totals.cost_usd.unwrap_or(0.0);
+    groups.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
+    groups
+}

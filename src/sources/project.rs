@@ -1,0 +1,43 @@
+//! Which project a conversation belongs to. A repository is one project, with all its worktrees.
+
+use std::path::{Path, PathBuf};
+
+use crate::host::checkout;
+
+/// Where Claude Code puts the worktrees that it makes. Most are deleted before a report is asked for.
+const OWN_WORKTREES: &str = ".claude/worktrees";
+/// The same, inside the name of a folder of transcripts.
+const OWN_WORKTREES_SLUG: &str = "--claude-worktrees-";
+
+/// The project of a working folder, which need not exist any more.
+pub fn root(folder: &Path) -> PathBuf {
+    let worktrees = folder.ancestors().filter(|ancestor| ancestor.ends_with(OWN_WORKTREES)).last();
+    let folder = worktrees.and_then(|worktrees| worktrees.ancestors().nth(2)).unwrap_or(folder);
+    // A path from another system must not be looked up from the current folder.
+    if !folder.is_absolute() {
+        return folder.into();
+    }
+    let folder = real_path(folder);
+    // A repository of dotfiles does not make one project of everything in the home folder.
+    checkout::main_checkout(&folder).filter(|checkout| !is_home(checkout)).unwrap_or(folder)
+}
+
+/// For a transcript that records no working folder, all that is known is the name of its own.
+pub fn from_slug(slug: &str) -> &str {
+    slug.split_once(OWN_WORKTREES_SLUG).map_or(slug, |(project, _)| project)
+}
+
+fn is_home(folder: &Path) -> bool {
+    dirs::home_dir().is_some_and(|home| real_path(&home) == folder)
+}
+
+/// Resolves the links in as much of an absolute path as still exists.
+fn real_path(path: &Path) -> PathBuf {
+    if let Some(real) = checkout::real_path(path) {
+        return real;
+    }
+    match path.parent().zip(path.file_name()) {
+        Some((parent, name)) => real_path(parent).join(name),
+        None => path.into(),
+    }
+}
