@@ -7,6 +7,7 @@ pub mod capture;
 pub mod check;
 pub mod compare;
 pub mod doctor;
+mod features;
 pub mod fixes;
 pub mod inspect;
 pub mod measure;

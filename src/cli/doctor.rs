@@ -12,6 +12,9 @@ use crate::support::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// List every cut, and not only those that were not applied
+    #[arg(long)]
+    all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -24,8 +27,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let diagnosis = doctor::examine(&args.host.trial(&home)?)?;
     if args.json {
         print_json(&report::doctor::json(&diagnosis))?;
+    } else if args.all {
+        terminal::print(&report::doctor::full_text(&diagnosis))?;
     } else {
-        terminal::print(&report::doctor::text(&diagnosis))?;
+        terminal::print(&report::doctor::summary(&diagnosis))?;
     }
     Ok(exit_code(diagnosis.is_sound()))
 }

@@ -22,7 +22,10 @@ pub struct Args {
     /// Which request, counted from 1 [default: the conversation's last]
     #[arg(long, value_name = "N")]
     request: Option<usize>,
-    /// Also write a page with a treemap
+    /// List every part, file and command, and not only the largest
+    #[arg(long)]
+    all: bool,
+    /// Also write a page with a map of the request and the text of each part
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Print JSON
@@ -39,8 +42,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     if args.json {
         print_json(&report::inspect::json(&inspection))?;
+    } else if args.all {
+        terminal::print(&report::inspect::full_text(&inspection))?;
     } else {
-        terminal::print(&report::inspect::text(&inspection))?;
+        terminal::print(&report::inspect::summary(&inspection))?;
     }
     Ok(ExitCode::SUCCESS)
 }

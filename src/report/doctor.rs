@@ -7,21 +7,70 @@ use super::table::Table;
 use crate::analysis::doctor::{Cause, Cut, CutSubject, Diagnosis, Finding};
 use crate::support::numbers::{count, percent, plural};
 
-pub fn text(diagnosis: &Diagnosis) -> String {
+/// How many of the cuts that were not applied the summary names.
+const CUTS_NAMED: usize = 5;
+
+pub fn summary(diagnosis: &Diagnosis) -> String {
+    let mut text = verdict_and_findings(diagnosis) + "\n";
+    let missing: Vec<String> =
+        diagnosis.cuts.iter().filter(|cut| !cut.has_landed).map(cut_name).collect();
+    let (named, others) = missing.split_at(CUTS_NAMED.min(missing.len()));
+    if !named.is_empty() {
+        let more =
+            if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        text += &format!("Cuts not applied: {}{more}.\n", named.join(", "));
+    }
+    text + "--all lists every cut."
+}
+
+pub fn full_text(diagnosis: &Diagnosis) -> String {
+    format!("{}\n{}", verdict_and_findings(diagnosis), cuts_table(diagnosis))
+}
+
+fn verdict_and_findings(diagnosis: &Diagnosis) -> String {
+    let mut text = format!("{}\n{}\n", verdict(diagnosis), figures(diagnosis));
+    for finding in problems_first(diagnosis) {
+        text += &format!(
+            "\n{}: {}\nRemedy: {}\n",
+            severity(finding),
+            finding.detail,
+            finding.fix.lines()
+        );
+    }
+    text
+}
+
+fn verdict(diagnosis: &Diagnosis) -> String {
+    let problems = diagnosis.findings.iter().filter(|finding| !finding.is_note()).count();
+    if problems == 0 {
+        "The trim works.".into()
+    } else if diagnosis.cuts.iter().any(|cut| cut.has_landed) {
+        format!("The trim does not work as it should: {}.", plural(problems, "problem"))
+    } else {
+        format!("The trim is not in effect: {}.", plural(problems, "problem"))
+    }
+}
+
+fn problems_first(diagnosis: &Diagnosis) -> Vec<&Finding> {
+    let mut findings: Vec<&Finding> = diagnosis.findings.iter().collect();
+    findings.sort_by_key(|finding| finding.is_note());
+    findings
+}
+
+fn severity(finding: &Finding) -> &'static str {
+    if finding.is_note() { "Note" } else { "Problem" }
+}
+
+fn cuts_table(diagnosis: &Diagnosis) -> Table {
     let mut table = Table::new(&["Cut", "On the wire"]);
     for cut in &diagnosis.cuts {
         let state = if cut.has_landed { "landed" } else { "not applied" };
         table.row([cut_name(cut).as_str(), state]);
     }
-    let mut text = format!("{table}\n\n{}\n", summary(diagnosis));
-    for finding in &diagnosis.findings {
-        let label = if finding.is_note() { "Note" } else { "Problem" };
-        text += &format!("\n{label}: {}\nRemedy: {}\n", finding.detail, finding.fix.lines());
-    }
-    text
+    table
 }
 
-fn summary(diagnosis: &Diagnosis) -> String {
+fn figures(diagnosis: &Diagnosis) -> String {
     let stock = diagnosis.stock.total;
     let sent = diagnosis.sent.total;
     let saving = if sent < stock {

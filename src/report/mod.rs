@@ -14,4 +14,5 @@ pub mod measure;
 mod money;
 pub mod rules;
 pub mod setup;
+mod sizes;
 pub mod table;

@@ -41,6 +41,26 @@ impl PartKind {
         }
     }
 
+    /// For all the parts of this kind together.
+    pub fn plural_label(self) -> &'static str {
+        match self {
+            Self::Tool => "tools",
+            Self::DeferredTool => "deferred tools",
+            Self::System => "system prompt",
+            Self::Skill => "skills",
+            Self::Agent => "agents",
+            Self::Reminder => "reminders",
+            Self::ToolResult => "tool results",
+            Self::Image => "images",
+            Self::Instructions
+            | Self::McpInstructions
+            | Self::McpToolNames
+            | Self::History
+            | Self::Framing
+            | Self::Unknown => self.label(),
+        }
+    }
+
     /// Measured on the tokenizer of the 4.7 and later models; see `docs/reference/model.md`.
     pub fn bytes_per_token(self) -> f64 {
         match self {

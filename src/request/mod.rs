@@ -1,5 +1,6 @@
 //! A Messages request: its size, its parts and its text. Nothing here does I/O.
 
+pub mod calls;
 mod catalog;
 mod kind;
 pub mod origin;

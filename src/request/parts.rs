@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::Request;
+use super::calls::Call;
 pub use super::kind::PartKind;
+pub use super::pieces::{Arrival, TOOL_CALLS};
 use super::pieces::{Piece, Split};
 use super::split::{self, IDENTITY};
 pub use super::split::{BILLING, SUBAGENT_PROMPT};
@@ -30,6 +32,60 @@ pub struct Part {
     /// False for a reminder that we do not know. Its name only quotes its opening words, so no
     /// rule can refer to it.
     pub has_id: bool,
+    pub instalments: Vec<Instalment>,
+    /// What tool calls brought into this part, by tool and subject.
+    pub items: Vec<Item>,
+}
+
+/// What all the calls of one tool on one file, command or URL brought into a part.
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub call: Call,
+    pub call_count: usize,
+    pub bytes: usize,
+    pub text: String,
+    pub instalments: Vec<Instalment>,
+    /// The index of the last call that was counted, since one result may have several blocks.
+    last_call: Option<usize>,
+}
+
+/// Tokens that joined the conversation together. They are estimated from bytes, and not rounded.
+#[derive(Clone, Copy, Debug)]
+pub struct Instalment {
+    pub arrival: Arrival,
+    pub tokens: f64,
+}
+
+pub fn instalment_tokens(instalments: &[Instalment]) -> f64 {
+    instalments.iter().map(|instalment| instalment.tokens).sum()
+}
+
+fn append_line(text: &mut String, more: &str) {
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    *text += more;
+}
+
+impl Item {
+    fn new(call: &Call) -> Self {
+        Self {
+            call: call.clone(),
+            call_count: 0,
+            bytes: 0,
+            text: String::new(),
+            instalments: Vec::new(),
+            last_call: None,
+        }
+    }
+
+    fn add(&mut self, piece: &Piece<'_>, instalment: Instalment) {
+        self.call_count += usize::from(self.last_call != piece.call);
+        self.last_call = piece.call;
+        self.bytes += piece.bytes;
+        append_line(&mut self.text, &piece.text);
+        self.instalments.push(instalment);
+    }
 }
 
 impl Part {
@@ -43,13 +99,11 @@ impl Part {
         self.kind == PartKind::System && [BILLING, IDENTITY].contains(&&*self.name)
     }
 
-    fn add(&mut self, piece: &Piece<'_>) {
+    fn add(&mut self, piece: &Piece<'_>, instalment: Instalment) {
         self.bytes += piece.bytes;
         self.has_id = piece.has_id;
-        if !self.text.is_empty() && !self.text.ends_with('\n') {
-            self.text.push('\n');
-        }
-        self.text += &piece.text;
+        append_line(&mut self.text, &piece.text);
+        self.instalments.push(instalment);
         if let Some(definition) = piece.definition {
             self.description_bytes = Some(definition.description);
             self.schema_bytes = Some(definition.schema);
@@ -77,6 +131,8 @@ impl Part {
             repeat_bytes: 0,
             text: String::new(),
             has_id: true,
+            instalments: Vec::new(),
+            items: Vec::new(),
         }
     }
 }
@@ -85,20 +141,26 @@ impl Part {
 pub fn by_source(request: &Request) -> Vec<Part> {
     let split = split::request(request);
     let mut parts: Vec<Part> = Vec::new();
-    // One sum for each part, rounded only at the end.
-    let mut token_sums: Vec<f64> = Vec::new();
-    let mut indices: HashMap<(PartKind, &str), usize> = HashMap::new();
+    let mut part_indices: HashMap<(PartKind, &str), usize> = HashMap::new();
+    let mut item_indices: HashMap<(usize, &Call), usize> = HashMap::new();
     for piece in &split.pieces {
-        let index = *indices.entry((piece.kind, &piece.name)).or_insert(parts.len());
+        let index = *part_indices.entry((piece.kind, &piece.name)).or_insert(parts.len());
         if index == parts.len() {
             parts.push(Part::new(piece.kind, &piece.name));
-            token_sums.push(0.0);
         }
-        parts[index].add(piece);
-        token_sums[index] += estimate_tokens(piece, &split);
+        let part = &mut parts[index];
+        let instalment = instalment(piece, &split);
+        part.add(piece, instalment);
+
+        let Some(call) = piece.call.map(|call| &split.calls[call]) else { continue };
+        let item_index = *item_indices.entry((index, call)).or_insert(part.items.len());
+        if item_index == part.items.len() {
+            part.items.push(Item::new(call));
+        }
+        part.items[item_index].add(piece, instalment);
     }
-    for (part, tokens) in parts.iter_mut().zip(token_sums) {
-        part.estimated_tokens = tokens.round() as u64;
+    for part in &mut parts {
+        part.estimated_tokens = instalment_tokens(&part.instalments).round() as u64;
     }
     parts.push(framing(request, &parts));
     parts
@@ -111,17 +173,25 @@ fn framing(request: &Request, parts: &[Part]) -> Part {
     framing.bytes = request.bytes().total - attributed_bytes;
     if !request.tools().is_empty() {
         framing.estimated_tokens = TOOL_PREAMBLE_TOKENS;
+        let tokens = TOOL_PREAMBLE_TOKENS as f64;
+        framing.instalments.push(Instalment { arrival: Arrival::Prefix, tokens });
     }
     framing
 }
 
-fn estimate_tokens(piece: &Piece<'_>, split: &Split<'_>) -> f64 {
+fn instalment(piece: &Piece<'_>, split: &Split<'_>) -> Instalment {
+    let mut arrival = piece.arrival;
+    let mut tokens = piece.bytes as f64 / piece.kind.bytes_per_token();
     match piece.kind {
-        PartKind::Image => IMAGE_TOKENS,
-        PartKind::DeferredTool if !split.loaded_tools.contains(&*piece.name) => 0.0,
-        PartKind::System if piece.name == BILLING => 0.0,
-        kind => piece.bytes as f64 / kind.bytes_per_token(),
+        PartKind::Image => tokens = IMAGE_TOKENS,
+        PartKind::DeferredTool => match split.loaded_tools.get(&*piece.name) {
+            Some(&loaded) => arrival = loaded,
+            None => tokens = 0.0,
+        },
+        PartKind::System if piece.name == BILLING => tokens = 0.0,
+        _ => {}
     }
+    Instalment { arrival, tokens }
 }
 
 pub fn tokens(parts: &[Part]) -> u64 {

@@ -5,8 +5,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::calls::Call;
 use super::json_length;
 use super::kind::PartKind;
+
+pub const TOOL_CALLS: &str = "tool calls";
 
 pub struct Piece<'a> {
     pub kind: PartKind,
@@ -19,6 +22,18 @@ pub struct Piece<'a> {
     pub definition: Option<DefinitionBytes>,
     /// For the first piece of a reminder that the request already holds, the bytes of all of it.
     pub repeat_bytes: Option<usize>,
+    pub arrival: Arrival,
+    /// The index in [`Split::calls`] of the call that this is, or answers.
+    pub call: Option<usize>,
+}
+
+/// When a text joined the conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    /// With the tools and the system prompt, ahead of all messages.
+    Prefix,
+    /// With the request that followed this many of the model's replies.
+    AfterReplies(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -31,13 +46,17 @@ pub struct DefinitionBytes {
 #[derive(Default)]
 pub struct Split<'a> {
     pub pieces: Vec<Piece<'a>>,
-    /// Deferred tools that a ToolSearch result has loaded.
-    pub loaded_tools: HashSet<&'a str>,
+    /// How many of the model's replies the messages so far hold.
+    pub replies: usize,
+    /// Deferred tools that a ToolSearch result has loaded, and when.
+    pub loaded_tools: HashMap<&'a str, Arrival>,
     /// The MCP servers whose tools have been seen so far.
     pub servers: HashSet<&'a str>,
     /// The reminders since the last compaction.
     pub reminders: HashSet<&'a str>,
-    pub tools_by_call_id: HashMap<&'a str, &'a str>,
+    pub calls: Vec<Call>,
+    /// The tool of each call, and the call's index.
+    pub calls_by_id: HashMap<&'a str, (&'a str, usize)>,
 }
 
 impl<'a> Split<'a> {
@@ -62,6 +81,15 @@ impl<'a> Split<'a> {
         self.pieces.push(Piece::new(kind, name.into(), text.into(), bytes));
     }
 
+    /// Gives the pieces from index `first` on to a call. A reminder within its result is no part of it.
+    pub fn assign_to_call(&mut self, first: usize, call: usize) {
+        for piece in &mut self.pieces[first..] {
+            if matches!(piece.kind, PartKind::History | PartKind::ToolResult | PartKind::Image) {
+                piece.call = Some(call);
+            }
+        }
+    }
+
     pub fn add_unknown_block(&mut self, block: &Value) {
         self.add_block(PartKind::Unknown, "unknown", block, block.to_string());
     }
@@ -69,7 +97,17 @@ impl<'a> Split<'a> {
 
 impl<'a> Piece<'a> {
     fn new(kind: PartKind, name: Cow<'a, str>, text: Cow<'a, str>, bytes: usize) -> Self {
-        Self { kind, name, has_id: true, text, bytes, definition: None, repeat_bytes: None }
+        Self {
+            kind,
+            name,
+            has_id: true,
+            text,
+            bytes,
+            definition: None,
+            repeat_bytes: None,
+            arrival: Arrival::Prefix,
+            call: None,
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Splits what the host injects into the messages: listings, instruction files and reminders.
 
+use super::calls::{self, Call};
 use super::catalog;
 use super::kind::PartKind;
-use super::pieces::{Split, escaped_length, paragraphs};
+use super::pieces::{Split, TOOL_CALLS, escaped_length, paragraphs};
 use crate::policy::deferral;
 use crate::policy::listing::{self, MCP_INSTRUCTIONS};
 use crate::policy::rules::TargetKind;
@@ -40,9 +41,28 @@ fn recognise(text: &str) -> Option<&'static str> {
 
 /// One reminder with its tags, and what is between them.
 pub fn tagged<'a>(split: &mut Split<'a>, whole: &'a str, inner: &'a str) {
+    if attached_call(split, whole, inner) {
+        return;
+    }
     // Old hosts put the instruction files inside the session context.
     let has_files = inner.contains("\n# claudeMd\n").then_some(INSTRUCTIONS);
     attachment(split, has_files.or_else(|| recognise(inner)), whole, inner);
+}
+
+/// Takes a reminder that stands for a tool call or for its result, and says whether this is one.
+fn attached_call<'a>(split: &mut Split<'a>, whole: &'a str, inner: &'a str) -> bool {
+    let first = split.pieces.len();
+    let described = Call::described_in(inner);
+    let is_call = described.is_some();
+    split.calls.extend(described);
+    let is_last_call = |tool: &&str| split.calls.last().is_some_and(|call| call.tool == *tool);
+    match calls::tool_answering_in(inner).filter(is_last_call) {
+        Some(tool) => split.add_text(PartKind::ToolResult, tool, whole),
+        None if is_call => split.add_text(PartKind::History, TOOL_CALLS, whole),
+        None => return false,
+    }
+    split.assign_to_call(first, split.calls.len() - 1);
+    true
 }
 
 /// A system message, where only blank lines divide one attachment from the next.

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::calls::Call;
 use super::kind::PartKind;
-use super::pieces::{DefinitionBytes, Split, escaped_length, paragraphs};
+use super::pieces::{Arrival, DefinitionBytes, Split, TOOL_CALLS, escaped_length, paragraphs};
 use super::{
     BILLING_PREFIX, Request, SUMMARY_OPENING, UNRESOLVED, blocks, catalog, reminders, text_of,
 };
@@ -46,16 +47,27 @@ pub fn request(request: &Request) -> Split<'_> {
     for block in request.system() {
         system_block(&mut split, block);
     }
-    for message in request.messages() {
-        let Some(role) = message["role"].as_str() else {
-            split.add_unknown_block(message);
-            continue;
-        };
-        for block in blocks(message.get("content")) {
-            message_block(&mut split, role, block);
+    let mut was_reply = false;
+    for entry in request.messages() {
+        // An old transcript gives one reply as several messages in a row.
+        let is_reply = entry["role"] == "assistant";
+        split.replies += usize::from(is_reply && !was_reply);
+        was_reply = is_reply;
+
+        let first = split.pieces.len();
+        message(&mut split, entry);
+        for piece in &mut split.pieces[first..] {
+            piece.arrival = Arrival::AfterReplies(split.replies);
         }
     }
     split
+}
+
+fn message<'a>(split: &mut Split<'a>, message: &'a Value) {
+    let Some(role) = message["role"].as_str() else { return split.add_unknown_block(message) };
+    for block in blocks(message.get("content")) {
+        message_block(split, role, block);
+    }
 }
 
 fn tool<'a>(split: &mut Split<'a>, tool: &'a Value) {
@@ -122,14 +134,7 @@ fn message_block<'a>(split: &mut Split<'a>, role: &'a str, block: &'a Value) {
         return message_text(split, role, text);
     }
     match block["type"].as_str().unwrap_or_default() {
-        "tool_use" | "server_tool_use" | "mcp_tool_use" => {
-            let name = block["name"].as_str().unwrap_or_default();
-            if let Some(id) = block["id"].as_str() {
-                split.tools_by_call_id.insert(id, name);
-            }
-            let text = format!("{name} {}", block["input"]);
-            split.add_block(PartKind::History, "tool calls", block, text);
-        }
+        "tool_use" | "server_tool_use" | "mcp_tool_use" => tool_call(split, block),
         "thinking" | "redacted_thinking" => {
             let text = block["thinking"].as_str().unwrap_or_default();
             split.add_block(PartKind::History, "thinking", block, text.to_owned());
@@ -153,9 +158,29 @@ fn message_block<'a>(split: &mut Split<'a>, role: &'a str, block: &'a Value) {
     }
 }
 
+fn tool_call<'a>(split: &mut Split<'a>, block: &'a Value) {
+    let tool = block["name"].as_str().unwrap_or_default();
+    let call = split.calls.len();
+    split.calls.push(Call::new(tool, &block["input"]));
+    if let Some(id) = block["id"].as_str() {
+        split.calls_by_id.insert(id, (tool, call));
+    }
+    let first = split.pieces.len();
+    split.add_block(PartKind::History, TOOL_CALLS, block, format!("{tool} {}", block["input"]));
+    split.assign_to_call(first, call);
+}
+
 fn tool_result<'a>(split: &mut Split<'a>, result: &'a Value) {
-    let tool = result["tool_use_id"].as_str().and_then(|id| split.tools_by_call_id.get(id));
-    let tool = tool.copied().unwrap_or("unmatched call");
+    let id = result["tool_use_id"].as_str();
+    let Some(&(tool, call)) = id.and_then(|id| split.calls_by_id.get(id)) else {
+        return result_content(split, "unmatched call", result);
+    };
+    let first = split.pieces.len();
+    result_content(split, tool, result);
+    split.assign_to_call(first, call);
+}
+
+fn result_content<'a>(split: &mut Split<'a>, tool: &'a str, result: &'a Value) {
     for block in blocks(result.get("content")) {
         if let Some(text) = text_of(block) {
             text_with_reminders(split, PartKind::ToolResult, tool, text);
@@ -163,7 +188,10 @@ fn tool_result<'a>(split: &mut Split<'a>, result: &'a Value) {
             message_block(split, "user", block);
         } else {
             if let Some(loaded_tool) = block["tool_name"].as_str() {
-                split.loaded_tools.insert(loaded_tool);
+                split
+                    .loaded_tools
+                    .entry(loaded_tool)
+                    .or_insert(Arrival::AfterReplies(split.replies));
             }
             split.add_block(PartKind::ToolResult, tool, block, block.to_string());
         }

@@ -50,6 +50,8 @@ fn part(kind: PartKind, name: &str, bytes: usize, text: &str) -> Part {
         kind,
         name: name.into(),
         has_id: true,
+        instalments: Vec::new(),
+        items: Vec::new(),
         bytes,
         estimated_tokens: (bytes as f64 / kind.bytes_per_token()) as u64,
         server: name.split("__").nth(1).map(str::to_owned),

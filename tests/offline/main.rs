@@ -5,6 +5,7 @@ mod advise;
 mod cache;
 mod capture;
 mod config_keys;
+mod filled;
 mod first_release;
 mod groups;
 mod inspect;

@@ -45,7 +45,7 @@ fn edit_settings(world: &World, edit: impl FnOnce(&mut Value)) {
 #[test]
 fn a_sound_install_lands_every_cut() {
     let world = World::installed(NEWEST);
-    world.trimtab(&["doctor", "--interactive"]).ok().says("section:memory").says("landed");
+    world.trimtab(&["doctor", "--interactive", "--all"]).ok().says("section:memory").says("landed");
     world.furnish();
     world.write(CONFIG, "[tools]\n'mcp__tracker__*' = 'hide'\n[mcp]\ntracker = 'collapse'\n[skills]\n'kite-*' = 'collapse'");
     world.setup(&["--profile", "minimal", "--with", "concise,guards,no-compact,short-prompt"]);

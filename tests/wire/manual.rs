@@ -1,6 +1,6 @@
 //! The manual's `<!-- measured: NAME -->` samples, which need the real host.
 //!
-//! Each is a command, a line of dots and the last lines that the command prints.
+//! Each is a command and what it prints, or only the last lines of that after a line of dots.
 //! `TRIMTAB_UPDATE=1 cargo test --test wire manual` rewrites those that are out of tolerance.
 
 #[path = "../shared/pages.rs"]
@@ -26,12 +26,17 @@ fn is_near(shown: &str, fresh: &str) -> bool {
 }
 
 fn refresh(world: &World, shown: &str) -> String {
-    let (command, shown_end) = shown.split_once("\n...\n").unwrap();
+    let (command, shown_output) = shown.split_once('\n').unwrap();
     let args: Vec<&str> = command.strip_prefix("$ trimtab ").unwrap().split(' ').collect();
     let output = world.trimtab(&args).ok().stdout;
-    let lines: Vec<&str> = output.lines().collect();
-    let end = lines[lines.len() - shown_end.lines().count()..].join("\n");
-    let fresh = format!("{command}\n...\n{end}\n");
+    let fresh = match shown_output.strip_prefix("...\n") {
+        Some(shown_end) => {
+            let lines: Vec<&str> = output.lines().collect();
+            let end = lines[lines.len() - shown_end.lines().count()..].join("\n");
+            format!("{command}\n...\n{end}\n")
+        }
+        None => format!("{command}\n{output}"),
+    };
     if is_near(shown, &fresh) { shown.to_owned() } else { fresh }
 }
 

@@ -124,7 +124,7 @@ fn inspect_takes_the_latest_conversation_and_names_every_source() {
         25_003
     );
     world
-        .trimtab(&["inspect", &SESSION[..8], "--request", "1"])
+        .trimtab(&["inspect", &SESSION[..8], "--request", "1", "--all"])
         .ok()
         .says("request 1 of 2")
         .says("Cache breakpoint (5m)")

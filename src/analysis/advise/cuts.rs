@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::profile::{Feature, Profile as ChainProfile};
+use super::profile::Profile as ChainProfile;
 use super::suggestion::{ENOUGH_CONVERSATIONS, Proposal, Suggestion, UnusedKind};
+use crate::analysis::features::Feature;
 use crate::cache::chain::Chain;
 use crate::cache::prices::Prices;
 use crate::policy::config::{Config, Profile};

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
 
+use crate::analysis::features::{self, Feature};
 use crate::cache::chain::Chain;
 use crate::policy::config::Compaction;
 use crate::policy::deferral;
@@ -15,18 +16,7 @@ use crate::policy::rules::{Target, TargetKind};
 use crate::policy::texts::Texts;
 use crate::request::parts::{self, PartKind};
 use crate::request::{Request, blocks, json_length};
-use crate::sources::transcript::activity::{self, Activity, Invocation, Shape};
-
-/// Something that is listed on every request.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Feature {
-    Tool(String),
-    Section(String),
-    Attachment(String),
-    Skill(String),
-    Agent(String),
-    Server(String),
-}
+use crate::sources::transcript::activity::{self, Activity, Shape};
 
 /// Estimated tokens, as sent and as the lean profile would send them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,7 +49,7 @@ impl Profiler {
         let _ = activity::read(&chain.file, |activity| match activity {
             Activity::Shape(shape) => self.add_shape(&mut profile, shape),
             Activity::Attachment { id, text } => self.add_attachment(&mut profile, id, text),
-            Activity::Invocation(invocation) => profile.add_use(&invocation),
+            Activity::Invocation(invocation) => profile.used.extend(features::used_by(&invocation)),
         });
         profile
     }
@@ -185,36 +175,6 @@ impl Profile {
             }
         }
     }
-
-    fn add_use(&mut self, invocation: &Invocation<'_>) {
-        match *invocation {
-            Invocation::Command { name } => {
-                self.used.insert(Feature::Skill(without_slash(name)));
-            }
-            Invocation::Tool { name, input } => {
-                self.used.insert(Feature::Tool(name.into()));
-                if let Some(feature) = used_through_tool(name, input) {
-                    self.used.insert(feature);
-                }
-            }
-        }
-    }
-}
-
-/// The skill, agent or MCP server that a tool call reaches.
-fn used_through_tool(tool: &str, input: &Value) -> Option<Feature> {
-    match tool {
-        "Skill" => Some(Feature::Skill(without_slash(input["skill"].as_str()?))),
-        "Agent" | "Task" => {
-            let agent = input["subagent_type"].as_str().unwrap_or("general-purpose");
-            Some(Feature::Agent(without_slash(agent)))
-        }
-        _ => Some(Feature::Server(mcp_server(tool)?.into())),
-    }
-}
-
-fn without_slash(name: &str) -> String {
-    name.trim_start_matches('/').to_owned()
 }
 
 fn tokens(kind: PartKind, bytes: usize) -> f64 {

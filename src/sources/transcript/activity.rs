@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::lines;
 use super::row::{ActivityMarks, Row, RowKind};
-pub use super::row::{Invocation, Shape};
+pub use super::row::{Invocation, Shape, invocation};
 use crate::support::error::Result;
 
 pub enum Activity<'a> {

@@ -347,7 +347,7 @@ fn take(object: &mut Value, key: &str) -> Option<Value> {
     object.get_mut(key).map(Value::take)
 }
 
-fn invocation(block: &Value) -> Option<Invocation<'_>> {
+pub fn invocation(block: &Value) -> Option<Invocation<'_>> {
     if block["type"] == TOOL_CALL {
         return Some(Invocation::Tool { name: block["name"].as_str()?, input: &block["input"] });
     }

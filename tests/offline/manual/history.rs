@@ -30,10 +30,15 @@ pub fn first_request(instruction_bytes: usize) -> Value {
 }
 
 fn add_tool_round(request: &mut Value, step: u64) {
-    let name = if step.is_multiple_of(3) { "Bash" } else { "Read" };
+    let (name, input, bytes) = match step % 4 {
+        0 => ("Bash", json!({"command": "cargo test"}), 3500),
+        1 => ("Read", json!({"file_path": "/kites/src/tail.rs"}), 9000),
+        2 => ("Read", json!({"file_path": format!("/kites/src/knots/{step}.rs")}), 4000),
+        _ => ("Bash", json!({"command": "git log -p"}), 3000),
+    };
     let id = format!("call-{step}");
-    let call = json!({"type": "tool_use", "id": id, "name": name, "input": {}});
-    let result = json!({"type": "tool_result", "tool_use_id": id, "content": filler(5000)});
+    let call = json!({"type": "tool_use", "id": id, "name": name, "input": input});
+    let result = json!({"type": "tool_result", "tool_use_id": id, "content": filler(bytes)});
     let messages = request["messages"].as_array_mut().unwrap();
     messages.push(json!({"role": "assistant", "content": [call]}));
     messages.push(json!({"role": "user", "content": [result]}));

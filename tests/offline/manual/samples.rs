@@ -75,7 +75,7 @@ fn produce(name: &str) -> String {
             home.write(CONFIG, "[tools]\n\"mcp__tracker__*\" = \"defr\"\n");
             run(&home, "setup --dry-run", 2)
         }
-        "inspect" => on_history(&home, "inspect 5b1d --request 4"),
+        "inspect" => on_history(&home, "inspect 5b1d"),
         "cache" => on_history(&home, "cache"),
         "advise" => on_history(&home, "advise"),
         "measure" => on_history(&home, "measure 5b1d"),

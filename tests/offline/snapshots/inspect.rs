@@ -11,6 +11,7 @@ fn body() {
     let mut session = Session::new();
     session.home.write("body.json", rich_request().to_string());
     session.run_with_json("inspect body.json");
+    session.run("inspect body.json --all");
     session.pin("inspect_body");
     session.run("inspect body.json --html page.html");
     session.show_page_data("page.html");

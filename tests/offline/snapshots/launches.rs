@@ -83,6 +83,7 @@ fn doctor() {
     launch_with_json(&mut session, "doctor");
     session.home.succeeds(SETUP);
     launch_with_json(&mut session, "doctor");
+    launch(&mut session, "doctor --all");
     for version in ["2.1.200", "2.1.999"] {
         add_host(&session, version, version, 90);
         launch(&mut session, &format!("doctor --host {version}/host"));

@@ -1,0 +1,142 @@
+//! The conversation around one request: the requests that led to it, and what it ever used.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::analysis::features::{self, Feature};
+use crate::cache::chain::{BilledRequest, Chain};
+use crate::request::origin::Class;
+use crate::request::{Request, SUMMARY_OPENING, blocks, text_of};
+use crate::sources::history::{Filter, History};
+use crate::sources::loaded::LoadedRequest;
+use crate::sources::transcript::activity::{self, Activity};
+use crate::sources::transcript::is_transcript;
+use crate::support::error::Result;
+
+#[derive(Default)]
+pub struct Conversation {
+    /// Its own and its subagents'. Requests after the inspected one are marked as uncounted.
+    pub chains: Vec<Chain>,
+    /// `None` for a request that comes alone, or that belongs to no chain.
+    place: Option<Place>,
+    /// Whether the request has no reply yet, so that `place` is that of the one before it.
+    pub is_unanswered: bool,
+    /// Whether the request's messages begin with the summary of a compaction.
+    pub is_compacted: bool,
+    pub used: BTreeSet<Feature>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    chain: usize,
+    request: usize,
+}
+
+impl Conversation {
+    pub fn around(source: &Path, loaded: &LoadedRequest) -> Result<Self> {
+        let mut conversation = Self {
+            is_unanswered: loaded.usage.is_none(),
+            is_compacted: message_blocks(&loaded.request).any(is_summary),
+            used: used_in(&loaded.request),
+            ..Self::default()
+        };
+        let has_history = source != Path::new("-") && (source.is_dir() || is_transcript(source)?);
+        if !has_history {
+            return Ok(conversation);
+        }
+        conversation.chains = History::load(&[source.into()], &Filter::default(), false)?.chains;
+        conversation.place = locate(&conversation.chains, source, loaded);
+        conversation.leave_out_later_requests();
+        if !source.is_dir() {
+            conversation.add_recorded_uses()?;
+        }
+        Ok(conversation)
+    }
+
+    /// The requests of the inspected one's chain, up to it.
+    pub fn requests_so_far(&self) -> Option<&[BilledRequest]> {
+        self.place.map(|place| &self.chains[place.chain].replies[..=place.request])
+    }
+
+    pub fn title(&self) -> Option<String> {
+        self.chains[self.place?.chain].title.clone()
+    }
+
+    fn leave_out_later_requests(&mut self) {
+        let Some(place) = self.place else { return };
+        let own = &self.chains[place.chain];
+        let session = own.session.clone();
+        let is_last = !own.is_subagent && place.request + 1 == own.replies.len();
+        let now = own.replies[place.request].start;
+        for (chain_index, chain) in self.chains.iter_mut().enumerate() {
+            for (index, request) in chain.replies.iter_mut().enumerate() {
+                let is_later = if chain_index == place.chain {
+                    index > place.request
+                } else {
+                    !is_last && request.start > now
+                };
+                // A folder of captures can hold several conversations.
+                request.is_uncounted |= is_later || chain.session != session;
+            }
+        }
+    }
+
+    /// A compaction takes earlier calls out of the request, and a subagent's were never in it.
+    fn add_recorded_uses(&mut self) -> Result<()> {
+        let files: BTreeSet<_> = self.chains.iter().map(|chain| &chain.file).collect();
+        for file in files {
+            activity::read(file, |activity| {
+                if let Activity::Invocation(invocation) = activity {
+                    self.used.extend(features::used_by(&invocation));
+                }
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn message_blocks(request: &Request) -> impl Iterator<Item = &serde_json::Value> {
+    request.messages().iter().flat_map(|message| blocks(message.get("content")))
+}
+
+fn is_summary(block: &serde_json::Value) -> bool {
+    block["type"] == "compaction"
+        || text_of(block).is_some_and(|text| text.starts_with(SUMMARY_OPENING))
+}
+
+fn used_in(request: &Request) -> BTreeSet<Feature> {
+    let invocations = message_blocks(request).filter_map(activity::invocation);
+    invocations.flat_map(|invocation| features::used_by(&invocation)).collect()
+}
+
+/// A request is known by what it was billed. Of several alike, the nearest in time or number is it.
+fn locate(chains: &[Chain], source: &Path, loaded: &LoadedRequest) -> Option<Place> {
+    let is_main = loaded.class == Class::Main;
+    let mut candidates = Vec::new();
+    for (chain_index, chain) in chains.iter().enumerate() {
+        if chain.file.file_name() != source.file_name() || (is_main && chain.is_subagent) {
+            continue;
+        }
+        for (index, request) in chain.replies.iter().enumerate() {
+            if may_stand_for(request, loaded) {
+                let time_apart =
+                    request.start.zip(loaded.time).map(|(a, b)| a.duration_since(b).abs());
+                let numbers_apart =
+                    loaded.position.map(|position| position.number.abs_diff(index + 1));
+                candidates.push((
+                    (time_apart, numbers_apart),
+                    Place { chain: chain_index, request: index },
+                ));
+            }
+        }
+    }
+    candidates.into_iter().min_by_key(|(distance, _)| *distance).map(|(_, place)| place)
+}
+
+/// For a request that has no reply yet, any earlier one may.
+fn may_stand_for(request: &BilledRequest, loaded: &LoadedRequest) -> bool {
+    match loaded.billed_tokens() {
+        Some(billed) => request.tokens.prompt() == billed,
+        None => request.start.zip(loaded.time).is_some_and(|(start, time)| start < time),
+    }
+}

@@ -1,0 +1,283 @@
+//! One request, split by source, with what each part has cost and what would cut it.
+
+mod bill;
+mod conversation;
+mod hints;
+mod things;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub use self::bill::Bill;
+use self::bill::Carriage;
+use self::conversation::Conversation;
+use self::hints::{Hints, Installation};
+pub use self::things::{Advice, Group, Place, Thing, ThingKind};
+use crate::cache::prices::Prices;
+use crate::policy::fix::Fix;
+use crate::policy::listing;
+use crate::request::Bytes;
+use crate::request::origin::{Class, Origin};
+use crate::request::parts::{self, Instalment, Item, Part, PartKind};
+use crate::request::prefix::{self, Breakpoint};
+use crate::sources::loaded::{LoadedRequest, Pick};
+use crate::sources::transcript::find;
+use crate::support::error::{Failure, Result};
+
+pub struct Inspection {
+    /// The file or folder that the request came from.
+    pub source: String,
+    /// The title of its conversation, or the description of its subagent.
+    pub title: Option<String>,
+    pub origin: Origin,
+    pub class: Class,
+    /// Where the request is one of several: its number, and how many there are.
+    pub number: Option<usize>,
+    pub request_count: Option<usize>,
+    pub bytes: Bytes,
+    pub billed_tokens: Option<u64>,
+    /// From the bytes alone.
+    pub estimated_tokens: u64,
+    /// Whether the parts' estimates were scaled to add up to the billed tokens.
+    pub is_scaled: bool,
+    /// `None` for a request that comes without its conversation.
+    pub bill: Option<Bill>,
+    /// Of all the parts together.
+    pub total: Weight,
+    /// The few things with the most tokens, largest first.
+    pub largest: Vec<Thing>,
+    /// What else the conversation carries, never used, and could do without.
+    pub unused: Vec<Thing>,
+    /// The most bytes first.
+    pub parts: Vec<InspectedPart>,
+    /// Largest first.
+    pub servers: Vec<McpServer>,
+    pub breakpoints: Vec<Breakpoint>,
+    pub unresolved_messages: Vec<usize>,
+    pub notes: Vec<String>,
+}
+
+/// What something weighs in a request, and what carrying it has cost since it arrived.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Weight {
+    pub bytes: usize,
+    pub tokens: u64,
+    /// `None` without a priced conversation.
+    pub cost_usd: Option<f64>,
+}
+
+pub struct InspectedPart {
+    /// Its items have moved to `items`.
+    pub part: Part,
+    pub weight: Weight,
+    /// The most tokens first.
+    pub items: Vec<InspectedItem>,
+    pub fix: Option<Fix>,
+}
+
+pub struct InspectedItem {
+    pub item: Item,
+    pub weight: Weight,
+    pub fix: Option<Fix>,
+}
+
+/// All the parts of one kind, the most tokens first.
+pub struct PartGroup<'a> {
+    pub kind: PartKind,
+    pub weight: Weight,
+    pub parts: Vec<&'a InspectedPart>,
+}
+
+pub struct McpServer {
+    pub name: String,
+    /// Its tools, their names in the deferred list, and its instructions.
+    pub bytes: usize,
+    pub is_called: bool,
+}
+
+impl std::ops::AddAssign for Weight {
+    fn add_assign(&mut self, other: Self) {
+        self.bytes += other.bytes;
+        self.tokens += other.tokens;
+        if let Some(cost) = other.cost_usd {
+            *self.cost_usd.get_or_insert(0.0) += cost;
+        }
+    }
+}
+
+impl std::iter::Sum for Weight {
+    fn sum<I: Iterator<Item = Self>>(weights: I) -> Self {
+        let mut total = Self::default();
+        for weight in weights {
+            total += weight;
+        }
+        total
+    }
+}
+
+/// With no source, this project's latest conversation.
+pub fn inspect(source: Option<&Path>, pick: Pick) -> Result<Inspection> {
+    let path = find::resolve(source)?;
+    let Some(mut loaded) = LoadedRequest::open(&path, pick)? else {
+        return Err(Failure::new("holds no request").within(path.display()));
+    };
+    let installation = Installation::of_user(&mut loaded.notes);
+    let prices = Prices::new(&installation.config.prices)?;
+    let conversation = Conversation::around(&path, &loaded)?;
+    Ok(Inspection::new(&path, loaded, &conversation, &installation, prices))
+}
+
+impl Inspection {
+    fn new(
+        source: &Path,
+        loaded: LoadedRequest,
+        conversation: &Conversation,
+        installation: &Installation,
+        prices: Prices,
+    ) -> Self {
+        let mut parts = parts::by_source(&loaded.request);
+        parts.sort_by_key(|part| Reverse(part.bytes));
+        let estimated_tokens = parts::tokens(&parts);
+        let billed_tokens = loaded.billed_tokens();
+        let scale_target = billed_tokens.filter(|_| loaded.is_whole && estimated_tokens > 0);
+        if let Some(billed) = scale_target {
+            let estimates: Vec<f64> =
+                parts.iter().map(|part| part.estimated_tokens as f64).collect();
+            for (part, tokens) in parts.iter_mut().zip(apportion(billed, &estimates)) {
+                part.estimated_tokens = tokens;
+            }
+        }
+
+        let carriage = Carriage::new(conversation, &parts, &prices);
+        let hints = Hints::new(&parts, &conversation.used, installation);
+        let servers = mcp_servers(&parts, &hints);
+        let weigh = |part| InspectedPart::new(part, carriage.as_ref(), &hints);
+        let parts: Vec<InspectedPart> = parts.into_iter().map(weigh).collect();
+        let (largest, unused) = things::largest_and_unused(&parts, &hints);
+        Self {
+            source: source.display().to_string(),
+            title: conversation.title(),
+            origin: loaded.origin,
+            class: loaded.class,
+            number: loaded.position.map(|position| position.number),
+            request_count: loaded.position.map(|position| position.total),
+            bytes: loaded.request.bytes(),
+            billed_tokens,
+            estimated_tokens,
+            is_scaled: scale_target.is_some(),
+            bill: Bill::new(conversation, prices),
+            total: parts.iter().map(|inspected| inspected.weight).sum(),
+            largest,
+            unused,
+            parts,
+            servers,
+            breakpoints: prefix::breakpoints(&loaded.request),
+            unresolved_messages: loaded.unresolved,
+            notes: loaded.notes,
+        }
+    }
+
+    pub fn share_of_bill(&self, weight: Weight) -> Option<f64> {
+        let bill = self.bill.as_ref()?.cost_usd.filter(|bill| *bill > 0.0)?;
+        Some(weight.cost_usd? / bill)
+    }
+
+    pub fn bytes_of_kind(&self, kind: PartKind) -> usize {
+        let of_kind = self.parts.iter().filter(|inspected| inspected.part.kind == kind);
+        of_kind.map(|inspected| inspected.weight.bytes).sum()
+    }
+
+    /// Those of the largest and the unused things.
+    pub fn main_fixes(&self) -> Vec<&Fix> {
+        self.largest.iter().chain(&self.unused).filter_map(Thing::fix).collect()
+    }
+
+    pub fn all_fixes(&self) -> Vec<&Fix> {
+        self.parts.iter().filter_map(|inspected| inspected.fix.as_ref()).collect()
+    }
+
+    /// The most tokens first.
+    pub fn groups(&self) -> Vec<PartGroup<'_>> {
+        let mut by_kind = BTreeMap::new();
+        for inspected in &self.parts {
+            let kind = inspected.part.kind;
+            let empty = PartGroup { kind, weight: Weight::default(), parts: Vec::new() };
+            let group = by_kind.entry(kind).or_insert(empty);
+            group.weight += inspected.weight;
+            group.parts.push(inspected);
+        }
+        let mut groups: Vec<_> = by_kind.into_values().collect();
+        for group in &mut groups {
+            group.parts.sort_by_key(|inspected| Reverse(inspected.weight.tokens));
+        }
+        groups.sort_by_key(|group| Reverse(group.weight.tokens));
+        groups
+    }
+}
+
+impl InspectedPart {
+    fn new(mut part: Part, carriage: Option<&Carriage>, hints: &Hints<'_>) -> Self {
+        let weigh = |bytes: usize, tokens: u64, instalments: &[Instalment]| {
+            let cost_usd = carriage.map(|carriage| tokens as f64 * carriage.token_usd(instalments));
+            Weight { bytes, tokens, cost_usd }
+        };
+        // The last share is for what came from no call, such as an image that the user pasted.
+        let mut estimates: Vec<f64> =
+            part.items.iter().map(|item| parts::instalment_tokens(&item.instalments)).collect();
+        let in_items: f64 = estimates.iter().sum();
+        estimates.push((parts::instalment_tokens(&part.instalments) - in_items).max(0.0));
+        let shares = apportion(part.estimated_tokens, &estimates);
+
+        let mut items = Vec::new();
+        for (item, tokens) in std::mem::take(&mut part.items).into_iter().zip(shares) {
+            let weight = weigh(item.bytes, tokens, &item.instalments);
+            items.push(InspectedItem { fix: hints::for_item(&part, &item), item, weight });
+        }
+        items.sort_by_key(|inspected| Reverse(inspected.weight.tokens));
+        let weight = weigh(part.bytes, part.estimated_tokens, &part.instalments);
+        Self { fix: hints.for_part(&part), part, weight, items }
+    }
+
+    /// Its items, unless they say no more than the part's own name does.
+    pub fn named_items(&self) -> &[InspectedItem] {
+        let has_subject = self.items.iter().any(|inspected| inspected.item.call.subject.is_some());
+        if has_subject || self.part.kind != PartKind::ToolResult { &self.items } else { &[] }
+    }
+}
+
+/// Whole shares in proportion to `weights`. Rounding the running total makes them add up exactly.
+fn apportion(total: u64, weights: &[f64]) -> Vec<u64> {
+    let all: f64 = weights.iter().sum();
+    let mut weight_so_far = 0.0;
+    let mut given = 0;
+    let mut shares = Vec::new();
+    for weight in weights {
+        weight_so_far += weight;
+        let due = if all > 0.0 { (total as f64 * weight_so_far / all).round() as u64 } else { 0 };
+        shares.push(due - given);
+        given = due;
+    }
+    shares
+}
+
+/// The server whose presence a part is due to, as tool names spell it. Its results are due to calls.
+fn server_of(part: &Part) -> Option<String> {
+    let server = part.server.as_deref().filter(|_| part.kind != PartKind::ToolResult)?;
+    Some(listing::in_tool_names(server))
+}
+
+fn mcp_servers(parts: &[Part], hints: &Hints<'_>) -> Vec<McpServer> {
+    let mut sizes: BTreeMap<String, usize> = BTreeMap::new();
+    for part in parts {
+        if let Some(server) = server_of(part) {
+            *sizes.entry(server).or_default() += part.bytes;
+        }
+    }
+    let mut servers = Vec::new();
+    for (name, bytes) in sizes {
+        servers.push(McpServer { is_called: hints.is_server_used(&name), name, bytes });
+    }
+    servers.sort_by_key(|server| Reverse(server.bytes));
+    servers
+}
