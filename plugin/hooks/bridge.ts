@@ -1,5 +1,6 @@
 // Carries events to the binary in batches, remembers the answers, and fails open.
-import type { ProcessRunResult } from "claude-code";
+import { isGuardRefusal, type Output } from "./channel";
+import { Deliveries } from "./deliveries";
 import type { Answer, Kind, Question } from "./exchange";
 import { type Call, type Event, type Session, VERSION } from "./protocol";
 import { Failure, parseReply } from "./reply";
@@ -12,7 +13,7 @@ export type Host = {
   session: () => Promise<Session>;
   hasConfig: () => Promise<boolean>;
   pause: () => Promise<unknown>;
-  run: (stdin: string) => Promise<ProcessRunResult>;
+  call: (json: string) => Promise<Output>;
   tell: (line: string) => Promise<void>;
   debug: (line: string) => void;
 };
@@ -23,12 +24,10 @@ type Queued = { key: string; event: Promise<Event | undefined> };
 /** What all conversations of one process share. */
 export type Process = { isDown: boolean; debug: Set<string> };
 
-/** How an organisation's guard refuses to let a text that names a settings file reach a process. */
-const GUARD_REFUSAL = "not for plugins outside policy";
-
 const OPEN: Queued = { key: "open", event: Promise.resolve({ kind: "open" }) };
 
 export class Conversation {
+  readonly deliveries = new Deliveries();
   private readonly answers = new Map<string, unknown>();
   private readonly queue: Queued[] = [OPEN];
   private running: Promise<void> | undefined;
@@ -85,7 +84,7 @@ export class Conversation {
     identity: object,
     question: () => Question<K> | Promise<Question<K>>,
   ): Promise<Answer<K> | undefined> {
-    const key = kind + JSON.stringify(identity);
+    const key = keyOf(kind, identity);
     if (!this.isSettled(host, key) && !this.queue.some((queued) => queued.key === key)) {
       this.queue.push({ key, event: eventOf(kind, question) });
     }
@@ -94,9 +93,12 @@ export class Conversation {
   }
 
   /** For an event that counts each time that it happens. */
-  askAnew<K extends Kind>(host: Host, kind: K, question: Question<K>): Promise<Answer<K> | undefined> {
+  async askAnew<K extends Kind>(host: Host, kind: K, question: Question<K>): Promise<Answer<K> | undefined> {
     this.eventCount += 1;
-    return this.ask(host, kind, { number: this.eventCount }, () => question);
+    const identity = { number: this.eventCount };
+    const answer = await this.ask(host, kind, identity, () => question);
+    this.answers.delete(keyOf(kind, identity));
+    return answer;
   }
 
   /** Sends an event with the next batch, and starts no process for it. */
@@ -135,7 +137,7 @@ export class Conversation {
     } catch (error) {
       // An interrupted turn is no fault of the binary: the next hook sends the batch again.
       if (host.signal.aborted || this.process.isDown) return;
-      if (String(error).includes(GUARD_REFUSAL)) return this.leaveRefusedText();
+      if (isGuardRefusal(error)) return this.leaveRefusedText();
       await this.standDown(host, Failure.from(error));
     }
   }
@@ -151,11 +153,12 @@ export class Conversation {
       unsavedRecord: this.unsavedRecord,
       events: events.filter((event) => event !== undefined),
     };
-    const reply = parseReply(await host.run(JSON.stringify(call, wellFormed)));
+    const reply = parseReply(await host.call(wellFormed(JSON.stringify(call))));
     this.queue.splice(0, batch.length);
     this.unsavedRecord = reply.unsavedRecord;
     const sent = batch.filter((_, index) => events[index] !== undefined);
     for (const [index, { key }] of sent.entries()) this.answers.set(key, reply.answers[index]);
+    for (const owed of reply.owed) this.deliveries.noteOwed(owed);
     for (const line of reply.debug) this.process.debug.add(line);
     for (const line of reply.notices) await host.tell(line);
   }
@@ -176,6 +179,10 @@ export class Conversation {
   }
 }
 
+function keyOf(kind: Kind, identity: object): string {
+  return kind + JSON.stringify(identity);
+}
+
 async function eventOf<K extends Kind>(
   kind: K,
   question: () => Question<K> | Promise<Question<K>>,
@@ -189,6 +196,7 @@ async function eventOf<K extends Kind>(
 }
 
 /** A text that was cut short can end in half a surrogate pair, which the binary would refuse. */
-function wellFormed(_: string, value: unknown): unknown {
-  return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\uFFFD") : value;
+function wellFormed(json: string): string {
+  // JSON escapes only the halves that stand alone. An escaped backslash is matched to step over it.
+  return json.replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (found) => (found === "\\\\" ? found : "\uFFFD"));
 }

@@ -11,7 +11,12 @@ export type Answers = {
   agent: AgentAnswer;
   spawn: SpawnAnswer;
   task: TaskAnswer;
+  skill: SkillAnswer;
+  intent: IntentAnswer;
   prompt: null;
+  call: CallAnswer;
+  result: ResultAnswer;
+  compacted: null;
   compact: CompactAnswer;
   fork: ForkAnswer;
   handoff: HandoffAnswer;
@@ -37,7 +42,7 @@ isOnRequest: boolean, };
 /**
  * Claude Code adds a text of its own to the messages.
  */
-export type AttachmentEvent = { name: string, text: string, isSubagent: boolean,
+export type AttachmentEvent = { name: string, text: string, isSubagent: boolean, agentId: string | null,
 /**
  * Claude Code has just stored it without showing the row to a hook.
  */
@@ -65,6 +70,29 @@ startFolder: string | null, session: Session,
  */
 unsavedRecord: unknown, events: Array<Event>, };
 
+export type CallAnswer = {
+/**
+ * If the model has not read one of these, the call is refused.
+ */
+texts: Array<string>,
+/**
+ * What it then reads ahead of them.
+ */
+refusal: string, };
+
+/**
+ * The model has called a tool.
+ */
+export type CallEvent = { agentId: string | null, tool: string,
+/**
+ * The fields that are text.
+ */
+input: Record<string, string>,
+/**
+ * The result as JSON, where that is watched.
+ */
+output: string, };
+
 export type CompactAnswer = {
 /**
  * `None` leaves the request as it is.
@@ -84,6 +112,11 @@ instructions: string,
  */
 hasPreparedSummary: boolean, };
 
+/**
+ * A summary has taken the place of an agent's conversation.
+ */
+export type CompactedEvent = { agentId: string | null, };
+
 export type ComposeAnswer = { sections: readonly import('claude-code').PromptComposeSection[], };
 
 /**
@@ -91,7 +124,7 @@ export type ComposeAnswer = { sections: readonly import('claude-code').PromptCom
  */
 export type ComposeEvent = { model: string, traits: Array<string>, sections: readonly import('claude-code').PromptComposeSection[], };
 
-export type Event = { "kind": "open" } | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "prompt" } & PromptEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent;
+export type Event = { "kind": "open" } | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "intent" } & IntentEvent | { "kind": "prompt" } & PromptEvent | { "kind": "call" } & CallEvent | { "kind": "result" } & CallEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent;
 
 /**
  * What a caller may act on, so that none has to read the message.
@@ -147,7 +180,7 @@ version: string,
 /**
  * One for each event, or none at all for a conversation that stays stock.
  */
-answers: unknown[], debug: Array<string>,
+answers: unknown[], owed: Array<Owed>, debug: Array<string>,
 /**
  * Lines for the user, which the model never sees.
  */
@@ -157,10 +190,30 @@ notices: Array<string>,
  */
 unsavedRecord: unknown, };
 
+export type IntentAnswer = {
+/**
+ * Those that the conversation lacks go beside the prompt.
+ */
+texts: Array<string>, };
+
+/**
+ * A prompt is about to enter the conversation.
+ */
+export type IntentEvent = { text: string, };
+
 /**
  * Which events are worth a process. They have names such as `tool:bash`, in lower case.
  */
 export type OpenAnswer = { watchedNames: Array<string>, watchedPrefixes: Array<string>, };
+
+/**
+ * A postponed text, which the bridge delivers by itself if the binary fails.
+ */
+export type Owed = { text: string, agentId: string | null,
+/**
+ * Every agent lacks it.
+ */
+isForAll: boolean, };
 
 export type PoolAnswer = { hidden: Array<string>, };
 
@@ -182,6 +235,12 @@ origin: string,
  */
 isMeta: boolean, command: SlashCommand | null, };
 
+export type ResultAnswer = {
+/**
+ * Those that the conversation lacks go after the result.
+ */
+texts: Array<string>, };
+
 export type Session = { id: string,
 /**
  * A fork has a new id, but keeps the start time of the conversation that it came from.
@@ -191,6 +250,13 @@ startedAt: number, hasHistory: boolean,
  * The user has set `TRIMTAB=off`.
  */
 isOff: boolean, };
+
+export type SkillAnswer = { text: string, };
+
+/**
+ * A skill that comes with Claude Code is about to be read.
+ */
+export type SkillEvent = { text: string, };
 
 export type SlashCommand = { name: string, args: string, };
 
@@ -216,9 +282,9 @@ foreign: Array<string>, };
 export type TaskAnswer = { notes: string | null, };
 
 /**
- * A subagent has started on this model.
+ * A subagent has started, and is about to be given its task. The first plugin tells only its model.
  */
-export type TaskEvent = { model: string, };
+export type TaskEvent = { model: string, agentId: string | null, agentType: string, isBuiltIn: boolean, task: string, };
 
 export type ToolAnswer = { description: string,
 /**
@@ -233,6 +299,6 @@ export type ToolCall = { tool: string, input: unknown, hasSucceeded: boolean, };
  */
 export type ToolEvent = { name: string, description: string, isDeferred: boolean,
 /**
- * The names of all the tools in the session.
+ * The names of the built-in tools in the session.
  */
 pool: Array<string>, };

@@ -1,14 +1,13 @@
 // Forwards the host's events to `trimtab hook`. Every decision and every prompt text is on that side.
 // The host checks each `$` call where it is written, so all of them stand in this file.
-import type { EngineInterface, On, SessionMessage } from "claude-code";
+import type { ApiMessage, EngineInterface, On, SessionMessage } from "claude-code";
 import { Attachments, type Decide, isLeftOut } from "./attachments";
 import { Conversation, type Host, type Process } from "./bridge";
+import { Channel, type Processes, TIMEOUT_MS } from "./channel";
 import { command } from "./command";
-import type { Answer } from "./exchange";
+import { type ModelCall, sentBefore, textFields } from "./deliveries";
+import type { Answer, Question } from "./exchange";
 import { readHistory, textsIn } from "./history";
-
-/** A hanging binary delays the first request by this much, once. */
-const TIMEOUT_MS = 3000;
 
 /** Where `trimtab setup` and a marketplace put the plugin, under the config folder. */
 const INSTALLED = /^((?:[\\/]|[A-Za-z]:).*)[\\/](?:skills[\\/]trimtab|plugins[\\/]cache(?:[\\/][^\\/]+){3})$/;
@@ -21,6 +20,7 @@ class ProcessState implements Process {
   startFolder: string | undefined;
   /** The lines for the user that print mode could not show. */
   readonly untold: string[] = [];
+  readonly channel = new Channel();
   readonly foreignAgents = new Set<string>();
 }
 
@@ -30,9 +30,9 @@ const process = new ProcessState();
 class Current {
   readonly conversation = new Conversation(process);
   readonly attachments = new Attachments();
-  /** The model of each subagent that has started and not yet been given its task. */
-  readonly startingAgents = new Map<string, string>();
-  toolPool: string[] | undefined;
+  /** Each subagent that has started and not yet been given its task. */
+  readonly startingAgents = new Map<string, Question<"task">>();
+  toolPool: Promise<string[]> | undefined;
   hasPrompted = false;
   hasPreparedSummary = false;
   /** What the last compaction has yet to add to its summary. */
@@ -44,6 +44,19 @@ let current = new Current();
 /** The folder can be moved or mounted elsewhere, so the plugin's own place outranks what `setup` wrote. */
 function configDirOf($: EngineInterface): string | undefined {
   return INSTALLED.exec($.plugin.root)?.[1] ?? command.find((_, index) => command[index - 1] === "--config-dir");
+}
+
+function processesOf($: EngineInterface): Processes {
+  // The session's working folder can vanish, and the root cannot.
+  const cwd = "/";
+  return {
+    run: (stdin) => $.process.run(command, { stdin, cwd, timeoutMs: TIMEOUT_MS }),
+    open: async () => (await $.process.open({ argv: [...command, "--lines"], cwd })).token,
+    send: (token, text) => $.process.send({ token, text }),
+    read: (token) => $.process.read({ token }),
+    close: (token) => $.process.close({ token }),
+    after: (ms, act) => $.clock.after(ms, act),
+  };
 }
 
 function hostOf($: EngineInterface, signal: AbortSignal): Host {
@@ -64,8 +77,7 @@ function hostOf($: EngineInterface, signal: AbortSignal): Host {
     },
     hasConfig: async () => !configDir || $.fs.exists(`${configDir}/trimtab.toml`),
     pause: () => $.session.id(),
-    // The session's working folder can vanish, and the root cannot.
-    run: (stdin) => $.process.run(command, { stdin, cwd: "/", timeoutMs: TIMEOUT_MS }),
+    call: (json) => process.channel.exchange(processesOf($), json),
     tell: (line) => tell($, line),
     debug: (line) => $.ui.log(line, { to: "debug" }),
   };
@@ -89,34 +101,87 @@ async function toolNames($: EngineInterface): Promise<string[]> {
   return (await $.tool.list()).map(({ name }) => name);
 }
 
+async function toolPool($: EngineInterface): Promise<string[]> {
+  current.toolPool ??= toolNames($);
+  return current.toolPool.catch((error: unknown) => {
+    current.toolPool = undefined;
+    throw error;
+  });
+}
+
+/** There can be hundreds of MCP tools, and only two attachments need their names. */
+async function builtInTools($: EngineInterface): Promise<string[]> {
+  return (await toolPool($)).filter((name) => !name.startsWith("mcp__"));
+}
+
 async function foreignSkills($: EngineInterface): Promise<string[]> {
   return (await $.command.list()).filter(({ source }) => source !== "builtin").map(({ name }) => name);
 }
 
 function attachmentDecider($: EngineInterface, signal: AbortSignal, name: string, agentId?: string): Decide {
-  const isToolList = name === "deferred_tools_delta";
   return (text, isStoredUnseen) => {
     const attachment = {
       name,
       text,
-      isSubagent: isToolList && agentId !== undefined,
+      isSubagent: agentId !== undefined,
+      agentId: agentId ?? null,
       isStoredUnseen: isStoredUnseen && !agentId,
     };
     return current.conversation.ask(hostOf($, signal), "attachment", attachment, async () => {
-      if (name === "mcp_instructions_delta" || (isToolList && !current.toolPool)) {
-        current.toolPool = await toolNames($);
-      }
-      const foreign = name === "skill_listing" ? await foreignSkills($) : [...process.foreignAgents];
-      return { ...attachment, pool: current.toolPool ?? [], foreign };
+      const [pool, foreign] = await Promise.all([
+        toolsFor($, name),
+        name === "skill_listing" ? foreignSkills($) : [...process.foreignAgents],
+      ]);
+      return { ...attachment, pool, foreign };
     });
   };
+}
+
+function toolsFor($: EngineInterface, attachment: string): Promise<string[]> {
+  // A server that has just connected is in no earlier list.
+  if (attachment === "mcp_instructions_delta") return toolNames($);
+  return attachment === "deferred_tools_delta" ? toolPool($) : builtInTools($);
+}
+
+async function sentMessages($: EngineInterface, agentId?: string): Promise<readonly ApiMessage[] | undefined> {
+  const sent = agentId ? await $.session.messages({ as: "api", agentId }) : await $.session.messages({ as: "api" });
+  return Array.isArray(sent) ? sent : undefined;
 }
 
 /** Whether an earlier process sent this text, as it does when trimtab is off or has failed. */
 async function wasSent($: EngineInterface, text: string, agentId?: string): Promise<boolean> {
   if (!current.conversation.isResumed) return false;
-  const sent = agentId ? await $.session.messages({ as: "api", agentId }) : await $.session.messages({ as: "api" });
-  return Array.isArray(sent) && sent.some(({ content }) => textsIn(content).some((found) => found.includes(text)));
+  const sent = (await sentMessages($, agentId)) ?? [];
+  return sent.some(({ content }) => textsIn(content).some((found) => found.includes(text)));
+}
+
+/** Those of the due texts that the model had not read when it made this call. A prompt has no call. */
+function unread($: EngineInterface, due: readonly string[], call?: ModelCall): Promise<string[]> {
+  return current.conversation.deliveries.inbox(call?.agentId).unread(due, async () => {
+    const messages = await sentMessages($, call?.agentId).catch(() => undefined);
+    return messages && call ? sentBefore(messages, call.tool_use_id) : messages;
+  });
+}
+
+/** What the caller is now to deliver of the texts that the binary named. */
+async function claim($: EngineInterface, named: readonly string[] | undefined, call?: ModelCall): Promise<string[]> {
+  const { deliveries } = current.conversation;
+  const due = process.isDown ? deliveries.owedTo(call?.agentId) : (named ?? []);
+  return deliveries.inbox(call?.agentId).claim(await unread($, due, call));
+}
+
+/** The postponed texts that go beside a prompt. */
+async function textsForPrompt($: EngineInterface, host: Host, text: string, isMidTurn: boolean): Promise<string[]> {
+  const { conversation, hasPrompted } = current;
+  await conversation.identify(host);
+  // A first prompt finds its texts where they were. One in a turn may never enter, so a result brings them.
+  if (isMidTurn || !(hasPrompted || conversation.isResumed)) {
+    if (conversation.watches("intent")) conversation.enqueue("intent", { text });
+    return [];
+  }
+  const answer = conversation.watches("intent") ? await conversation.askAnew(host, "intent", { text }) : undefined;
+  conversation.deliveries.lookAgain(undefined);
+  return claim($, answer?.texts);
 }
 
 function historyOf($: EngineInterface, messages: readonly SessionMessage[]): ReturnType<typeof readHistory> {
@@ -167,7 +232,8 @@ function hookSession(on: On): void {
 
   // A hundred lines would hold up the first request, so they wait for the end of the turn.
   let linesLogged = 0;
-  on("turn.complete", ($, e, next) => {
+  on("turn.complete", async ($, e, next) => {
+    await process.channel.rest(processesOf($));
     for (const line of [...process.debug].slice(linesLogged)) $.ui.log(line, { to: "debug" });
     linesLogged = process.debug.size;
     return next(e);
@@ -193,7 +259,7 @@ function hookTexts(on: On): void {
     const host = hostOf($, next.signal);
     const [stock] = await Promise.all([next(e), conversation.identify(host)]);
     const question = { model: e.model, traits: [...e.traits], sections: stock.sections };
-    current.toolPool = [...e.tools];
+    current.toolPool = Promise.resolve([...e.tools]);
     return (await conversation.ask(host, "compose", question, () => question)) ?? stock;
   });
 
@@ -203,8 +269,7 @@ function hookTexts(on: On): void {
     const isDeferred = (stock.isDeferred ?? e.isDeferred) === true;
     const tool = { name: e.tool, description: stock.description, isDeferred };
     const answer = await current.conversation.ask(hostOf($, next.signal), "tool", tool, async () => {
-      current.toolPool ??= await toolNames($);
-      return { ...tool, pool: current.toolPool };
+      return { ...tool, pool: await builtInTools($) };
     });
     if (!answer) return stock;
     return { ...stock, description: answer.description, ...(answer.isDeferred && { isDeferred: true }) };
@@ -219,6 +284,13 @@ function hookTexts(on: On): void {
     if (text === null || !conversation.watches(`attachment:${e.type}`)) return stock;
     const decide = attachmentDecider($, next.signal, e.type, e.agentId);
     return { text: await attachments.toSend(text, decide, () => wasSent($, text, e.agentId)) };
+  });
+
+  on("skill.prompt", async ($, e, next) => {
+    const { conversation } = current;
+    const stock = await next(e);
+    if (!conversation.watches("skill") || (await foreignSkills($)).includes(e.skill)) return stock;
+    return (await conversation.askAnew(hostOf($, next.signal), "skill", { text: stock.text })) ?? stock;
   });
 
   on("session.append", { message: { type: "attachment" } }, async ($, e, next) => {
@@ -253,16 +325,20 @@ function hookAgents(on: On): void {
   // Only the result says which model a subagent runs on. Its task is stored after that.
   on("agent.spawn", async (_, e, next) => {
     const started = await next(e);
-    if (started.agentId && !e.fork && !e.resume) current.startingAgents.set(started.agentId, started.model);
+    const { agentId, model } = started;
+    if (agentId && model && !e.fork && !e.resume) {
+      const isBuiltIn = !process.foreignAgents.has(e.subagentType);
+      current.startingAgents.set(agentId, { model, agentId, agentType: e.subagentType, isBuiltIn, task: e.prompt });
+    }
     return started;
   });
 
   on("session.append", { door: "prompt", agentId: /./ }, async ($, e, next) => {
     const { conversation, startingAgents } = current;
-    const model = startingAgents.get(e.agentId ?? "");
+    const task = startingAgents.get(e.agentId ?? "");
     startingAgents.delete(e.agentId ?? "");
-    if (model === undefined || !conversation.watches("task")) return next(e);
-    const notes = (await conversation.ask(hostOf($, next.signal), "task", { model }, () => ({ model })))?.notes;
+    if (!task || !conversation.watches("task")) return next(e);
+    const notes = (await conversation.askAnew(hostOf($, next.signal), "task", task))?.notes;
     const last = e.message.content.at(-1);
     if (!notes || last?.type !== "text" || typeof last.text !== "string" || last.text.endsWith(notes)) return next(e);
     const content = [...e.message.content.slice(0, -1), { ...last, text: `${last.text}\n\n${notes}` }];
@@ -270,13 +346,41 @@ function hookAgents(on: On): void {
   });
 }
 
-function hookHandoff(on: On): void {
+function hookCalls(on: On): void {
+  on("tool.call", async ($, e, next) => {
+    // No model reads the result of a plugin's own call.
+    if (next.origin.plugin !== "engine") return next(e);
+    const { conversation } = current;
+    const host = hostOf($, next.signal);
+    const call = { agentId: e.agentId ?? null, tool: e.tool, input: textFields(e), output: "" };
+
+    const needed = conversation.watches(`call:${e.tool}`) ? await conversation.askAnew(host, "call", call) : undefined;
+    const lacking = await unread($, needed?.texts ?? [], e);
+    if (needed && lacking.length > 0) {
+      const claimed = conversation.deliveries.inbox(e.agentId).claim(lacking);
+      return { deny: [needed.refusal, ...claimed].join("\n\n") };
+    }
+
+    const result = await next(e);
+    if (result.deny !== undefined) return result;
+    if (conversation.watches(`output:${e.tool}`)) call.output = JSON.stringify(result.result) ?? "";
+    const isWatched = conversation.watches(`result:${e.tool}`);
+    const due = isWatched ? await conversation.askAnew(host, "result", call) : undefined;
+    const claimed = await claim($, due?.texts, e);
+    return claimed.length === 0 ? result : { ...result, context: [...(result.context ?? []), ...claimed] };
+  });
+}
+
+function hookPrompts(on: On): void {
   on("prompt.submit", async ($, e, next) => {
     const { conversation, hasPrompted } = current;
+    const isMidTurn = e.turnId !== undefined;
+    const added = await textsForPrompt($, hostOf($, next.signal), e.text, isMidTurn);
     current.hasPrompted = true;
     // Some old hosts store the summary of a typed `/compact` without telling a hook.
-    const handoff = e.turnId === undefined ? current.handoff : undefined;
-    const entered = await next(handoff ? { ...e, context: [...(e.context ?? []), handoff] } : e);
+    const handoff = isMidTurn ? undefined : current.handoff;
+    if (handoff) added.unshift(handoff);
+    const entered = await next(added.length > 0 ? { ...e, context: [...(e.context ?? []), ...added] } : e);
     if (entered.drop !== undefined) return entered;
     if (handoff) takeHandoff();
     if (!conversation.watches("prompt")) return entered;
@@ -286,24 +390,29 @@ function hookHandoff(on: On): void {
     else conversation.enqueue("prompt", prompt);
     return entered;
   });
+}
 
+function hookHandoff(on: On): void {
   on("session.compact", async ($, e, next) => {
     const { conversation } = current;
     const host = hostOf($, next.signal);
-    if (e.agentId || !(await conversation.open(host))) return next(e);
+    if (!(await conversation.open(host))) return next(e);
     const question = {
       instructions: e.instructions ?? "",
       hasPreparedSummary: current.hasPreparedSummary && e.trigger !== "precompute",
     };
-    const isHandoff = conversation.watches("compact");
+    const isHandoff = !e.agentId && conversation.watches("compact");
     const asked = isHandoff ? await conversation.ask(host, "compact", question, () => question) : undefined;
     const result = await next(asked?.instructions ? { ...e, instructions: asked.instructions } : e);
     if (!result.messages) return result;
-    current.hasPreparedSummary = e.trigger === "precompute";
-    if (current.hasPreparedSummary) return result;
+    if (!e.agentId) current.hasPreparedSummary = e.trigger === "precompute";
+    if (e.trigger === "precompute") return result;
 
-    conversation.forget("tool");
+    conversation.deliveries.lookAgain(e.agentId);
+    await conversation.askAnew(host, "compacted", { agentId: e.agentId ?? null });
     conversation.forget("attachment");
+    if (e.agentId) return result;
+    conversation.forget("tool");
     current.attachments.noteCompaction();
     if (!asked) return result;
     const notes = result.messages[0]?.text ?? "";
@@ -335,5 +444,7 @@ export function register(on: On): void {
   hookSession(on);
   hookTexts(on);
   hookAgents(on);
+  hookCalls(on);
+  hookPrompts(on);
   hookHandoff(on);
 }

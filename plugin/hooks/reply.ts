@@ -1,5 +1,5 @@
 // Reads what the binary printed, and says what kind of failure it was when that is no reply.
-import type { ProcessRunResult } from "claude-code";
+import type { Output } from "./channel";
 import { type FailureKind, type HookFailure, type HookReply, VERSION } from "./protocol";
 
 export class Failure extends Error {
@@ -20,10 +20,10 @@ export class Failure extends Error {
   }
 }
 
-export function parseReply({ exitCode, stdout, stderr }: ProcessRunResult): HookReply {
+export function parseReply({ exitCode, stdout, stderr }: Output): HookReply {
   if (exitCode !== 0) throw new Failure(failureKind(stdout), stderr.trim() || `The binary exited with ${exitCode}.`);
   const reply = JSON.parse(stdout) as Partial<HookReply>;
-  if (reply.version !== VERSION || !reply.answers || !reply.debug || !reply.notices) {
+  if (reply.version !== VERSION || !reply.answers || !reply.owed || !reply.debug || !reply.notices) {
     throw new Failure("version", `The binary is not version ${VERSION}; run \`trimtab setup\`.`);
   }
   return reply as HookReply;

@@ -27,9 +27,17 @@ export function world(on, { env = {}, answers = {}, fail = () => undefined, repl
     const call = JSON.parse(e.init.stdin);
     seen.calls.push(call);
     const stdout = () =>
-      JSON.stringify({ version: VERSION, answers: call.events.map(answer), debug: ["missed"], notices: [], ...reply });
+      JSON.stringify({
+        version: VERSION,
+        answers: call.events.map(answer),
+        owed: [],
+        debug: ["missed"],
+        notices: [],
+        ...reply,
+      });
     return fail(seen.calls.length) ?? { value: { exitCode: 0, stdout: stdout(), stderr: "" } };
   });
+  on("process.open", () => ({ deny: "one process for each call" }));
   on("ui.log", (_, e) => {
     (e.to === "debug" ? seen.debug : seen.told).push(e.text);
     return { value: undefined };

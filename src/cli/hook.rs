@@ -1,6 +1,6 @@
 //! `trimtab hook`, which only the plugin calls.
 
-use std::io::Write;
+use std::io::{BufRead, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,6 +11,8 @@ use crate::support::files::read_bounded;
 use crate::support::numbers::MIB;
 use crate::support::paths::ConfigDir;
 
+const LONGEST_CALL: u64 = 64 * MIB;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Claude Code's config folder, unless the plugin names another
@@ -19,20 +21,43 @@ pub struct Args {
     /// Append each text and its trimmed form to this file
     #[arg(long)]
     trace: Option<PathBuf>,
+    /// Answer each line of the input as a call, until the input ends
+    #[arg(long)]
+    lines: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let reply = reply(args);
-    let json = match &reply {
+    let mut stdin = std::io::stdin().lock();
+    if !args.lines {
+        answer(args, &read_bounded(stdin, LONGEST_CALL)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut line = Vec::new();
+    while stdin.by_ref().take(LONGEST_CALL).read_until(b'\n', &mut line)? > 0 {
+        answer(args, &line)?;
+        line.clear();
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn answer(args: &Args, input: &[u8]) -> Result<()> {
+    let reply = reply(args, input);
+    let mut json = match &reply {
         Ok(reply) => serde_json::to_vec(reply)?,
         Err(failure) => serde_json::to_vec(&HookFailure { failure: failure.kind })?,
     };
-    std::io::stdout().write_all(&json)?;
-    reply.map(|_| ExitCode::SUCCESS)
+    // Only a reply ends its line. Without that the bridge reads on, to the message and the exit.
+    if reply.is_ok() {
+        json.push(b'\n');
+    }
+    let mut stdout = std::io::stdout();
+    stdout.write_all(&json)?;
+    stdout.flush()?;
+    reply.map(drop)
 }
 
-fn reply(args: &Args) -> Result<HookReply> {
-    let call = Call::parse(&read_bounded(std::io::stdin().lock(), 64 * MIB)?)?;
+fn reply(args: &Args, input: &[u8]) -> Result<HookReply> {
+    let call = Call::parse(input)?;
     let folder = match call.config_dir.as_ref().or(args.config_dir.as_ref()) {
         Some(path) => ConfigDir::at(path),
         None => ConfigDir::of_user_in(call.start_folder.as_deref().unwrap_or(".".as_ref()))?,

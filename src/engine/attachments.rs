@@ -1,6 +1,7 @@
 //! The texts that Claude Code adds to the messages: reminders, listings and the environment.
 
 use super::Engine;
+use super::delivery::CARRIER;
 use super::protocol::{AttachmentAnswer, AttachmentEvent};
 use crate::policy::rules::{Target, TargetKind};
 use crate::policy::sentence::fingerprint;
@@ -15,7 +16,10 @@ impl Engine<'_> {
         let text = match self.sent_before(attachment, &stock) {
             Some(text) => text,
             None => {
-                let text = self.trim_attachment(attachment);
+                let agent = attachment.agent_id.as_deref();
+                let AttachmentEvent { name, text, .. } = attachment;
+                self.note_moments(agent, |moment| moment.comes_with_attachment(name, text));
+                let text = self.for_agent(agent, |engine| engine.trim_attachment(attachment));
                 self.remember(attachment, stock, &text);
                 text
             }
@@ -53,17 +57,31 @@ impl Engine<'_> {
 
     fn trim_attachment(&mut self, attachment: &AttachmentEvent) -> String {
         let AttachmentEvent { name, text, is_subagent, pool, foreign, .. } = attachment;
+        let agent = attachment.agent_id.as_deref();
         let target = Target::new(TargetKind::Attachment, name);
-        match listing::entry_kind(name) {
-            Some(kind) => self.texts.listing(target, kind, text, foreign),
-            None if name == deferral::LIST => {
+        if let Some(kind) = listing::entry_kind(name) {
+            return self.texts.listing(target, kind, text, foreign);
+        }
+        match name.as_str() {
+            deferral::LIST => {
+                let servers = deferral::names(text).into_iter().filter_map(listing::mcp_server);
+                let state = self.record.waiting.agent_mut(agent);
+                state.deferred_servers.extend(servers.map(str::to_owned));
                 self.deferred_list(text, *is_subagent, pool).unwrap_or_default()
             }
-            None if name == listing::MCP_INSTRUCTIONS => {
-                let capped = self.texts.server_instructions(text, pool);
-                self.texts.trim(target, &capped)
+            listing::MCP_INSTRUCTIONS => {
+                let deferred = &self.record.waiting.agent_mut(agent).deferred_servers;
+                self.texts.server_instructions(text, pool, deferred)
             }
-            None => self.texts.trim(target, text),
+            CARRIER if agent.is_none() => {
+                let text = self.texts.trim(target, text);
+                self.with_carried_sections(text)
+            }
+            _ if self.texts.own.for_text(&target).is_some() => self.texts.trim(target, text),
+            _ => {
+                let text = self.texts.trim(target, text);
+                self.advise_loading(text, pool)
+            }
         }
     }
 }

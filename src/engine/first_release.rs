@@ -4,13 +4,19 @@
 use std::collections::BTreeSet;
 
 use super::Engine;
+use super::agents::DEFAULT_ROLE;
 use super::protocol::{FirstHandoffAnswer, FirstOpenAnswer, HandoffEvent};
 use super::record::TrimOnRequest;
+use crate::policy::listing::DEFAULT_AGENT;
 use crate::policy::own_rules::Action;
 
 pub const VERSION: &str = "0.1.0";
 
 impl Engine<'_> {
+    pub(super) fn is_from_first_release(&self) -> bool {
+        self.facts.has_first_plugin || self.record.trim_on_request.is_some()
+    }
+
     pub(super) fn open_for_first_plugin(&mut self) -> FirstOpenAnswer {
         let mut watch = self.watched_patterns();
         // That plugin would replace Claude Code's compaction.
@@ -33,7 +39,9 @@ impl Engine<'_> {
                 _ => {}
             }
         }
-        FirstOpenAnswer { watch, hidden_agents, shown_agents, default_agent: self.default_role() }
+        let keeps_default = shown_agents.contains(&format!("*:{DEFAULT_AGENT}"));
+        let default_agent = (has_roles && !keeps_default).then(|| DEFAULT_ROLE.to_owned());
+        FirstOpenAnswer { watch, hidden_agents, shown_agents, default_agent }
     }
 
     pub(super) fn handoff_for_first_plugin(&mut self, event: HandoffEvent) -> FirstHandoffAnswer {

@@ -3,6 +3,7 @@
 
 mod agents;
 mod attachments;
+mod delivery;
 mod first_release;
 mod handoff;
 pub mod protocol;
@@ -10,12 +11,12 @@ pub mod record;
 mod sections;
 mod tools;
 mod turned_off;
+pub mod waiting;
 mod watch;
 
 pub use self::first_release::VERSION as FIRST_RELEASE;
-use self::protocol::{Answer, Event};
+use self::protocol::{Answer, Event, Owed, SkillAnswer};
 use self::record::Record;
-use crate::policy::prompts::Family;
 use crate::policy::review::Seen;
 use crate::policy::texts::Texts;
 
@@ -35,6 +36,8 @@ pub struct Facts {
 pub enum Effect {
     /// Write this to `Facts::handoff_file`.
     SaveHandoff(String),
+    /// A text that was postponed.
+    Owe(Owed),
     /// A line for Claude Code's debug log.
     Log(String),
     /// A text that was decided on, for a run that is being traced.
@@ -64,23 +67,35 @@ struct Engine<'a> {
 
 impl Engine<'_> {
     fn answer(&mut self, event: Event) -> Answer {
-        if self.facts.is_off {
-            return self.answer_when_off(event);
+        if matches!(event, Event::Open) {
+            self.recall_owed();
         }
         match event {
+            // What was postponed is still owed when trimtab is turned off.
+            Event::Intent(intent) => Answer::Intent(self.before_prompt(&intent)),
+            Event::Call(call) => Answer::Call(self.before_call(&call)),
+            Event::Result(call) => Answer::Result(self.after_call(&call)),
+            Event::Compacted(compacted) => {
+                self.start_over(compacted.agent_id.as_deref());
+                Answer::Nothing
+            }
+            event if self.facts.is_off => self.answer_when_off(event),
+
             Event::Open if self.facts.has_first_plugin => {
                 Answer::FirstOpen(self.open_for_first_plugin())
             }
             Event::Open => Answer::Open(self.open()),
-            Event::Compose(prompt) => Answer::Compose(self.compose(prompt)),
-            Event::Tool(tool) => Answer::Tool(self.tool(&tool)),
+            Event::Compose(prompt) => {
+                Answer::Compose(self.for_agent(None, |engine| engine.compose(prompt)))
+            }
+            Event::Tool(tool) => Answer::Tool(self.for_agent(None, |engine| engine.tool(&tool))),
             Event::Pool(pool) => Answer::Pool(self.hidden_tools(pool)),
             Event::Attachment(attachment) => Answer::Attachment(self.attachment(&attachment)),
             Event::Agent(agent) => Answer::Agent(self.offer_agent(&agent)),
             Event::Spawn(spawn) => Answer::Spawn(self.choose_agent(&spawn)),
-            Event::Task(task) => {
-                let notes = Family::from_model(&task.model).map(Family::subagent_notes);
-                Answer::Task(protocol::TaskAnswer { notes })
+            Event::Task(task) => Answer::Task(self.begin_task(task)),
+            Event::Skill(skill) => {
+                Answer::Skill(SkillAnswer { text: self.advise_loading(skill.text, &[]) })
             }
             Event::Prompt(prompt) => {
                 self.note_prompt(&prompt);

@@ -1,5 +1,7 @@
 //! What the bridge asks and what the engine answers. `plugin/hooks/protocol.ts` is generated from this.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
@@ -17,7 +19,14 @@ pub enum Event {
     Agent(AgentEvent),
     Spawn(SpawnEvent),
     Task(TaskEvent),
+    Skill(SkillEvent),
+    Intent(IntentEvent),
     Prompt(PromptEvent),
+    /// The tool has yet to run.
+    Call(CallEvent),
+    /// The tool has run.
+    Result(CallEvent),
+    Compacted(CompactedEvent),
     Compact(CompactEvent),
     Fork(ForkEvent),
     Handoff(HandoffEvent),
@@ -34,6 +43,10 @@ pub enum Answer {
     Agent(AgentAnswer),
     Spawn(SpawnAnswer),
     Task(TaskAnswer),
+    Skill(SkillAnswer),
+    Intent(IntentAnswer),
+    Call(CallAnswer),
+    Result(ResultAnswer),
     Compact(CompactAnswer),
     Fork(ForkAnswer),
     Handoff(HandoffAnswer),
@@ -75,7 +88,7 @@ pub struct ToolEvent {
     pub name: String,
     pub description: String,
     pub is_deferred: bool,
-    /// The names of all the tools in the session.
+    /// The names of the built-in tools in the session.
     pub pool: Vec<String>,
 }
 
@@ -105,6 +118,7 @@ pub struct AttachmentEvent {
     pub name: String,
     pub text: String,
     pub is_subagent: bool,
+    pub agent_id: Option<String>,
     /// Claude Code has just stored it without showing the row to a hook.
     #[serde(default)]
     pub is_stored_unseen: bool,
@@ -159,15 +173,87 @@ pub struct SpawnAnswer {
     pub substitute: Option<String>,
 }
 
-/// A subagent has started on this model.
-#[derive(Deserialize, TS)]
+/// A subagent has started, and is about to be given its task. The first plugin tells only its model.
+#[derive(Default, Deserialize, TS)]
+#[serde(default, rename_all = "camelCase")]
 pub struct TaskEvent {
     pub model: String,
+    pub agent_id: Option<String>,
+    pub agent_type: String,
+    pub is_built_in: bool,
+    pub task: String,
 }
 
 #[derive(Serialize, TS)]
 pub struct TaskAnswer {
     pub notes: Option<String>,
+}
+
+/// A skill that comes with Claude Code is about to be read.
+#[derive(Deserialize, TS)]
+pub struct SkillEvent {
+    pub text: String,
+}
+
+#[derive(Serialize, TS)]
+pub struct SkillAnswer {
+    pub text: String,
+}
+
+/// A prompt is about to enter the conversation.
+#[derive(Deserialize, TS)]
+pub struct IntentEvent {
+    pub text: String,
+}
+
+#[derive(Serialize, TS)]
+pub struct IntentAnswer {
+    /// Those that the conversation lacks go beside the prompt.
+    pub texts: Vec<String>,
+}
+
+/// The model has called a tool.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CallEvent {
+    pub agent_id: Option<String>,
+    pub tool: String,
+    /// The fields that are text.
+    #[ts(type = "Record<string, string>")]
+    pub input: BTreeMap<String, String>,
+    /// The result as JSON, where that is watched.
+    pub output: String,
+}
+
+#[derive(Serialize, TS)]
+pub struct CallAnswer {
+    /// If the model has not read one of these, the call is refused.
+    pub texts: Vec<String>,
+    /// What it then reads ahead of them.
+    pub refusal: String,
+}
+
+#[derive(Serialize, TS)]
+pub struct ResultAnswer {
+    /// Those that the conversation lacks go after the result.
+    pub texts: Vec<String>,
+}
+
+/// A postponed text, which the bridge delivers by itself if the binary fails.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Owed {
+    pub text: String,
+    pub agent_id: Option<String>,
+    /// Every agent lacks it.
+    pub is_for_all: bool,
+}
+
+/// A summary has taken the place of an agent's conversation.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CompactedEvent {
+    pub agent_id: Option<String>,
 }
 
 /// A prompt has entered the conversation, from the user or from elsewhere.

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::handoff::Carried;
+use super::waiting::Waiting;
 use crate::policy::config::{Compaction, Config};
 use crate::policy::deferral::Deferral;
 
@@ -24,6 +25,8 @@ pub struct Record {
     /// What went out for rows that were stored unseen, by the stock text's fingerprint.
     #[serde(default)]
     pub(super) unseen_rows: BTreeMap<String, String>,
+    #[serde(default)]
+    pub waiting: Waiting,
     /// Set for a conversation that began under the first release's plugin. Its keys stand beside
     /// the others, as in format 1, so every record of that format has it.
     #[serde(flatten)]
@@ -50,6 +53,7 @@ impl Record {
             is_deferral_confirmed: false,
             carried: Carried::default(),
             unseen_rows: BTreeMap::new(),
+            waiting: Waiting::default(),
             trim_on_request: None,
         }
     }

@@ -14,6 +14,10 @@ impl Engine<'_> {
     }
 
     pub(super) fn tool(&mut self, tool: &ToolEvent) -> ToolAnswer {
+        // All agents read one description, so what it has once postponed stays postponed.
+        for postponed in self.record.waiting.own(None).filter(|it| it.is_from(TargetKind::Tool)) {
+            self.texts.reader.moments_past.remove(&postponed.moment);
+        }
         let target = Target::new(TargetKind::Tool, &tool.name);
         let mut description = self.texts.trim(target, &tool.description);
         let deferral = self.settle_deferral(&tool.pool, &[], NamedIn::ToolSearch);
@@ -31,6 +35,18 @@ impl Engine<'_> {
         };
         let is_ours = is_deferred_by_rule || deferral.tools.contains_key(&tool.name);
         ToolAnswer { description, is_deferred: tool.is_deferred || is_ours }
+    }
+
+    /// Adds to a text of Claude Code's that it has to load the tools that it names and we defer.
+    pub(super) fn advise_loading(&self, text: String, pool: &[String]) -> String {
+        if self.is_from_first_release() {
+            return text;
+        }
+        let deferred = match &self.record.deferral {
+            Some(deferral) => deferral.tools.clone(),
+            None => self.tools_to_name(pool, &[]),
+        };
+        deferral::with_advice_to_load(text, deferred.keys())
     }
 
     /// After a failure the tools may have gone out loaded, and an old host would let us break the

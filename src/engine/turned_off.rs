@@ -1,4 +1,5 @@
-//! A resume under `TRIMTAB=off`. Nothing new is trimmed, but what has gone out must go out the same.
+//! A resume under `TRIMTAB=off`. Nothing new is trimmed, but what has gone out must go out the same,
+//! and what was postponed still arrives.
 
 use super::Engine;
 use super::protocol::{Answer, AttachmentAnswer, Event, OpenAnswer, ToolAnswer};
@@ -23,14 +24,12 @@ impl Engine<'_> {
     }
 
     fn open_when_off(&self) -> OpenAnswer {
-        let mut answer = OpenAnswer { watched_names: Vec::new(), watched_prefixes: Vec::new() };
-        for tool in self.deferred_tools() {
-            answer.watched_names.push(format!("tool:{tool}").to_lowercase());
-        }
+        let mut patterns = self.watched_for_moments();
+        patterns.extend(self.deferred_tools().iter().map(|tool| format!("tool:{tool}")));
         if !self.record.unseen_rows.is_empty() {
-            answer.watched_prefixes.push("attachment:".into());
+            patterns.push("attachment:*".into());
         }
-        answer
+        OpenAnswer::watching(patterns)
     }
 
     fn deferred_tools(&self) -> Vec<&String> {

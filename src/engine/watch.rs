@@ -1,5 +1,7 @@
 //! Tells the bridge which events are worth a process.
 
+use std::collections::BTreeSet;
+
 use super::Engine;
 use super::protocol::OpenAnswer;
 use crate::policy::config::Compaction;
@@ -11,23 +13,15 @@ use crate::policy::rules::{Target, TargetKind};
 impl Engine<'_> {
     pub(super) fn open(&self) -> OpenAnswer {
         let mut patterns = self.watched_patterns();
-        patterns.push("prompt".into());
+        patterns.extend(["prompt", "skill"].map(String::from));
+        patterns.extend(self.watched_for_moments());
         if self.record.config.has_role_agents() || !self.texts.own.agents.is_empty() {
             patterns.push("agent".into());
         }
         if self.record.config.compaction == Compaction::Handoff {
             patterns.push("compact".into());
         }
-
-        let mut answer = OpenAnswer { watched_names: Vec::new(), watched_prefixes: Vec::new() };
-        for pattern in patterns {
-            // The bridge matches no globs. It asks about all that starts like one.
-            match pattern.to_lowercase().split_once('*') {
-                Some((prefix, _)) => answer.watched_prefixes.push(prefix.to_owned()),
-                None => answer.watched_names.push(pattern.to_lowercase()),
-            }
-        }
-        answer
+        OpenAnswer::watching(patterns)
     }
 
     /// Globs for the texts that a rule may change, such as `tool:Bash`.
@@ -48,12 +42,26 @@ impl Engine<'_> {
         for attachment in own.attachments.keys() {
             patterns.push(format!("attachment:{attachment}"));
         }
-        if !own.mcp.is_empty() {
+        if !own.mcp.is_empty() || own.other_servers.is_some() {
             patterns.push(format!("attachment:{MCP_INSTRUCTIONS}"));
         }
         if own.tools.values().any(|action| *action == Action::Hide) {
             patterns.push("pool".into());
         }
         patterns
+    }
+}
+
+impl OpenAnswer {
+    pub(super) fn watching(patterns: Vec<String>) -> Self {
+        let mut answer = Self { watched_names: Vec::new(), watched_prefixes: Vec::new() };
+        for pattern in BTreeSet::from_iter(patterns) {
+            // The bridge matches no globs. It asks about all that starts like one.
+            match pattern.to_lowercase().split_once('*') {
+                Some((prefix, _)) => answer.watched_prefixes.push(prefix.to_owned()),
+                None => answer.watched_names.push(pattern.to_lowercase()),
+            }
+        }
+        answer
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::engine::FIRST_RELEASE;
-use crate::engine::protocol::{Answer, Event};
+use crate::engine::protocol::{Answer, Event, Owed};
 use crate::engine::record::Record;
 use crate::host::version_numbers;
 use crate::support::error::{Failure, FailureKind, Result};
@@ -47,6 +47,7 @@ pub struct HookReply {
     /// One for each event, or none at all for a conversation that stays stock.
     #[ts(type = "unknown[]")]
     pub answers: Vec<Answer>,
+    pub owed: Vec<Owed>,
     pub debug: Vec<String>,
     /// Lines for the user, which the model never sees.
     pub notices: Vec<String>,

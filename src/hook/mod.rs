@@ -88,6 +88,7 @@ fn carry_out(
     let mut traced = Vec::new();
     for effect in effects {
         match effect {
+            Effect::Owe(owed) => reply.owed.push(owed),
             Effect::Log(line) => reply.debug.push(line),
             Effect::Trace(seen) => traced.push(seen),
             Effect::SaveHandoff(copy) => {

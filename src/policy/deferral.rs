@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::prompts::prompt;
+
 pub const LIST: &str = "deferred_tools_delta";
 pub const SEARCH_TOOL: &str = "ToolSearch";
 
@@ -96,6 +98,32 @@ fn entry(name: &str, hint: &str) -> String {
     if hint.is_empty() { name.to_owned() } else { format!("{name}: {hint}") }
 }
 
+/// The text, and after it a line for each of these tools that it tells the model to call.
+pub fn with_advice_to_load<'a>(text: String, tools: impl Iterator<Item = &'a String>) -> String {
+    let mut advised = text.clone();
+    for tool in tools.filter(|tool| names_tool(&text, tool)) {
+        let advice = prompt!("deferred/load").replace("{1}", tool);
+        if !text.contains(&advice) {
+            advised = format!("{}\n{advice}", advised.trim_end());
+        }
+    }
+    advised
+}
+
+fn names_tool(text: &str, tool: &str) -> bool {
+    let is_part_of_word = |c: char| c.is_alphanumeric() || c == '_';
+    // A name such as Agent is also a plain word, so it counts only where it is written as a tool's.
+    let is_plain_word = !tool.chars().skip(1).any(|c| c.is_uppercase() || c == '_');
+    text.match_indices(tool).any(|(start, _)| {
+        let before = &text[..start];
+        let after = &text[start + tool.len()..];
+        let is_marked = [" tool", "`", "("].iter().any(|mark| after.starts_with(mark));
+        let stands_alone =
+            !before.ends_with(is_part_of_word) && !after.starts_with(is_part_of_word);
+        stands_alone && (is_marked || !is_plain_word)
+    })
+}
+
 /// The tools that a list names, one to a line.
 pub fn names(list: &str) -> Vec<&str> {
     list.split('\n').filter_map(name_of).collect()
@@ -145,6 +173,18 @@ mod tests {
             "A new remark."
         );
         assert_eq!(deferral.search_description("Find.".into()), "Find.");
+    }
+
+    #[test]
+    fn a_text_that_names_a_deferred_tool_says_once_to_load_it() {
+        let tools = ["AskPilot", "Kite"].map(String::from);
+        let advised = |text: &str| with_advice_to_load(text.into(), tools.iter());
+        let expected =
+            "End with AskPilot.\nBefore you first call AskPilot, load it with ToolSearch.";
+        assert_eq!(advised("End with AskPilot."), expected);
+        assert_eq!(advised(expected), expected);
+        assert!(advised("Use the Kite tool.").ends_with("call Kite, load it with ToolSearch."));
+        assert_eq!(advised("Kite flying, for AskPilots."), "Kite flying, for AskPilots.");
     }
 
     #[test]

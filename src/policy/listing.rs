@@ -3,6 +3,8 @@
 use super::rules::TargetKind;
 
 pub const MCP_INSTRUCTIONS: &str = "mcp_instructions_delta";
+/// The built-in agent that a call with no type starts.
+pub const DEFAULT_AGENT: &str = "general-purpose";
 
 /// A run of whole lines, with their line ends, so that the pieces join up to the listing again.
 #[derive(Debug, PartialEq)]

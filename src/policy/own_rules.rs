@@ -18,6 +18,8 @@ pub enum Action {
     Load,
     Hide,
     Collapse,
+    /// The opening of an MCP server's instructions stays, and the rest is postponed.
+    Later,
     /// At most this many characters.
     Cap(usize),
 }
@@ -67,6 +69,8 @@ pub struct OwnRules {
     pub skills: ActionTable,
     /// By server, for its instructions.
     pub mcp: ActionTable,
+    /// The profile's rule, for the servers that have none in `mcp`.
+    pub other_servers: Option<Action>,
     /// Sections to add, by name.
     pub append: BTreeMap<String, String>,
 }
@@ -85,7 +89,8 @@ impl OwnRules {
 
     pub fn for_server(&self, server: &str) -> Option<&Action> {
         let named = |name: &str| closest(&self.mcp, name, Action::is_about_text);
-        named(server).or_else(|| named(&listing::in_tool_names(server)))
+        let own = named(server).or_else(|| named(&listing::in_tool_names(server)));
+        own.or(self.other_servers.as_ref())
     }
 
     pub fn tool_placement(&self, tool: &str) -> Option<&Action> {
@@ -113,6 +118,11 @@ impl OwnRules {
                 self.tools.from_profile.insert(tool.clone(), action.clone());
             }
         }
+    }
+
+    /// Whether the user has asked for this text as Claude Code has it.
+    pub fn wants_stock(&self, target: &Target) -> bool {
+        self.for_text(target) == Some(&Action::Stock)
     }
 
     /// Adds a profile's rules, for the attachments that no rule matches yet.
@@ -147,7 +157,7 @@ fn closest_rule<'a>(
 }
 
 /// `*` stands for any text, and letter case does not count.
-fn glob_matches(pattern: &str, id: &str) -> bool {
+pub(super) fn glob_matches(pattern: &str, id: &str) -> bool {
     let pattern = pattern.to_lowercase();
     let id = id.to_lowercase();
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == id };

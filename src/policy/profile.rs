@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::own_rules::ActionTable;
+use super::own_rules::{Action, ActionTable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -24,6 +24,9 @@ pub struct Definition {
     /// What `setup` says about the part that needs no setting.
     pub summary: Option<String>,
     pub role_agents: bool,
+    /// Every subagent gets the skills by name only, and not just the read-only ones.
+    pub subagent_skills_by_name: bool,
+    pub server_instructions: Option<Action>,
     pub tools: ActionTable,
     pub attachments: ActionTable,
     #[serde(rename = "setting")]

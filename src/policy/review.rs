@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::postponed::Postponed;
 use super::rewrite::rewrite;
 use super::rules::{Target, TargetKind, pattern};
 
@@ -13,6 +14,8 @@ pub struct Seen {
     pub target: Target,
     pub stock: String,
     pub sent: String,
+    #[serde(default)]
+    pub postponed: Vec<Postponed>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! Applies one target's rules to one text.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::rules::{Rule, pattern};
 use super::sentence::{self, Sentence};
 
@@ -9,6 +11,10 @@ pub struct Rewrite<'a> {
     pub fired: Vec<bool>,
     /// The sentences that no rule took.
     pub untouched: Vec<Sentence<'a>>,
+    /// By moment, the sentences that wait for it.
+    pub postponed: BTreeMap<String, String>,
+    /// The first absolute path in backticks that the text has.
+    pub path: Option<&'a str>,
 }
 
 pub fn rewrite<'a>(text: &'a str, rules: &[Rule]) -> Rewrite<'a> {
@@ -16,17 +22,24 @@ pub fn rewrite<'a>(text: &'a str, rules: &[Rule]) -> Rewrite<'a> {
     let mut draft = Draft {
         lines: text.split('\n').collect(),
         replacements: vec![None; sentences.len()],
+        waiting: BTreeMap::new(),
         sentences,
     };
     let fired = rules.iter().map(|rule| draft.apply(rule)).collect();
     let text = draft.render();
+    let mut postponed = BTreeMap::new();
+    for (moment, indexes) in &draft.waiting {
+        postponed.insert(moment.clone(), draft.excerpt(indexes));
+    }
+    let mut slots = draft.sentences.iter().flat_map(|sentence| &sentence.slots);
+    let path = slots.find_map(|slot| slot.strip_prefix('`')?.strip_suffix('`'));
     let mut untouched = Vec::new();
     for (sentence, replacement) in draft.sentences.into_iter().zip(draft.replacements) {
         if replacement.is_none() {
             untouched.push(sentence);
         }
     }
-    Rewrite { text, fired, untouched }
+    Rewrite { text, fired, untouched, postponed, path }
 }
 
 struct Draft<'a> {
@@ -34,6 +47,8 @@ struct Draft<'a> {
     sentences: Vec<Sentence<'a>>,
     /// For each sentence, what stands in its place: `None` keeps it, and an empty text drops it.
     replacements: Vec<Option<String>>,
+    /// By moment, the indexes of the sentences that wait for it.
+    waiting: BTreeMap<String, BTreeSet<usize>>,
 }
 
 impl Draft<'_> {
@@ -43,21 +58,36 @@ impl Draft<'_> {
             let wording: Vec<&str> = wording.split(' ').collect();
             let mut from = 0;
             while let Some(found) = self.find(&wording, from) {
-                let Some(replacement) = self.fill(rule, &wording, &found) else {
+                if self.take(rule, &wording, &found) {
+                    fired = true;
+                } else {
                     from = found[0] + 1;
-                    continue;
-                };
-                for &index in &found {
-                    self.replacements[index] = Some(String::new());
                 }
-                self.replacements[found[0]] = Some(replacement);
-                if let Some(list) = &rule.list {
-                    self.drop_list(found[found.len() - 1], list);
-                }
-                fired = true;
             }
         }
         fired
+    }
+
+    /// Puts the rule's text in place of the sentences that were found, if it may.
+    fn take(&mut self, rule: &Rule, wording: &[&str], found: &[usize]) -> bool {
+        let Some(replacement) = self.fill(rule, wording, found) else { return false };
+        let mut taken = BTreeSet::from_iter(found.iter().copied());
+        if let Some(list) = &rule.list {
+            taken.extend(self.list_below(found, list));
+        }
+        let stock_bytes: usize = taken.iter().map(|&index| self.sentences[index].text.len()).sum();
+        let leaves_some = taken.len() < self.sentences.len();
+        if replacement.len() >= stock_bytes || (rule.whole && leaves_some) {
+            return false;
+        }
+        for &index in &taken {
+            self.replacements[index] = Some(String::new());
+        }
+        self.replacements[found[0]] = Some(replacement);
+        if let Some(moment) = &rule.until {
+            self.waiting.entry(moment.clone()).or_default().extend(taken);
+        }
+        true
     }
 
     /// The wording's sentences in order. Others may stand between them, and are left alone.
@@ -79,7 +109,7 @@ impl Draft<'_> {
         Some(found)
     }
 
-    /// The replacement with the live values in it, unless it would lose one or be no shorter.
+    /// The replacement with the live values in it, unless it would lose one.
     fn fill(&self, rule: &Rule, wording: &[&str], found: &[usize]) -> Option<String> {
         let masked =
             wording.iter().zip(found).filter(|(fingerprint, _)| fingerprint.starts_with('~'));
@@ -87,25 +117,51 @@ impl Draft<'_> {
         let mut filled = String::new();
         let mut rest = rule.with.as_str();
         for (number, value) in (1..).zip(slots) {
-            let (before, after) = rest.split_once(&format!("{{{number}}}"))?;
-            filled.extend([before, value]);
-            rest = after;
-        }
-        filled.push_str(rest);
-        let stock: usize = found.iter().map(|&index| self.sentences[index].text.len()).sum();
-        (filled.len() < stock).then_some(filled)
-    }
-
-    fn drop_list(&mut self, heading: usize, list: &str) {
-        let list = pattern(list);
-        let first = self.sentences[heading].line + 1;
-        let length = self.lines[first..].iter().take_while(|line| !line.trim().is_empty()).count();
-        for (sentence, replacement) in self.sentences.iter().zip(&mut self.replacements) {
-            let is_below = (first..first + length).contains(&sentence.line);
-            if is_below && list.is_match(self.lines[sentence.line]) {
-                *replacement = Some(String::new());
+            match rest.split_once(&format!("{{{number}}}")) {
+                Some((before, after)) => {
+                    filled.extend([before, value]);
+                    rest = after;
+                }
+                // A postponed sentence brings its values with it.
+                None if rule.until.is_some() => {}
+                None => return None,
             }
         }
+        filled.push_str(rest);
+        Some(filled)
+    }
+
+    /// The sentences on the matching lines, from the first sentence down to the next empty line.
+    fn list_below(&self, found: &[usize], list: &str) -> Vec<usize> {
+        let list = pattern(list);
+        let first = self.sentences[found[0]].line + 1;
+        let length = self.lines[first..].iter().take_while(|line| !line.trim().is_empty()).count();
+        let is_listed = |&index: &usize| {
+            let line = self.sentences[index].line;
+            (first..first + length).contains(&line) && list.is_match(self.lines[line])
+        };
+        (0..self.sentences.len()).filter(is_listed).collect()
+    }
+
+    /// These sentences as they stood, each with its line's list marker.
+    fn excerpt(&self, indexes: &BTreeSet<usize>) -> String {
+        let mut excerpt = String::new();
+        let mut last_line = None;
+        for sentence in indexes.iter().map(|&index| &self.sentences[index]) {
+            if last_line == Some(sentence.line) {
+                excerpt.push(' ');
+            } else {
+                if let Some(last_line) = last_line {
+                    let between = &self.lines[last_line..sentence.line];
+                    let has_gap = between.iter().any(|line| line.trim().is_empty());
+                    excerpt.push_str(if has_gap { "\n\n" } else { "\n" });
+                }
+                excerpt.push_str(sentence::lead(self.lines[sentence.line]));
+            }
+            excerpt.push_str(sentence.text);
+            last_line = Some(sentence.line);
+        }
+        excerpt
     }
 
     fn render(&self) -> String {
@@ -155,14 +211,11 @@ mod tests {
             _ => s.exact.clone(),
         };
         let wording = sentence::split(stock).iter().map(fingerprint).collect::<Vec<_>>().join(" ");
-        Rule {
-            id: String::new(),
-            anchor: String::new(),
-            why: String::new(),
-            replaces: vec![wording],
-            list: None,
-            with: with.into(),
-        }
+        Rule { replaces: vec![wording], with: with.into(), ..Rule::default() }
+    }
+
+    fn postponing(stock: &str, cue: &str) -> Rule {
+        Rule { until: Some("wind".into()), ..rule(stock, cue) }
     }
 
     fn check(rule: Rule, text: &str, expected: &str) {
@@ -202,6 +255,24 @@ mod tests {
         let block = Rule { list: Some("^[0-9]+ ".into()), ..rule("Flights:", "") };
         let text = "Calm.\n\nFlights:\n1 high. Long\nLog each one.\n2 low\n\n3 kites";
         check(block, text, "Calm.\n\nLog each one.\n\n3 kites");
+    }
+
+    #[test]
+    fn postponed_sentences_keep_their_words_and_their_order() {
+        let text =
+            "Calm. Reel it in.\n\n - Hold the kite up high. Mind the wires. Run into the wind.";
+        let result =
+            rewrite(text, &[postponing(KITE, "See below."), postponing("Reel it in.", "")]);
+        assert_eq!(result.text, "Calm.\n\n - See below. Mind the wires.");
+        assert_eq!(result.postponed["wind"], format!("Reel it in.\n\n - {KITE}"));
+    }
+
+    #[test]
+    fn a_whole_rule_leaves_no_line_without_its_heading() {
+        let list = Some("^[0-9]+ ".into());
+        let whole = [Rule { list, whole: true, ..postponing("Flights:", "") }];
+        assert_eq!(rewrite("Flights:\n1 high", &whole).postponed["wind"], "Flights:\n1 high");
+        assert_eq!(rewrite("Flights:\n1 high\nMine", &whole).text, "Flights:\n1 high\nMine");
     }
 
     #[test]

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 static RULES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
+static FIRST_RELEASE: LazyLock<BTreeMap<String, Vec<Rule>>> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../data/rules-0.1.0.toml")).expect("a test parses this file")
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,6 +63,11 @@ impl Target {
         let file = RULES.get_file(format!("{}/{}.toml", self.kind.name(), self.id))?;
         Some(toml::from_slice(file.contents()).expect("a test parses every shipped rules file"))
     }
+
+    /// The rules that 0.1.0 had for an attachment or an entry of a listing.
+    pub fn first_release_rules(&self) -> Vec<Rule> {
+        FIRST_RELEASE.get(&self.to_string()).cloned().unwrap_or_default()
+    }
 }
 
 impl fmt::Display for Target {
@@ -80,16 +89,20 @@ pub struct RuleFile {
     pub computed: Vec<String>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Rule {
     pub id: String,
     pub anchor: String,
     /// One entry for each wording: its sentences' fingerprints, in order, with spaces between.
     pub replaces: Vec<String>,
-    /// A pattern for the lines of a computed list, dropped along with the heading above them.
+    /// A pattern for the lines of a computed list, which go along with the sentences above them.
     pub list: Option<String>,
-    /// The replacement, where `{1}` is the first slot of the masked sentences.
+    /// The rule fires only if it leaves nothing of the text behind.
+    pub whole: bool,
+    /// The moment at which the sentences are delivered. Without one they are rewritten.
+    pub until: Option<String>,
+    /// The replacement or the cue, where `{1}` is the first slot of the masked sentences.
     pub with: String,
     pub why: String,
 }
@@ -133,6 +146,10 @@ mod tests {
                 assert!(!replaced.contains(guard.as_str()), "{target} replaces the guard {guard}");
             }
             for rule in &file.rules {
+                assert!(
+                    !rule.id.is_empty() && !rule.replaces.is_empty(),
+                    "{target} has a bare rule"
+                );
                 assert!(!rule.why.is_empty(), "{target}/{} gives no reason", rule.id);
                 for ours in sentence::split(&rule.with) {
                     let is_theirs = replaced.iter().any(|listed| ours.matches(listed));

@@ -1,41 +1,70 @@
 //! Decides what goes out for one text: the user's own rule if there is one, else the shipped rules.
 
+use std::collections::BTreeSet;
+
 use super::config::Compaction;
-use super::listing;
 use super::own_rules::{Action, OwnRules};
+use super::postponed::{self, Postponed, Source};
+use super::prompts::prompt;
 use super::review::Seen;
 use super::rewrite::rewrite;
 use super::rules::{Rule, Target, TargetKind};
+use super::{listing, moments};
 
 pub struct Texts {
     pub own: OwnRules,
     /// `None` when the user has switched compaction off.
     compaction: Option<Compaction>,
-    /// Each text that was decided on.
+    pub reader: Reader,
+    /// Each text that was decided on, with what was postponed of it.
     pub seen: Vec<Seen>,
     /// Lines for the host's debug log.
     pub log: Vec<String>,
 }
 
+/// What has to be known of the agent that is to read the next texts.
+#[derive(Default)]
+pub struct Reader {
+    /// Its conversation began under the plugin of 0.1.0, which cannot deliver anything later.
+    pub is_from_first_release: bool,
+    /// The moments that have already come. A text that waits for one of them stays where it is.
+    pub moments_past: BTreeSet<String>,
+    /// The entries that it gets by name only.
+    pub by_name: Option<ByName>,
+}
+
+pub enum ByName {
+    Skills,
+    /// Role agents stand in for them, so they are there only for a text that names one.
+    BuiltInAgents,
+}
+
 impl Texts {
     pub fn new(own: OwnRules, compaction: Option<Compaction>) -> Self {
-        Self { own, compaction, seen: Vec::new(), log: Vec::new() }
+        Self { own, compaction, reader: Reader::default(), seen: Vec::new(), log: Vec::new() }
     }
 
     /// What the model reads for this text. An empty answer leaves it out.
     pub fn trim(&mut self, target: Target, stock: &str) -> String {
-        let sent = match self.own.for_text(&target) {
-            None => self.apply_shipped_rules(&target, stock),
-            Some(&Action::Cap(limit)) => {
-                apply(&Action::Cap(limit), &self.apply_shipped_rules(&target, stock))
+        let mut postponed = Vec::new();
+        let sent = match self.own.for_text(&target).cloned() {
+            None => self.apply_shipped_rules(&target, stock, &mut postponed),
+            // The user wants less of this text, so nothing of it comes later either.
+            Some(cap @ Action::Cap(_)) => {
+                apply(&cap, &self.apply_shipped_rules(&target, stock, &mut Vec::new()))
             }
-            Some(action) => apply(action, stock),
+            Some(action) => apply(&action, stock),
         };
-        self.seen.push(Seen { target, stock: stock.to_owned(), sent: sent.clone() });
+        self.seen.push(Seen { target, stock: stock.to_owned(), sent: sent.clone(), postponed });
         sent
     }
 
-    fn apply_shipped_rules(&mut self, target: &Target, stock: &str) -> String {
+    fn apply_shipped_rules(
+        &mut self,
+        target: &Target,
+        stock: &str,
+        postponed: &mut Vec<Postponed>,
+    ) -> String {
         let rules = self.rules(target);
         let result = rewrite(stock, &rules);
         for (rule, has_fired) in rules.iter().zip(result.fired) {
@@ -43,6 +72,10 @@ impl Texts {
                 self.log
                     .push(format!("rule {target}/{} found nothing at {:?}", rule.id, rule.anchor));
             }
+        }
+        for (moment, text) in result.postponed {
+            let path = result.path.map(str::to_owned);
+            postponed.push(Postponed { source: Source::Text(target.clone()), moment, text, path });
         }
         result.text
     }
@@ -56,7 +89,9 @@ impl Texts {
     ) -> String {
         let name = target.id.clone();
         let stock = entry.description();
-        let sent = if !is_foreign {
+        let sent = if self.is_by_name(&target, is_foreign) {
+            String::new()
+        } else if !is_foreign {
             self.trim(target, stock)
         } else if let Some(action) = self.own.for_text(&target) {
             apply(action, stock)
@@ -68,6 +103,17 @@ impl Texts {
             unchanged if unchanged == stock => entry.text.to_owned(),
             "" => format!("- {name}{line_end}"),
             _ => format!("- {name}: {sent}{line_end}"),
+        }
+    }
+
+    fn is_by_name(&self, target: &Target, is_foreign: bool) -> bool {
+        match (&self.reader.by_name, target.kind) {
+            (Some(ByName::Skills), TargetKind::Skill) => !self.own.wants_stock(target),
+            (Some(ByName::BuiltInAgents), TargetKind::Agent) => {
+                let is_default = target.id == listing::DEFAULT_AGENT;
+                !is_foreign && !is_default && self.own.for_text(target).is_none()
+            }
+            _ => false,
         }
     }
 
@@ -99,23 +145,61 @@ impl Texts {
         trimmed
     }
 
-    pub fn server_instructions(&self, text: &str, tools: &[String]) -> String {
+    /// `deferred` names the servers whose tools have to be loaded, as those spell them.
+    pub fn server_instructions(
+        &mut self,
+        text: &str,
+        tools: &[String],
+        deferred: &BTreeSet<String>,
+    ) -> String {
         let has_tools =
             |server: &str| tools.iter().any(|tool| listing::mcp_server(tool) == Some(server));
-        let trimmed = listing::servers(text, has_tools).into_iter().map(|piece| {
-            let Some(action) = piece.name.and_then(|server| self.own.for_server(server)) else {
-                return piece.text.to_owned();
+        let mut trimmed = String::new();
+        let mut postponed = Vec::new();
+        for piece in listing::servers(text, has_tools) {
+            let server = listing::in_tool_names(piece.name.unwrap_or_default());
+            let Some(action) = piece.name.and_then(|name| self.own.for_server(name)) else {
+                trimmed += piece.text;
+                continue;
             };
             let (heading, body) = piece.text.split_once('\n').unwrap_or((piece.text, ""));
-            let kept = format!("{heading}\n{}", apply(action, body.trim_end()));
-            format!("{}{}", kept.trim_end(), &body[body.trim_end().len()..])
-        });
-        trimmed.collect()
+            let instructions = body.trim_end();
+            let can_wait = deferred.contains(&server) && !self.reader.is_from_first_release;
+            let kept = match postponed::opening_and_rest(instructions) {
+                Some((opening, rest)) if *action == Action::Later && can_wait => {
+                    postponed.push(Postponed {
+                        source: Source::Server(server),
+                        moment: moments::SERVER.into(),
+                        text: rest.into(),
+                        path: None,
+                    });
+                    format!("{opening}\n{}", prompt!("postponed/server"))
+                }
+                _ => apply(action, instructions),
+            };
+            trimmed += format!("{heading}\n{kept}").trim_end();
+            trimmed += &body[instructions.len()..];
+        }
+
+        let sent =
+            self.trim(Target::new(TargetKind::Attachment, listing::MCP_INSTRUCTIONS), &trimmed);
+        // A rule on the whole attachment outranks those on its servers.
+        if sent == trimmed
+            && let Some(seen) = self.seen.last_mut()
+        {
+            seen.postponed.extend(postponed);
+        }
+        sent
     }
 
-    /// The shipped rules, with the text on compaction made to agree with the mode.
+    /// The shipped rules that hold for this reader, with the text on compaction made to agree with the mode.
     fn rules(&self, target: &Target) -> Vec<Rule> {
+        let is_stored_by_host = matches!(target.kind, TargetKind::Section | TargetKind::Tool);
+        if self.reader.is_from_first_release && !is_stored_by_host {
+            return target.first_release_rules();
+        }
         let mut rules = target.rules().unwrap_or_default().rules;
+        rules.retain(|rule| rule.until.as_ref().is_none_or(|moment| self.can_wait(target, moment)));
         if target.kind == TargetKind::Section && target.id == "context_management" {
             match self.compaction {
                 Some(Compaction::Handoff) => {}
@@ -128,6 +212,13 @@ impl Texts {
             }
         }
         rules
+    }
+
+    fn can_wait(&self, target: &Target, moment: &str) -> bool {
+        // The system prompt is the same whatever the first prompt says, so that the cache can share it.
+        let is_open =
+            target.kind == TargetKind::Section || !self.reader.moments_past.contains(moment);
+        is_open && !self.reader.is_from_first_release
     }
 }
 

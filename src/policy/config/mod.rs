@@ -40,10 +40,10 @@ pub struct Config {
     pub attachments: ActionTable,
     #[serde(deserialize_with = "rule_tables::agents")]
     pub agents: ActionTable,
-    #[serde(deserialize_with = "rule_tables::descriptions")]
+    #[serde(deserialize_with = "rule_tables::skills")]
     pub skills: ActionTable,
     /// By server, for its instructions.
-    #[serde(deserialize_with = "rule_tables::descriptions")]
+    #[serde(deserialize_with = "rule_tables::servers")]
     pub mcp: ActionTable,
     /// Sections to add, by name.
     pub append: BTreeMap<String, String>,
@@ -72,6 +72,7 @@ impl Config {
 
     /// The user's rules, and after them those of the profile.
     pub fn rules_in_effect(&self) -> OwnRules {
+        let profile = self.profile.definition();
         let mut rules = OwnRules {
             sections: self.sections.clone(),
             tools: ToolRules::new(self.tools.clone()),
@@ -79,9 +80,9 @@ impl Config {
             agents: self.agents.clone(),
             skills: self.skills.clone(),
             mcp: self.mcp.clone(),
+            other_servers: profile.server_instructions.clone(),
             append: self.append.clone(),
         };
-        let profile = self.profile.definition();
         rules.add_tool_placements(&profile.tools);
         rules.add_attachment_rules(&profile.attachments);
         rules

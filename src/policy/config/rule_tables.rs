@@ -25,7 +25,11 @@ pub fn agents<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ActionTable,
     read(deserializer, &["stock", "hide", "collapse"], TableForm::Cap)
 }
 
-pub fn descriptions<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ActionTable, D::Error> {
+pub fn servers<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ActionTable, D::Error> {
+    read(deserializer, &["stock", "later", "collapse"], TableForm::Cap)
+}
+
+pub fn skills<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ActionTable, D::Error> {
     read(deserializer, &["stock", "collapse"], TableForm::Cap)
 }
 
