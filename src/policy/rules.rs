@@ -64,7 +64,7 @@ impl Target {
         Some(toml::from_slice(file.contents()).expect("a test parses every shipped rules file"))
     }
 
-    /// The rules that 0.1.0 had for an attachment or an entry of a listing.
+    /// What `data/rules-0.1.0.toml` keeps of the rules of that release.
     pub fn first_release_rules(&self) -> Vec<Rule> {
         FIRST_RELEASE.get(&self.to_string()).cloned().unwrap_or_default()
     }

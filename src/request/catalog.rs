@@ -20,12 +20,12 @@ static OWNERS: LazyLock<HashMap<String, Vec<Target>>> = LazyLock::new(|| {
     owners
 });
 
-/// Those of the reviewed sentences, and those of our replacements.
+/// Those of the reviewed sentences, and those of our replacements, now and in 0.1.0.
 fn known_fingerprints(target: &Target) -> HashSet<String> {
     let file = target.rules().unwrap_or_default();
     let mut fingerprints: HashSet<String> = file.guard.into_keys().collect();
     fingerprints.extend(file.keep.into_keys());
-    for rule in &file.rules {
+    for rule in file.rules.iter().chain(&target.first_release_rules()) {
         fingerprints.extend(rule.fingerprints().map(str::to_owned));
         // A slot of ours is filled with a number or a path, and both are masked alike.
         let mut replacement = rule.with.clone();
