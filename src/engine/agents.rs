@@ -30,7 +30,8 @@ impl Engine<'_> {
     }
 
     pub(super) fn begin_task(&mut self, task: TaskEvent) -> TaskAnswer {
-        let notes = Family::from_model(&task.model).map(Family::subagent_notes);
+        let family = Family::from_model(&task.model);
+        let notes = family.map(|family| family.subagent_notes(&task.agent_type));
         if let Some(agent) = task.agent_id.as_deref() {
             self.note_moments(Some(agent), |moment| moment.comes_with_prompt(&task.task));
             let kind = AgentKind { name: task.agent_type, is_built_in: task.is_built_in };

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::protocol::{ComposeAnswer, ComposeEvent};
-use crate::policy::prompts::{Family, Section};
+use crate::policy::prompts::{Attendance, Family, Section};
 use crate::policy::rules::{Target, TargetKind};
 use crate::policy::texts;
 
@@ -24,7 +24,10 @@ impl Engine<'_> {
                 self.texts.trim(Target::new(TargetKind::Section, &section.id), &section.text);
             sections.push(Section { text, ..section });
         }
-        for ours in self.our_sections(family) {
+        let attendance =
+            if has_trait("print") { Attendance::Unattended } else { Attendance::Attended };
+        let for_family = family.map(|family| family.sections(&sections, attendance));
+        for ours in self.our_sections(for_family.unwrap_or_default()) {
             if !sections.iter().any(|section| section.id == ours.id) {
                 sections.push(ours);
             }
@@ -33,10 +36,9 @@ impl Engine<'_> {
         ComposeAnswer { sections }
     }
 
-    /// Our texts for this family and those that the user appends, after the user's rules on them.
-    fn our_sections(&self, family: Option<Family>) -> Vec<Section> {
+    /// Our texts for the family and those that the user appends, after the user's rules on them.
+    fn our_sections(&self, mut sections: Vec<Section>) -> Vec<Section> {
         let own = &self.texts.own;
-        let mut sections = family.map(Family::sections).unwrap_or_default();
         for (name, text) in &own.append {
             sections.push(Section::ours(&format!("append:{name}"), text.clone()));
         }

@@ -28,11 +28,13 @@ const BLOCK_OPENINGS: [Opening; 4] = [
     Opening { words: "You are a software architect", name: SUBAGENT_PROMPT },
 ];
 
-const PARAGRAPH_OPENINGS: [Opening; 5] = [
+const PARAGRAPH_OPENINGS: [Opening; 7] = [
     Opening { words: "You are Claude Code,", name: IDENTITY },
     Opening { words: "You are a Claude agent,", name: IDENTITY },
     Opening { words: "<total_tokens>", name: "total_tokens" },
     Opening { words: "<scope>", name: "trimtab:shared" },
+    Opening { words: "<persistence>", name: "trimtab:shared" },
+    Opening { words: "<verification>", name: "trimtab:shared" },
     Opening { words: "<model_notes>", name: "trimtab:model_notes" },
 ];
 

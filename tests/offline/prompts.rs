@@ -21,19 +21,18 @@ const SIZES: &[(&str, usize)] = &[
     ("prompts/handoff/label.md", 143),
     ("prompts/handoff/request.md", 774),
     ("prompts/handoff/summary.md", 508),
-    ("prompts/models/fable.md", 107),
+    ("prompts/models/fable.md", 58),
     ("prompts/models/haiku.md", 57),
-    ("prompts/models/opus.md", 70),
-    ("prompts/models/step.md", 44),
+    ("prompts/models/opus.md", 53),
     ("prompts/postponed/lead.md", 21),
     ("prompts/postponed/refusal.md", 201),
     ("prompts/postponed/server.md", 43),
-    ("prompts/shared/delegation.md", 64),
-    ("prompts/shared/persistence.md", 56),
-    ("prompts/shared/scope.md", 87),
-    ("prompts/shared/verification.md", 66),
-    ("prompts/subagent/blocked.md", 101),
-    ("prompts/subagent/evidence.md", 89),
+    ("prompts/shared/persistence.md", 74),
+    ("prompts/shared/scope.md", 62),
+    ("prompts/shared/verification.md", 60),
+    ("prompts/subagent/blocked.md", 158),
+    ("prompts/subagent/evidence.md", 124),
+    ("prompts/subagent/steps.md", 71),
 ];
 
 fn texts() -> BTreeMap<String, String> {
@@ -112,10 +111,23 @@ fn no_rule_stands_twice() {
             assert_eq!(repeated(text, &trimmed.join("\n")), None, "{name} and the trimmed prompt");
         }
     }
-    assert!(
-        repeated("Be kind. Run a check before you report a change.", prompts::SHARED[2].1)
-            .is_some()
-    );
+    let verification = &texts["prompts/shared/verification.md"];
+    assert!(repeated("Be kind. Test each change before you report.", verification).is_some());
+}
+
+/// A reason that fits two rules says nothing about either.
+#[test]
+fn each_rule_gives_a_reason_of_its_own() {
+    let mut first_use = BTreeMap::new();
+    for target in Target::all() {
+        for rule in target.rules().unwrap().rules {
+            let name = format!("{target}/{}", rule.id);
+            for sentence in sentence::split(&rule.why) {
+                let other = first_use.insert(sentence.text.to_lowercase(), name.clone());
+                assert_eq!(other, None, "{name} repeats {:?}", sentence.text);
+            }
+        }
+    }
 }
 
 #[test]

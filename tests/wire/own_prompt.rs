@@ -1,6 +1,7 @@
 //! Our own texts: the shared sections, the model notes, the subagent block, the style and the roles.
 
 use serde_json::json;
+use trimtab::analysis::trial::Variant;
 use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::Request;
@@ -10,12 +11,13 @@ use trimtab::request::parts::{self, PartKind};
 use crate::support::*;
 
 // What the manual says each family gets, written out here and not read from the code.
-const SHARED_TAGS: [&str; 4] = ["<scope>", "<persistence>", "<verification>", "<delegation>"];
-const OPUS: &str = "<model_notes>In front-end work, design for this product instead of a generic look.</model_notes>";
-const HAIKU: &str = "<model_notes>Finish each step before you start the next. \
-    Look up facts that may have changed since your training.</model_notes>";
-const FABLE: &str = "<model_notes>Edit the lines that change instead of rewriting the file. \
-    Use the time while subagents run for other work.</model_notes>";
+const SHARED_TAGS: [&str; 3] = ["<scope>", "<persistence>", "<verification>"];
+const OPUS: &str =
+    "<model_notes>When asked to design a new UI, avoid a generic look.</model_notes>";
+const HAIKU: &str =
+    "<model_notes>Look up facts that may have changed since your training.</model_notes>";
+const FABLE: &str =
+    "<model_notes>Edit the lines that change instead of rewriting the file.</model_notes>";
 
 fn family(model: &str) -> &str {
     model.split('-').nth(1).unwrap()
@@ -24,7 +26,7 @@ fn family(model: &str) -> &str {
 /// The opening words of each line of a subagent's block.
 fn subagent_lines(model: &str) -> &'static [&'static str] {
     const ALL: &[&str] =
-        &["If a call is denied", "Back each claim", "Before you report", "Finish each step"];
+        &["If a call is denied", "Unless the task sets", "Test a change", "Skip no step"];
     match family(model) {
         "haiku" => ALL,
         "sonnet" => &ALL[..3],
@@ -42,23 +44,30 @@ fn on_model(world: &World, model: &str) -> Request {
     world.first(|launch| launch.args(["--model", model]))
 }
 
+fn shared_tags(request: &Request) -> Vec<&'static str> {
+    let text = reads(request);
+    SHARED_TAGS.into_iter().flat_map(|tag| text.matches(tag).map(move |_| tag)).collect()
+}
+
 #[test]
-fn each_family_gets_the_shared_sections_and_its_own_notes() {
+fn each_family_gets_its_shared_lines_and_its_own_notes() {
     let world = World::installed(NEWEST);
-    for (model, expected) in [
-        ("opus[1m]", Some(OPUS)),
-        ("sonnet", None),
-        ("us.anthropic.claude-haiku-5-5-v1:0", Some(HAIKU)),
-        ("claude-fable-5-2@20261101", Some(FABLE)),
+    for (model, tags, expected) in [
+        ("opus[1m]", &["<persistence>"][..], Some(OPUS)),
+        ("sonnet", &SHARED_TAGS, None),
+        ("us.anthropic.claude-haiku-5-5-v1:0", &["<verification>"], Some(HAIKU)),
+        ("claude-fable-5-2@20261101", &["<scope>"], Some(FABLE)),
     ] {
         let request = on_model(&world, model);
-        for tag in SHARED_TAGS {
-            assert_eq!(reads(&request).matches(tag).count(), 1, "{model}: {tag}");
-        }
+        assert_eq!(shared_tags(&request), tags, "{model}");
         assert_eq!(notes(&request).as_deref(), expected, "{model}");
     }
+    let attended =
+        world.trial(Mode::Interactive, "sonnet").observe(Variant::AsInstalled, Class::Main);
+    assert_eq!(shared_tags(&attended.unwrap().received.request), ["<scope>", "<verification>"]);
+
     let unknown = on_model(&world, "acme-large-2");
-    assert!(notes(&unknown).is_none() && !reads(&unknown).contains("<scope>"));
+    assert!(notes(&unknown).is_none() && shared_tags(&unknown).is_empty());
     assert!(description(&unknown, "Bash").starts_with("Run a bash command."));
 }
 
@@ -135,6 +144,21 @@ fn parallel_subagents_with_one_task_get_the_block_of_their_own_model() {
             !reads(of_class(&received, Class::Main).last().unwrap()).contains("<subagent_notes>")
         );
     }
+}
+
+#[test]
+fn a_read_only_agent_is_not_told_to_test_a_change() {
+    let explore = json!({
+        "description": "d",
+        "prompt": "Count.",
+        "subagent_type": "Explore",
+        "model": "haiku",
+        "run_in_background": false,
+    });
+    let script = Script::main([FakeReply::call("Agent", explore)]);
+    let received = World::installed(NEWEST).talk("go", script, &[]);
+    let text = reads(&of_class(&received, Class::Subagent)[0]);
+    assert!(text.contains("Skip no step") && !text.contains("Test a change"));
 }
 
 #[test]

@@ -66,8 +66,7 @@ static ACCOUNTS: LazyLock<Accounts> = LazyLock::new(|| {
 /// The one fact that a rule drops whole: the lines of the list of recent commits.
 static COMMIT: LazyLock<Regex> = LazyLock::new(|| Regex::new("^[0-9a-f]{7} Start$").unwrap());
 static OUR_TAGS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("</?(scope|persistence|verification|delegation|model_notes|subagent_notes)>")
-        .unwrap()
+    Regex::new("</?(scope|persistence|verification|model_notes|subagent_notes)>").unwrap()
 });
 /// With the frame that it gets where an old host takes it only beside the next prompt.
 static HANDOFF: LazyLock<Regex> = LazyLock::new(|| {
