@@ -63,7 +63,12 @@ impl Waiting {
     }
 
     /// A newer text from the same source, for the same moment, takes the older one's place.
-    pub fn add(&mut self, id: Option<&str>, postponed: Postponed) {
+    pub fn add(&mut self, id: Option<&str>, mut postponed: Postponed) {
+        // A section that adds to the one on memory does not name the folder again.
+        if postponed.path.is_none() {
+            let mut companions = self.own(id).filter(|other| other.moment == postponed.moment);
+            postponed.path = companions.find_map(|other| other.path.clone());
+        }
         let key = fingerprint(&format!("{} {}", postponed.moment, postponed.delivery()));
         let mut keys = std::mem::take(&mut self.agent_mut(id).keys);
         if !keys.contains(&key) {

@@ -67,6 +67,10 @@ pub fn all() -> &'static BTreeMap<String, Moment> {
 }
 
 impl Moment {
+    pub fn has_prompt(&self) -> bool {
+        self.prompt.is_some()
+    }
+
     pub fn comes_with_prompt(&self, prompt: &str) -> bool {
         self.prompt.as_ref().is_some_and(|source| pattern(source).is_match(prompt))
     }
@@ -149,7 +153,8 @@ mod tests {
                 }
             }
             assert!(moment.before.iter().all(|trigger| trigger.output.is_none()), "{name}");
-            let is_sure = !moment.after.is_empty() || !moment.attachment.is_empty();
+            let has_call = !moment.after.is_empty() || !moment.before.is_empty();
+            let is_sure = has_call || !moment.attachment.is_empty();
             assert!(is_sure || name == START, "{name} rests on the language of a prompt");
         }
         for target in Target::all() {
@@ -175,6 +180,42 @@ mod tests {
         for command in ["git status", "git log | grep commit ", "git show commit.rs", "gh pr view"]
         {
             assert!(!is_refused(command), "{command}");
+        }
+    }
+
+    #[test]
+    fn a_call_is_refused_only_if_its_result_would_be_too_late() {
+        for (moment, command, expected) in [
+            ("memory", "cat > ~/-kites/memory/a.md <<END", true),
+            ("memory", "cd /home/j/-kites/memory && echo x >> MEMORY.md", true),
+            ("memory", "echo x | tee -a ~/-kites/memory/MEMORY.md", true),
+            ("memory", "ls ~/-kites/memory 2>/dev/null", false),
+            ("memory", "echo x > src/memory/a.md", false),
+            ("claude", "cat > a.py <<END\nmodel = 'claude-3-5-haiku'", true),
+            ("claude", "grep -r claude-opus .", false),
+            ("commit", "git rebase -i HEAD~3", true),
+            ("commit", "git grep -i kite", false),
+            ("github", "gh pr create --fill", true),
+            ("github", "gh issue comment 3 --body 'Ask the @owner'", true),
+            ("github", "gh issue comment 3 --body 'Mail j@example.com'", false),
+            ("github", "gh pr list --author @me", false),
+        ] {
+            let is_refused = matches(&all()[moment].before, "Bash", "command", command);
+            assert_eq!(is_refused, expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_lookalike_in_a_prompt_brings_nothing() {
+        for (moment, prompt, expected) in [
+            ("memory", "Keep this in mind: we sail at six.", true),
+            ("memory", "Find the memory leak.", false),
+            ("claude", "Which model is best? Ask Claude.", true),
+            ("claude", "Tidy CLAUDE.md and .claude/settings.json", false),
+            ("agent-started", "Have two subagents look.", true),
+            ("agent-started", "Tidy AGENTS.md", false),
+        ] {
+            assert_eq!(all()[moment].comes_with_prompt(prompt), expected, "{prompt}");
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::config::Compaction;
+use super::moments::Moment;
 use super::own_rules::{Action, OwnRules};
 use super::postponed::{self, Postponed, Source};
 use super::prompts::prompt;
@@ -215,9 +216,14 @@ impl Texts {
     }
 
     fn can_wait(&self, target: &Target, moment: &str) -> bool {
-        // The system prompt is the same whatever the first prompt says, so that the cache can share it.
-        let is_open =
-            target.kind == TargetKind::Section || !self.reader.moments_past.contains(moment);
+        // The tools and the system prompt are the same whatever the first prompt says, so that the
+        // cache can share them.
+        let is_shared = match target.kind {
+            TargetKind::Section => true,
+            TargetKind::Tool => moments::all().get(moment).is_some_and(Moment::has_prompt),
+            _ => false,
+        };
+        let is_open = is_shared || !self.reader.moments_past.contains(moment);
         is_open && !self.reader.is_from_first_release
     }
 }

@@ -22,6 +22,7 @@ const SHORT_PROMPT: &[&str] = &[
     "use they/them",
     "never infer pronouns",
     "other personal details",
+    "Report outcomes faithfully",
 ];
 
 /// The same for the prompt of the 4.x models.
@@ -42,6 +43,7 @@ const FULL_PROMPT: &[&str] = &[
     "NEVER run force push",
     "Never skip hooks",
     "DO NOT push to the",
+    "rather than claiming success",
 ];
 
 /// The sentence that holds these words, found without trimtab's own splitter.

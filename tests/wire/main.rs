@@ -26,6 +26,7 @@ mod rebuild;
 mod rules;
 mod sameness;
 mod setup;
+mod shipped_moments;
 mod size;
 mod support;
 mod untouched;

@@ -84,9 +84,20 @@ fn each_answer_is_on_the_wire() {
     }
 }
 
+/// Otherwise each project would have a system prompt of its own in the cache.
+#[test]
+fn the_memory_path_is_in_the_first_message_only() {
+    for observation in SURVEY.iter() {
+        let request = &observation.received.request;
+        let count = |part: String| part.matches("-project/memory/").count();
+        assert_eq!(count(serde_json::json!(request.system()).to_string()), 0);
+        assert_eq!(count(reads(request)), 1);
+    }
+}
+
 #[test]
 fn trimming_twice_equals_trimming_once() {
-    for Seen { target, stock, sent } in all_seen() {
+    for Seen { target, stock, sent, .. } in all_seen() {
         assert_eq!(
             rewrite(&sent, &target.rules().unwrap_or_default().rules).text,
             sent,

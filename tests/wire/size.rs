@@ -34,8 +34,8 @@ pub fn first_requests() -> Vec<(Mode, &'static str, Class)> {
 #[test]
 fn the_first_request() {
     let shares = shares(NEWEST, &[], &first_requests());
-    assert!(shares.iter().sum::<f64>() / 8.0 <= 46.0, "{shares:?}");
-    assert!(shares.iter().all(|&share| share <= 49.0), "{shares:?}");
+    assert!(shares.iter().sum::<f64>() / 8.0 <= 39.0, "{shares:?}");
+    assert!(shares.iter().all(|&share| share <= 42.0), "{shares:?}");
 }
 
 #[test]
@@ -50,11 +50,15 @@ fn the_full_prompt() {
     assert!(shares.iter().all(|&share| share <= 60.0), "{shares:?}");
 }
 
+/// What each of `first_requests` measured on these hosts before any text was postponed.
+const BEFORE_POSTPONING: [f64; 8] = [44.5, 44.2, 45.1, 46.4, 39.2, 39.0, 40.0, 41.5];
+
 #[test]
 fn older_hosts() {
     for version in [OLDEST, FIRST_RECORDING] {
         let shares = shares(version, &[], &first_requests());
-        assert!(shares.iter().all(|&share| share <= 50.0), "{version}: {shares:?}");
+        let has_grown = shares.iter().zip(BEFORE_POSTPONING).any(|(&now, before)| now > before);
+        assert!(!has_grown, "{version}: {shares:?}");
     }
 }
 
