@@ -8,6 +8,7 @@ mod compaction;
 mod compare;
 mod deferral;
 mod doctor;
+mod evals;
 mod fail_open;
 mod guard;
 mod guard_rails;

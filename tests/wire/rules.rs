@@ -144,6 +144,7 @@ fn the_repository_holds_no_run_of_the_hosts_words() {
         "src",
         "tests",
         "docs",
+        "evals",
         "plugin/hooks",
         "plugin/tests",
         "prompts",
