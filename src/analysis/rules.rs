@@ -3,34 +3,65 @@
 use super::prompt_forms::{self, Scenario};
 use super::trial::{Observation, Trial, Variant};
 use crate::policy::config::Config;
-use crate::policy::review::Review;
+use crate::policy::explanation::Explanation;
+use crate::policy::review::{Review, Seen};
+use crate::policy::selection::Selected;
 use crate::request::origin::Class;
 use crate::support::error::{Failure, Result};
+
+/// What Claude Code gave the plugin, in one launch or in all that the rules cover.
+pub struct LiveTexts {
+    host_version: Option<String>,
+    seen: Vec<Seen>,
+    has_tried_every_scenario: bool,
+}
 
 pub struct RuleCoverage {
     pub host_version: Option<String>,
     pub review: Review,
 }
 
-pub fn for_one_launch(trial: &Trial<'_>) -> Result<RuleCoverage> {
-    coverage(vec![trial.observe(Variant::Trimmed(&Config::default()), Class::Main)?])
+pub struct RuleExplanations {
+    pub host_version: Option<String>,
+    pub has_tried_every_scenario: bool,
+    pub explanations: Vec<Explanation>,
 }
 
-pub fn for_every_scenario(trial: &Trial<'_>, on_start: impl Fn(&Scenario)) -> Result<RuleCoverage> {
+pub fn for_one_launch(trial: &Trial<'_>) -> Result<LiveTexts> {
+    LiveTexts::gather(vec![trial.observe(Variant::Trimmed(&Config::default()), Class::Main)?])
+}
+
+pub fn for_every_scenario(trial: &Trial<'_>, on_start: impl Fn(&Scenario)) -> Result<LiveTexts> {
     let mut observations = Vec::new();
     for scenario in prompt_forms::scenarios() {
         on_start(&scenario);
         observations.push(scenario.observe(trial, Variant::Trimmed(&Config::default()))?);
     }
-    coverage(observations)
+    Ok(LiveTexts { has_tried_every_scenario: true, ..LiveTexts::gather(observations)? })
 }
 
-fn coverage(observations: Vec<Observation>) -> Result<RuleCoverage> {
-    let host_version = observations[0].received.host_version().map(str::to_owned);
-    let seen: Vec<_> = observations.into_iter().flat_map(|observation| observation.seen).collect();
-    if seen.is_empty() {
-        return Err(Failure::new("Claude Code never asked the plugin about any text")
-            .hint("`trimtab doctor` says why"));
+impl LiveTexts {
+    fn gather(observations: Vec<Observation>) -> Result<Self> {
+        let host_version = observations[0].received.host_version().map(str::to_owned);
+        let seen: Vec<_> =
+            observations.into_iter().flat_map(|observation| observation.seen).collect();
+        if seen.is_empty() {
+            return Err(Failure::new("Claude Code never asked the plugin about any text")
+                .hint("`trimtab doctor` says why"));
+        }
+        Ok(Self { host_version, seen, has_tried_every_scenario: false })
     }
-    Ok(RuleCoverage { host_version, review: Review::from_seen(&seen) })
+
+    pub fn coverage(self) -> RuleCoverage {
+        RuleCoverage { host_version: self.host_version, review: Review::from_seen(&self.seen) }
+    }
+
+    pub fn explain(self, selection: &[Selected]) -> RuleExplanations {
+        let explain = |selected| Explanation::new(selected, &self.seen);
+        RuleExplanations {
+            explanations: selection.iter().map(explain).collect(),
+            host_version: self.host_version,
+            has_tried_every_scenario: self.has_tried_every_scenario,
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod deferral;
+pub mod explanation;
 pub mod fix;
 pub mod listing;
 pub mod moments;
@@ -13,6 +14,7 @@ pub mod prompts;
 pub mod review;
 pub mod rewrite;
 pub mod rules;
+pub mod selection;
 pub mod sentence;
 pub mod settings;
 pub mod switches;

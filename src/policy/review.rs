@@ -34,6 +34,8 @@ pub struct Outcome {
     pub anchor: String,
     pub status: Status,
     pub why: String,
+    /// The moment for which the rule postpones its sentences.
+    pub until: Option<String>,
 }
 
 /// A sentence that no rule replaces and no file records as kept.
@@ -102,6 +104,7 @@ impl Review {
                 anchor: rule.anchor,
                 status,
                 why: rule.why,
+                until: rule.until,
             });
         }
     }

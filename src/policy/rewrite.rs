@@ -18,13 +18,7 @@ pub struct Rewrite<'a> {
 }
 
 pub fn rewrite<'a>(text: &'a str, rules: &[Rule]) -> Rewrite<'a> {
-    let sentences = sentence::split(text);
-    let mut draft = Draft {
-        lines: text.split('\n').collect(),
-        replacements: vec![None; sentences.len()],
-        waiting: BTreeMap::new(),
-        sentences,
-    };
+    let mut draft = Draft::new(text);
     let fired = rules.iter().map(|rule| draft.apply(rule)).collect();
     let text = draft.render();
     let mut postponed = BTreeMap::new();
@@ -42,6 +36,31 @@ pub fn rewrite<'a>(text: &'a str, rules: &[Rule]) -> Rewrite<'a> {
     Rewrite { text, fired, untouched, postponed, path }
 }
 
+/// Some of the host's text, and what stands in its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub stock: String,
+    pub ours: String,
+}
+
+/// For each rule, what it does to this text, if it fires.
+pub fn changes(text: &str, rules: &[Rule]) -> Vec<Option<Change>> {
+    let mut draft = Draft::new(text);
+    let mut changes = Vec::new();
+    for rule in rules {
+        let before = draft.replacements.clone();
+        let has_fired = draft.apply(rule);
+        let after = &draft.replacements;
+        let taken: BTreeSet<_> = (0..after.len()).filter(|&at| before[at] != after[at]).collect();
+        let mut ours: Vec<&str> = taken.iter().filter_map(|&at| after[at].as_deref()).collect();
+        ours.retain(|replacement| !replacement.is_empty());
+        changes.push(
+            has_fired.then(|| Change { stock: draft.excerpt(&taken), ours: ours.join("\n") }),
+        );
+    }
+    changes
+}
+
 struct Draft<'a> {
     lines: Vec<&'a str>,
     sentences: Vec<Sentence<'a>>,
@@ -51,7 +70,17 @@ struct Draft<'a> {
     waiting: BTreeMap<String, BTreeSet<usize>>,
 }
 
-impl Draft<'_> {
+impl<'a> Draft<'a> {
+    fn new(text: &'a str) -> Self {
+        let sentences = sentence::split(text);
+        Self {
+            lines: text.split('\n').collect(),
+            replacements: vec![None; sentences.len()],
+            waiting: BTreeMap::new(),
+            sentences,
+        }
+    }
+
     fn apply(&mut self, rule: &Rule) -> bool {
         let mut fired = false;
         for wording in &rule.replaces {

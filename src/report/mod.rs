@@ -6,6 +6,7 @@ pub mod capture;
 pub mod check;
 pub mod compare;
 pub mod doctor;
+pub mod explain;
 mod fixes;
 pub mod html;
 pub mod inspect;

@@ -1,15 +1,19 @@
 //! The report of `rules`: each rule as hit or missed, and the sentences that nobody has reviewed.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::table::Table;
 use crate::analysis::rules::RuleCoverage;
+use crate::policy::moments;
 use crate::policy::review::{Outcome, Review, Status, Unreviewed};
 use crate::support::numbers::plural;
 
 pub fn text(coverage: &RuleCoverage) -> String {
     let review = &coverage.review;
     let mut text = format!("{}\n\n", rules_table(review));
+    text += &moments_key(review);
     for sentence in &review.unreviewed {
         text += &format!("unreviewed {} {}", sentence.target, sentence.fingerprint);
         if let Some(masked) = &sentence.masked_fingerprint {
@@ -30,20 +34,49 @@ pub fn text(coverage: &RuleCoverage) -> String {
         plural(review.unreviewed_bytes(), "byte"),
         if review.unreviewed.len() == 1 { "is" } else { "are" },
     );
-    text + "A rule also misses when it is for another model, mode or version of Claude Code."
+    text += "A rule also misses when it is for another model, mode or version of Claude Code.\n";
+    text + "`trimtab rules --explain TARGET/RULE` shows what a rule does to the live text."
 }
 
 fn rules_table(review: &Review) -> Table {
-    let mut table = Table::new(&["Target", "Rule", "Status", "Anchor"]);
+    let mut table = Table::new(&["Target", "Rule", "Status", "Postponed until", "Anchor"]);
     for rule in &review.rules {
-        let status = match rule.status {
-            Status::Hit => "hit",
-            Status::Missed => "missed",
-            Status::Absent => "target not sent",
-        };
-        table.row([&rule.target, &rule.id, status, &rule.anchor]);
+        let until = rule.until.as_deref().unwrap_or_default();
+        table.row([&rule.target, &rule.id, status_words(rule.status), until, &rule.anchor]);
     }
     table
+}
+
+/// Says what each moment in the table means.
+fn moments_key(review: &Review) -> String {
+    let names: BTreeSet<_> = review.rules.iter().filter_map(|rule| rule.until.as_deref()).collect();
+    let mut key = String::new();
+    for name in names {
+        if let Some(when) = arrival(name) {
+            key += &format!("Text postponed until `{name}` arrives {when}.\n");
+        }
+    }
+    key + "\n"
+}
+
+pub(super) fn arrival(moment: &str) -> Option<&'static str> {
+    moments::all().get(moment).map(|moment| moment.when.as_str())
+}
+
+pub(super) fn status_words(status: Status) -> &'static str {
+    match status {
+        Status::Hit => "hit",
+        Status::Missed => "missed",
+        Status::Absent => "target not sent",
+    }
+}
+
+pub(super) fn status_key(status: Status) -> &'static str {
+    match status {
+        Status::Hit => "hit",
+        Status::Missed => "missed",
+        Status::Absent => "absent",
+    }
 }
 
 #[derive(Serialize)]
@@ -60,6 +93,8 @@ struct RuleJson<'a> {
     anchor: &'a str,
     status: &'static str,
     why: &'a str,
+    until: Option<&'a str>,
+    arrives: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -79,12 +114,15 @@ pub fn json(coverage: &RuleCoverage) -> impl Serialize {
 }
 
 fn rule_json(rule: &Outcome) -> RuleJson<'_> {
-    let status = match rule.status {
-        Status::Hit => "hit",
-        Status::Missed => "missed",
-        Status::Absent => "absent",
-    };
-    RuleJson { target: &rule.target, id: &rule.id, anchor: &rule.anchor, status, why: &rule.why }
+    RuleJson {
+        target: &rule.target,
+        id: &rule.id,
+        anchor: &rule.anchor,
+        status: status_key(rule.status),
+        why: &rule.why,
+        until: rule.until.as_deref(),
+        arrives: rule.until.as_deref().and_then(arrival),
+    }
 }
 
 fn sentence_json(sentence: &Unreviewed) -> SentenceJson<'_> {

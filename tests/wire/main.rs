@@ -9,6 +9,7 @@ mod compare;
 mod deferral;
 mod doctor;
 mod evals;
+mod explain;
 mod fail_open;
 mod guard;
 mod guard_rails;

@@ -126,6 +126,10 @@ fn rules() {
         ran.stdout = anchors.replace_all(&ran.stdout, "$1$2 [ANCHOR]").into_owned();
         session.log_run(args, &ran);
     }
+    for wrong in ["tool:Wirte", "submarine"] {
+        launch(&mut session, &format!("rules --explain {wrong}"));
+    }
+    launch_with_json(&mut session, "rules --explain section:pronouns");
     session.home.write("new/call.json", hook::call("one", &[json!({"kind": "open"})]).to_string());
     launch(&mut session, "rules");
     session.pin("rules");
