@@ -60,8 +60,8 @@ fn has_sandbox_tools(world: &World) -> bool {
     }
     assert!(std::env::var_os("CI").is_none(), "CI needs bubblewrap and socat");
     // Straight to stderr, which the test harness does not swallow.
-    writeln!(std::io::stderr(), "THE EVAL TEST DID NOT RUN: it needs bubblewrap and socat")
-        .unwrap();
+    let notice = b"THE EVAL TEST DID NOT RUN: it needs bubblewrap and socat\n";
+    std::io::stderr().write_all(notice).unwrap();
     false
 }
 
