@@ -38,6 +38,9 @@ impl Price {
             shipped.cache_write_5m = None;
             shipped.cache_write_1h = None;
         }
+        if self.cache_read.is_some() {
+            shipped.earlier_cache_read = None;
+        }
         Self {
             input: self.input.or(shipped.input),
             output: self.output.or(shipped.output),
