@@ -8,12 +8,37 @@ use crate::cache::ledger::Ledger;
 use crate::cache::prices::Prices;
 use crate::sources::history::History;
 
+/// A smaller difference from Claude Code's total, as a share of ours, is not worth a word.
+const TOLERANCE: f64 = 0.005;
+
 pub struct CacheUsage<'a> {
     pub history: &'a History,
     pub prices: &'a Prices,
     pub ledger: Ledger<'a>,
     /// What the user asked to have the bill split by.
     pub grouping: Option<Grouping>,
+}
+
+pub struct Disagreement<'a> {
+    pub session: &'a str,
+    pub cost_usd: f64,
+    pub host_cost_usd: f64,
+}
+
+impl<'a> Disagreement<'a> {
+    fn find(group: &Group<'a>) -> Option<Self> {
+        let conversation = group.conversation.as_ref()?;
+        let found = Self {
+            session: conversation.session,
+            cost_usd: group.totals.cost_usd?,
+            host_cost_usd: conversation.host_cost_usd?,
+        };
+        (found.difference_usd() > TOLERANCE * found.cost_usd).then_some(found)
+    }
+
+    fn difference_usd(&self) -> f64 {
+        (self.cost_usd - self.host_cost_usd).abs()
+    }
 }
 
 impl<'a> CacheUsage<'a> {
@@ -29,6 +54,17 @@ impl<'a> CacheUsage<'a> {
             Grouping::Project => groups::by_project(chains, self.prices),
             Grouping::Conversation => groups::by_conversation(chains, self.prices),
         }
+    }
+
+    /// The conversations for which Claude Code recorded another total, the largest difference first.
+    pub fn disagreements(&self) -> Vec<Disagreement<'a>> {
+        if self.history.chains.iter().all(|chain| chain.host_cost_usd.is_none()) {
+            return Vec::new();
+        }
+        let groups = self.groups(Grouping::Conversation);
+        let mut found: Vec<_> = groups.iter().filter_map(Disagreement::find).collect();
+        found.sort_by(|a, b| b.difference_usd().total_cmp(&a.difference_usd()));
+        found
     }
 
     /// The chains of the conversation that was active last: its own, and its subagents'.

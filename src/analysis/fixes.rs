@@ -11,6 +11,9 @@ pub fn for_miss(cause: MissCause) -> Fix {
         MissCause::Model => {
             "Choose the model at the start, or switch right after /clear or /compact. A subagent can use another for free."
         }
+        MissCause::ModelUpgrade => {
+            "An upgrade can move an alias such as `opus` to a new model. Finish a conversation first, or resume it with --model and the full id."
+        }
         MissCause::Tools => {
             "Keep tool search on, and change deny rules and MCP servers between conversations."
         }

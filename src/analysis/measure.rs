@@ -8,6 +8,7 @@ use crate::host::version_numbers;
 use crate::sources::transcript::start::{self, Start};
 use crate::sources::transcript::{find, layout};
 use crate::support::error::{Failure, Result};
+use crate::support::terminal;
 
 pub struct Measurement {
     /// The one conversation that is held to the limit.
@@ -51,8 +52,10 @@ pub fn measure(
     let path = find::resolve(source)?;
     let mut starts = Vec::new();
     for file in transcripts(&path)? {
-        if let Some(start) = start::read(&file)? {
-            starts.push(start);
+        match start::read(&file) {
+            Ok(start) => starts.extend(start),
+            Err(failure) if path.is_dir() => terminal::warn(&format!("skipped a file: {failure}")),
+            Err(failure) => return Err(failure),
         }
     }
     starts.sort_by(|a, b| a.time.cmp(&b.time));
@@ -75,7 +78,7 @@ fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.to_owned()]);
     }
     let mut files = find::under(path)?;
-    files.retain(|file| !layout::is_subagent(file));
+    files.retain(|file| !layout::is_subagent(file) && !layout::is_orphaned(file));
     Ok(files)
 }
 

@@ -15,6 +15,8 @@ const TOOLS_NAMED: usize = 3;
 pub enum MissCause {
     Expired,
     Model,
+    /// A change of model that came with another version of Claude Code, as when an alias moves.
+    ModelUpgrade,
     Tools,
     System,
     Messages,
@@ -27,7 +29,7 @@ impl MissCause {
     pub fn name(self) -> &'static str {
         match self {
             Self::Expired => "expired",
-            Self::Model => "model",
+            Self::Model | Self::ModelUpgrade => "model",
             Self::Tools => "tools",
             Self::System => "system",
             Self::Messages => "messages",
@@ -59,6 +61,11 @@ impl RequestChange {
         Self { cause, detail: detail.into(), is_certain: true, texts: None }
     }
 
+    /// A change that may or may not have lost the cache.
+    pub fn possible(cause: MissCause, detail: &str) -> Self {
+        Self { is_certain: false, ..Self::new(cause, format!("possibly: {detail}")) }
+    }
+
     fn with_texts(self, before: String, after: String) -> Self {
         Self { texts: Some(ChangedText { before, after }), ..self }
     }
@@ -66,14 +73,60 @@ impl RequestChange {
 
 /// The first difference in cache order, or `None` when `new` extends `old`.
 pub fn between(old: &Request, new: &Request) -> Option<RequestChange> {
-    let before = KeyedPrompt::new(old);
-    let after = KeyedPrompt::new(new);
+    between_excerpts(old, new, 0)
+}
+
+/// The same, for two requests from which the messages before `first_message` were left out.
+pub fn between_excerpts(
+    old: &Request,
+    new: &Request,
+    first_message: usize,
+) -> Option<RequestChange> {
+    let before = KeyedPrompt::new(old, first_message);
+    let after = KeyedPrompt::new(new, first_message);
     tool_change(&before.tools, &after.tools)
         .or_else(|| parameter_change(old, new, &[SPEED]))
         .or_else(|| system_change(&before.system, &after.system))
         .or_else(|| parameter_change(old, new, &MESSAGE_PARAMETERS))
         .or_else(|| message_change(&before.messages, &after.messages))
         .or_else(|| uncertain_change(old, new))
+}
+
+/// The first message with an accepted role that went from a list of blocks to a string, or back.
+/// The text is the same, but not every API takes it so.
+pub fn reshaped_message(
+    old: &Request,
+    new: &Request,
+    accepts_role: impl Fn(&str) -> bool,
+) -> Option<RequestChange> {
+    let form = |message: &Value| if message["content"].is_string() { "a string" } else { "blocks" };
+    for (index, (before, after)) in old.messages().iter().zip(new.messages()).enumerate() {
+        let role = before["role"].as_str().unwrap_or_default();
+        if accepts_role(role) && form(before) != form(after) {
+            let detail = format!(
+                "the {role} message at messages[{index}] turned from {} into {}",
+                form(before),
+                form(after)
+            );
+            let change = RequestChange::possible(MissCause::Messages, &detail);
+            return Some(change.with_texts(format!("{before:#}\n"), format!("{after:#}\n")));
+        }
+    }
+    None
+}
+
+/// Only Anthropic's API is known to leave the billing block out of its cache key.
+pub fn billing_change(old: &Request, new: &Request) -> Option<RequestChange> {
+    let text = |request: &Request| Some(text::of_block(billing_block(request)?) + "\n");
+    let before = text(old).unwrap_or_default();
+    let after = text(new).unwrap_or_default();
+    let detail = "the billing block changed, and this upstream is not Anthropic's";
+    (before != after)
+        .then(|| RequestChange::possible(MissCause::System, detail).with_texts(before, after))
+}
+
+pub fn billing_block(request: &Request) -> Option<&Value> {
+    request.system().first().filter(|block| prefix::is_billing(block))
 }
 
 #[derive(Default)]
@@ -90,9 +143,12 @@ struct KeyedBlock<'a> {
 }
 
 impl<'a> KeyedPrompt<'a> {
-    fn new(request: &'a Request) -> Self {
+    fn new(request: &'a Request, first_message: usize) -> Self {
         let mut prompt = Self::default();
-        for block in prefix::key_blocks(request) {
+        for mut block in prefix::key_blocks(request) {
+            if let Position::Message(message, _) = &mut block.place {
+                *message += first_message;
+            }
             let list = match block.place {
                 Position::Tool(_) => &mut prompt.tools,
                 Position::System(_) => &mut prompt.system,
@@ -141,8 +197,10 @@ fn describe_value(value: &Value) -> String {
 
 fn uncertain_change(old: &Request, new: &Request) -> Option<RequestChange> {
     let change = parameter_change(old, new, &UNCERTAIN_PARAMETERS)?;
-    let detail = format!("possibly: {}", change.detail);
-    Some(RequestChange { detail, is_certain: false, ..change })
+    Some(RequestChange {
+        texts: change.texts,
+        ..RequestChange::possible(change.cause, &change.detail)
+    })
 }
 
 fn tool_change(old: &[KeyedBlock<'_>], new: &[KeyedBlock<'_>]) -> Option<RequestChange> {

@@ -3,31 +3,32 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-use super::cause::{MissCause, RequestChange};
+use super::cause::RequestChange;
+use super::host_count::{HostCount, HostPrices};
 use super::prices::{Prices, Rates, WEB_SEARCH_USD};
-use crate::policy::prices::canonical;
+use super::reply_id::ReplyId;
 use crate::request::prefix::Lifetime;
-use crate::request::usage::{Terms, Tokens, Usage};
-
-/// A request that writes fewer tokens again does not count as a miss.
-const MISS_THRESHOLD: u64 = 1000;
+use crate::request::usage::{Call, CallKind, Terms, Tokens, Usage};
 
 /// One billed request.
 #[derive(Clone, Debug, Default)]
 pub struct BilledRequest {
-    /// Hashes of the message's and the request's id, by which copies are recognised.
-    pub message_id: u64,
-    pub request_id: Option<u64>,
+    pub id: ReplyId,
     /// When the request began, which is when the cache's clock starts.
     pub start: Option<Timestamp>,
     pub model: Arc<str>,
+    /// Those of the model's last pass over the conversation, so their prompt is the context's size.
     pub tokens: Tokens,
     pub terms: Terms,
     pub web_searches: u32,
-    /// Advisor and compaction calls made inside this request, with their models.
-    pub inner: Box<[(Option<String>, Tokens)]>,
+    /// All else that was billed within the request.
+    pub inner: Box<[Call]>,
+    /// What Claude Code charged in this conversation, for a model that has no price of ours.
+    pub host_prices: Option<Arc<HostPrices>>,
+    /// Stands for any number of calls that only Claude Code's own count shows.
+    pub is_unlisted: bool,
     /// Counted in another file, or outside the filter, so it only links its neighbours.
     pub is_uncounted: bool,
     pub miss: Option<Box<Miss>>,
@@ -36,18 +37,19 @@ pub struct BilledRequest {
 /// What one model was paid within a request.
 pub struct Charge<'a> {
     pub model: &'a str,
-    /// False for a call that was made inside the request.
+    /// True for one charge of each request.
     pub is_request: bool,
     pub tokens: Tokens,
     /// `None` for a model without a price.
     pub cost_usd: Option<f64>,
+    pub is_priced_by_host: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Miss {
     pub tokens: u64,
     pub change: RequestChange,
-    /// True when the cause was worked out without the requests.
+    /// True when the cause comes neither from the requests nor from the API.
     pub is_inferred: bool,
 }
 
@@ -63,52 +65,52 @@ pub struct Chain {
     pub folder: Option<String>,
     /// The folder of the conversation's repository, or the nearest thing to it that is known.
     pub project: String,
+    /// Can be empty, if there are unlisted calls.
     pub replies: Vec<BilledRequest>,
-}
-
-/// What a source knows about the step from one request to the next.
-pub struct Evidence {
-    pub was_compacted: bool,
-    /// Whether both requests were recorded, and not only their usage.
-    pub has_requests: bool,
-}
-
-/// What the two requests show, or failing that a guess from other fields.
-pub enum Difference {
-    Found(RequestChange),
-    /// The conversation went back to an earlier point, so what it wrote is new.
-    Rewound,
-    Nothing,
+    /// What Claude Code counted for the conversation beyond its replies and its subagents'.
+    pub unlisted: Vec<BilledRequest>,
+    /// Claude Code's own count each time that it wrote one down, oldest first.
+    pub host_counts: Vec<HostCount>,
+    /// Claude Code's own total for the conversation, if it covers just what is counted here.
+    pub host_cost_usd: Option<f64>,
 }
 
 impl BilledRequest {
     pub fn new(model: Arc<str>, start: Option<Timestamp>, usage: &Usage) -> Self {
+        let bill = usage.bill();
         Self {
             model,
             start,
-            tokens: usage.tokens(),
+            tokens: bill.last_pass,
             terms: usage.terms(),
             web_searches: usage.web_searches(),
-            inner: usage.inner_calls(),
+            inner: bill.other_calls.into(),
             ..Self::default()
         }
     }
 
-    /// Two copies of a message come from one request, unless both name theirs and the names differ.
-    pub fn shares_request_with(&self, other: &Self) -> bool {
-        self.request_id.zip(other.request_id).is_none_or(|(own, others)| own == others)
-    }
-
-    /// Rows of one reply repeat its usage, and the early ones may hold only part of the output.
+    /// Rows of one reply repeat its usage. The early ones may hold only part of the output, and
+    /// only the first of several passes.
     pub fn absorb(&mut self, other: &Self) {
-        self.tokens = self.tokens.combine(other.tokens, u64::max);
+        if other.inner.len() > self.inner.len() {
+            self.tokens = other.tokens;
+            self.inner.clone_from(&other.inner);
+        } else if other.inner.len() == self.inner.len() {
+            self.tokens = self.tokens.largest(other.tokens);
+            for (call, again) in self.inner.iter_mut().zip(&other.inner) {
+                call.tokens = call.tokens.largest(again.tokens);
+            }
+        }
         self.web_searches = self.web_searches.max(other.web_searches);
         if other.terms != Terms::default() {
             self.terms = other.terms;
         }
-        if other.inner.len() > self.inner.len() {
-            self.inner.clone_from(&other.inner);
-        }
+    }
+
+    /// The pass that found the cache as the request before had left it.
+    pub fn first_pass(&self) -> Tokens {
+        let earlier = self.inner.iter().find(|call| call.kind == CallKind::Pass);
+        earlier.map_or(self.tokens, |call| call.tokens)
     }
 
     /// The tokens that the cache held after this request.
@@ -116,17 +118,12 @@ impl BilledRequest {
         self.tokens.cache_read + self.tokens.written()
     }
 
-    /// How much of what the cache held after `previous` it wrote, when it could have read it.
-    fn tokens_written_again(&self, previous: &Self) -> u64 {
-        let unread = previous.cached().saturating_sub(self.tokens.cache_read);
-        self.tokens.written().min(unread)
-    }
-
     /// The lifetime of what it wrote. The API adds short entries of its own, so the larger share decides.
     pub fn lifetime(&self) -> Option<Lifetime> {
-        if self.tokens.written() == 0 {
+        let tokens = self.first_pass();
+        if tokens.written() == 0 {
             None
-        } else if self.tokens.cache_write_1h >= self.tokens.cache_write_5m {
+        } else if tokens.cache_write_1h >= tokens.cache_write_5m {
             Some(Lifetime::OneHour)
         } else {
             Some(Lifetime::FiveMinutes)
@@ -139,27 +136,61 @@ impl BilledRequest {
     }
 
     pub fn rates(&self, prices: &Prices) -> Option<Rates> {
-        prices.rates(&self.model, self.start, self.tokens.prompt(), self.terms)
+        self.rates_at(self.tokens.prompt(), prices)
+    }
+
+    /// The rates that it would have had with a prompt of this many tokens.
+    pub fn rates_at(&self, prompt: u64, prices: &Prices) -> Option<Rates> {
+        let listed = prices.rates(&self.model, self.start, prompt, self.terms);
+        listed.or_else(|| self.host_rates(&self.model))
+    }
+
+    fn host_rates(&self, model: &str) -> Option<Rates> {
+        self.host_prices.as_ref()?.rates(model)
     }
 
     /// What was paid for the request itself, and then for each call made inside it.
     pub fn charges<'a>(&'a self, prices: &'a Prices) -> impl Iterator<Item = Charge<'a>> {
-        let charge = move |model: &'a str, tokens: Tokens, fees_usd: f64| {
-            let rates = prices.rates(model, self.start, tokens.prompt(), self.terms);
-            let cost_usd = rates.map(|rates| rates.cost(tokens) + fees_usd);
-            Charge { model, is_request: false, tokens, cost_usd }
-        };
-        let own = charge(&self.model, self.tokens, f64::from(self.web_searches) * WEB_SEARCH_USD);
-        let inner = self.inner.iter().map(move |(model, tokens)| {
-            charge(model.as_deref().unwrap_or(&self.model), *tokens, 0.0)
+        let mut own = self.charge(&self.model, self.tokens, self.terms, prices);
+        own.is_request = !self.is_unlisted;
+        own.cost_usd = own.cost_usd.map(|usd| usd + f64::from(self.web_searches) * WEB_SEARCH_USD);
+        let inner = self.inner.iter().map(|call| {
+            // Fast mode is for the conversation's own model.
+            let is_fast = self.terms.is_fast && call.kind != CallKind::Advisor;
+            self.charge(self.model_of(call), call.tokens, Terms { is_fast, ..self.terms }, prices)
         });
-        std::iter::once(Charge { is_request: true, ..own }).chain(inner)
+        std::iter::once(own).chain(inner)
+    }
+
+    pub fn model_of<'a>(&'a self, call: &'a Call) -> &'a str {
+        call.model.as_deref().unwrap_or(&self.model)
+    }
+
+    fn charge<'a>(
+        &self,
+        model: &'a str,
+        tokens: Tokens,
+        terms: Terms,
+        prices: &Prices,
+    ) -> Charge<'a> {
+        // A sum of many calls says nothing about the length of any one prompt.
+        let prompt = if self.is_unlisted { 0 } else { tokens.prompt() };
+        let listed = prices.rates(model, self.start, prompt, terms);
+        let rates = listed.or_else(|| self.host_rates(model));
+        Charge {
+            model,
+            is_request: false,
+            tokens,
+            cost_usd: rates.map(|rates| rates.cost(tokens)),
+            is_priced_by_host: listed.is_none() && rates.is_some(),
+        }
     }
 
     /// What its miss cost over a hit.
     pub fn miss_cost(&self, prices: &Prices) -> Option<f64> {
-        let rates = self.rates(prices)?;
-        Some(self.miss.as_ref()?.tokens as f64 * (rates.write(self.lifetime()?) - rates.read))
+        let miss = self.miss.as_ref()?;
+        let rates = self.rates_at(self.first_pass().prompt(), prices)?;
+        Some(miss.tokens as f64 * (rates.write(self.lifetime()?) - rates.read))
     }
 }
 
@@ -181,100 +212,13 @@ impl Chain {
         self.conversation_title.as_ref().unwrap_or(id)
     }
 
+    /// The replies that count here.
     pub fn counted(&self) -> impl Iterator<Item = &BilledRequest> {
         self.replies.iter().filter(|reply| !reply.is_uncounted)
     }
 
-    /// Marks each request that wrote again what the chain had cached. The usage alone decides that;
-    /// the two functions, which get the indexes of a pair of requests, only say why.
-    pub fn find_misses(
-        &mut self,
-        evidence: impl Fn(usize, usize) -> Evidence,
-        mut compare: impl FnMut(usize, usize) -> Difference,
-    ) {
-        let mut last_cached: Option<usize> = None;
-        let mut lifetimes = LifetimeHistory { current: Lifetime::FiveMinutes, was_one_hour: false };
-        for index in 0..self.replies.len() {
-            let reply = &self.replies[index];
-            if let Some(previous_index) = last_cached {
-                let previous = &self.replies[previous_index];
-                let tokens = reply.tokens_written_again(previous);
-                if tokens >= MISS_THRESHOLD {
-                    let evidence = evidence(previous_index, index);
-                    let difference = match evident_cause(previous, reply, &evidence, &lifetimes) {
-                        Some(change) => Difference::Found(change),
-                        None => compare(previous_index, index),
-                    };
-                    self.replies[index].miss =
-                        Miss::new(tokens, difference, &evidence).map(Box::new);
-                }
-            }
-            let reply = &self.replies[index];
-            if reply.cached() > 0 {
-                last_cached = Some(index);
-            }
-            lifetimes.update(reply);
-        }
+    /// All that it adds to the bill: those replies, and the unlisted calls.
+    pub fn billed(&self) -> impl Iterator<Item = &BilledRequest> {
+        self.counted().chain(self.unlisted.iter().filter(|calls| !calls.is_uncounted))
     }
-}
-
-impl Miss {
-    /// `None` after a rewind, which is no miss.
-    fn new(tokens: u64, difference: Difference, evidence: &Evidence) -> Option<Self> {
-        let change = match difference {
-            Difference::Rewound => return None,
-            Difference::Found(change) => change,
-            Difference::Nothing if evidence.has_requests => RequestChange::new(
-                MissCause::Unknown,
-                "the request extends the one before; the entry was evicted or out of reach",
-            ),
-            Difference::Nothing => RequestChange::new(MissCause::Unknown, "no change is recorded"),
-        };
-        Some(Self { tokens, change, is_inferred: !evidence.has_requests })
-    }
-}
-
-/// The cache lifetimes that a chain has written with so far.
-struct LifetimeHistory {
-    current: Lifetime,
-    was_one_hour: bool,
-}
-
-impl LifetimeHistory {
-    fn update(&mut self, reply: &BilledRequest) {
-        self.current = reply.lifetime().unwrap_or(self.current);
-        self.was_one_hour |= self.current == Lifetime::OneHour;
-    }
-
-    fn describe_expiry(&self, idle_seconds: i64) -> String {
-        let idle = SignedDuration::from_secs(idle_seconds);
-        let mut detail =
-            format!("idle for {idle:#}, against a lifetime of {}", self.current.name());
-        if self.was_one_hour && self.current == Lifetime::FiveMinutes {
-            detail += ", which had fallen from 1h";
-        }
-        detail
-    }
-}
-
-/// The causes that need no look inside the requests. Each would have lost the cache whatever else changed.
-fn evident_cause(
-    previous: &BilledRequest,
-    reply: &BilledRequest,
-    evidence: &Evidence,
-    lifetimes: &LifetimeHistory,
-) -> Option<RequestChange> {
-    if evidence.was_compacted {
-        return Some(RequestChange::new(MissCause::Compaction, "the conversation was compacted"));
-    }
-    if let Some(idle) = reply.idle_since(previous)
-        && idle > lifetimes.current.seconds()
-    {
-        return Some(RequestChange::new(MissCause::Expired, lifetimes.describe_expiry(idle)));
-    }
-    if canonical(&previous.model) != canonical(&reply.model) {
-        let detail = format!("model changed from {} to {}", previous.model, reply.model);
-        return Some(RequestChange::new(MissCause::Model, detail));
-    }
-    None
 }

@@ -33,6 +33,8 @@ pub struct Group<'a> {
 pub struct Conversation<'a> {
     pub session: &'a str,
     pub project: &'a str,
+    /// Claude Code's own total, if it recorded one for just what is counted here.
+    pub host_cost_usd: Option<f64>,
     /// The dearest first. The conversation's own totals include them.
     pub subagents: Vec<Group<'a>>,
 }
@@ -48,7 +50,7 @@ impl Group<'_> {
     }
 
     fn add_chain(&mut self, chain: &Chain, prices: &Prices) {
-        for request in chain.counted() {
+        for request in chain.billed() {
             self.add_request(request, prices);
         }
     }
@@ -67,7 +69,7 @@ impl Group<'_> {
 /// The earliest first. A request belongs to the day in `zone` on which it began.
 pub fn by_day(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<Group<'static>> {
     let mut days = BTreeMap::new();
-    for request in chains.iter().flat_map(Chain::counted) {
+    for request in chains.iter().flat_map(Chain::billed) {
         let day = request.start.map(|start| start.to_zoned_datetime(zone.clone()).date());
         let name = || day.map_or(UNDATED.to_owned(), |day| day.to_string());
         days.entry(day).or_insert_with(|| Group::named(&name())).add_request(request, prices);
@@ -110,6 +112,7 @@ fn conversation<'a>(chains: &[&'a Chain], prices: &Prices) -> Group<'a> {
     group.conversation = Some(Conversation {
         session: &first.session,
         project: &first.project,
+        host_cost_usd: chains.iter().find_map(|chain| chain.host_cost_usd),
         subagents: dearest_first(subagents),
     });
     group

@@ -1,6 +1,6 @@
 //! Totals and priced misses over many chains.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -15,11 +15,24 @@ use crate::support::text::unified_diff;
 pub struct Ledger<'a> {
     pub totals: Totals,
     pub models: BTreeMap<&'a str, Totals>,
+    pub from_host: HostFigures,
+    unpriced_models: BTreeSet<&'a str>,
     /// The most expensive first.
     pub misses: Vec<PricedMiss<'a>>,
 }
 
-#[derive(Debug, Default)]
+/// What in a bill rests on Claude Code's own count.
+#[derive(Clone, Debug, Default)]
+pub struct HostFigures {
+    /// The calls that only that count shows.
+    pub unlisted: Totals,
+    /// The models that have no price of ours, and cost what Claude Code recorded.
+    pub priced_models: BTreeSet<String>,
+    /// Whether Claude Code may have had no price for one of them either.
+    pub has_guessed_price: bool,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Totals {
     pub requests: u64,
     pub tokens: Tokens,
@@ -32,6 +45,8 @@ pub struct PricedMiss<'a> {
     pub cause: MissCause,
     pub detail: &'a str,
     pub tokens: u64,
+    /// How far the cache still hit.
+    pub read_tokens: u64,
     /// The extra cost over a hit.
     pub cost_usd: Option<f64>,
     pub is_inferred: bool,
@@ -59,7 +74,7 @@ impl<'a> Ledger<'a> {
     pub fn from_chains(chains: &'a [Chain], prices: &'a Prices) -> Self {
         let mut ledger = Self::default();
         for chain in chains {
-            for request in chain.counted() {
+            for request in chain.billed() {
                 ledger.add_charges(request, prices);
                 if let Some(miss) = PricedMiss::find(chain, request, prices) {
                     ledger.misses.push(miss);
@@ -68,7 +83,7 @@ impl<'a> Ledger<'a> {
         }
         let cost = |miss: &PricedMiss<'_>| miss.cost_usd.unwrap_or(0.0);
         ledger.misses.sort_by(|a, b| cost(b).total_cmp(&cost(a)).then(b.tokens.cmp(&a.tokens)));
-        if ledger.totals.requests == 0 {
+        if ledger.models.is_empty() {
             ledger.totals.cost_usd = Some(0.0);
         }
         ledger
@@ -78,12 +93,22 @@ impl<'a> Ledger<'a> {
         for charge in request.charges(prices) {
             self.totals.add(&charge);
             self.models.entry(charge.model).or_default().add(&charge);
+            if request.is_unlisted {
+                self.from_host.unlisted.add(&charge);
+            }
+            if charge.cost_usd.is_none() {
+                self.unpriced_models.insert(charge.model);
+            } else if charge.is_priced_by_host {
+                self.from_host.priced_models.insert(charge.model.into());
+                self.from_host.has_guessed_price |=
+                    request.host_prices.as_ref().is_some_and(|prices| prices.has_guessed_price);
+            }
         }
     }
 
+    /// The models for which some charge is in no sum.
     pub fn unpriced_models(&self) -> Vec<&'a str> {
-        let unpriced = self.models.iter().filter(|(_, totals)| totals.cost_usd.is_none());
-        unpriced.map(|(model, _)| *model).collect()
+        self.unpriced_models.iter().copied().collect()
     }
 
     pub fn by_cause(&self) -> Vec<CauseTotals> {
@@ -131,6 +156,7 @@ impl<'a> PricedMiss<'a> {
             cause: miss.change.cause,
             detail: &miss.change.detail,
             tokens: miss.tokens,
+            read_tokens: request.first_pass().cache_read,
             cost_usd: request.miss_cost(prices),
             is_inferred: miss.is_inferred,
             time: request.start,

@@ -3,7 +3,12 @@
 pub mod cause;
 pub mod chain;
 pub mod groups;
+pub mod host_count;
 mod key;
 pub mod ledger;
+pub mod miss;
 pub mod model;
+pub mod model_name;
 pub mod prices;
+pub mod reconcile;
+pub mod reply_id;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::key::{self, MESSAGE_PARAMETERS, SPEED};
-use crate::policy::prices::canonical;
+use super::model_name;
 use crate::request::parts::PartKind;
 use crate::request::prefix::{self, Block, Lifetime, Position};
 use crate::request::usage::Tokens;
@@ -15,7 +15,7 @@ const LOOK_BACK: usize = 20;
 
 /// A prefix of fewer tokens is not cached.
 fn minimum_prefix(model: &str) -> u64 {
-    match canonical(model).trim_start_matches("claude-") {
+    match model_name::standard(model).trim_start_matches("claude-") {
         "opus-4-6" | "opus-4-5" | "haiku-4-5" => 4096,
         "opus-4-7" => 2048,
         "opus-4-8" | "opus-4-1" | "opus-4" | "sonnet-5" | "sonnet-4-6" | "sonnet-4-5"
@@ -37,7 +37,7 @@ struct Prefix {
 fn prefixes(request: &Request, billed_tokens: Option<u64>) -> Vec<Prefix> {
     let blocks = prefix::key_blocks(request);
     let mut hasher = DefaultHasher::new();
-    canonical(request.model()).hash(&mut hasher);
+    model_name::standard(request.model()).hash(&mut hasher);
 
     let mut prefixes = Vec::new();
     let mut estimates = Vec::new();

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::model_name;
 use crate::policy::prices::{self, Price, PriceTable, canonical};
 use crate::request::prefix::Lifetime;
 use crate::request::usage::{Terms, Tokens};
@@ -22,6 +23,17 @@ pub struct Rates {
 }
 
 impl Rates {
+    /// The proportions of most of Anthropic's models.
+    pub fn in_usual_proportions(input: f64) -> Self {
+        Self {
+            input,
+            output: 5.0 * input,
+            read: input / 10.0,
+            write_5m: 1.25 * input,
+            write_1h: 2.0 * input,
+        }
+    }
+
     pub fn write(self, lifetime: Lifetime) -> f64 {
         if lifetime == Lifetime::OneHour { self.write_1h } else { self.write_5m }
     }
@@ -43,12 +55,25 @@ pub struct Prices {
 impl Prices {
     pub fn new(own: &PriceTable) -> Result<Self> {
         let shipped = prices::shipped()?;
-        let mut table = shipped.prices;
+        let mut table = shipped.prices.clone();
         for (model, own_price) in own {
-            let price = table.entry(model.clone()).or_default();
-            *price = own_price.or(*price);
+            let standard = model_name::standard(model);
+            let price = own_price.or(shipped.prices.get(&standard).copied().unwrap_or_default());
+            table.insert(model.clone(), price);
+            // The user's price holds for every spelling that has none of its own.
+            if !own.contains_key(&standard) {
+                table.insert(standard, price);
+            }
         }
         Ok(Self { date: shipped.date, table })
+    }
+
+    fn price(&self, model: &str) -> Option<&Price> {
+        let table = &self.table;
+        table
+            .get(model)
+            .or_else(|| table.get(&canonical(model)))
+            .or_else(|| table.get(&model_name::standard(model)))
     }
 
     /// `None` for a model without a price.
@@ -59,16 +84,16 @@ impl Prices {
         prompt_tokens: u64,
         terms: Terms,
     ) -> Option<Rates> {
-        let price = self.table.get(model).or_else(|| self.table.get(&canonical(model)))?;
+        let price = self.price(model)?;
         let input = price.input?;
+        let usual = Rates::in_usual_proportions(input);
         let per_token = multiplier(price, prompt_tokens, terms) / 1e6;
-        // Where a model lists no cache prices, they are the API's usual shares of the input price.
         Some(Rates {
             input: input * per_token,
             output: price.output? * per_token,
-            read: cache_read_price(price, time).unwrap_or(input / 10.0) * per_token,
-            write_5m: price.cache_write_5m.unwrap_or(1.25 * input) * per_token,
-            write_1h: price.cache_write_1h.unwrap_or(2.0 * input) * per_token,
+            read: cache_read_price(price, time).unwrap_or(usual.read) * per_token,
+            write_5m: price.cache_write_5m.unwrap_or(usual.write_5m) * per_token,
+            write_1h: price.cache_write_1h.unwrap_or(usual.write_1h) * per_token,
         })
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::fixes::blocks_to_paste;
-use super::money::{cost, dollars, small_print};
+use super::money::{cost, dollars, host_notes, small_print};
 use crate::analysis::advise::{
     Advice, ChainKind, ENOUGH_CONVERSATIONS, ENOUGH_REQUESTS, LifetimeCosts, Proposal, Suggestion,
     UnusedKind,
@@ -42,6 +42,9 @@ pub fn text(advice: &Advice, prices: &Prices) -> String {
             dollars(costs.at_1h_usd),
             costs.advised().name()
         );
+    }
+    for note in host_notes(&advice.from_host) {
+        text += &format!("{note}\n");
     }
     text + &small_print(prices, &advice.unpriced_models)
 }
@@ -118,6 +121,7 @@ struct AdviceJson<'a> {
     unpriced_models: &'a [String],
     suggestions: Vec<SuggestionJson>,
     lifetimes: Vec<LifetimeJson>,
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -165,5 +169,6 @@ pub fn json(advice: &Advice) -> impl Serialize {
         unpriced_models: &advice.unpriced_models,
         suggestions: advice.suggestions.iter().map(suggestion_json).collect(),
         lifetimes: advice.lifetimes.iter().map(lifetime_json).collect(),
+        notes: host_notes(&advice.from_host),
     }
 }

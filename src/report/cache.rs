@@ -2,7 +2,7 @@
 //!
 //! A column is one line in a `*_table` function, and its JSON key one field further down.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::html::{self, Step, StepMiss, Timeline};
 use super::json::TokensJson;
-use super::money::{cost, small_print};
+use super::money::{cost, dollars, host_notes, small_print};
 use super::table::{Column, Table};
 use crate::analysis::cache::CacheUsage;
 use crate::analysis::fixes;
@@ -46,7 +46,26 @@ pub fn text(usage: &CacheUsage<'_>, top: usize) -> String {
         }
         text += &format!("\n\n{}\n\n", causes_table(&ledger.by_cause()));
     }
+    for note in notes(usage) {
+        text += &format!("{note}\n");
+    }
     text + &small_print(usage.prices, &ledger.unpriced_models())
+}
+
+/// How the bill stands to Claude Code's own count, one line for each point.
+pub fn notes(usage: &CacheUsage<'_>) -> Vec<String> {
+    let mut notes = host_notes(&usage.ledger.from_host);
+    let disagreements = usage.disagreements();
+    if let Some(largest) = disagreements.first() {
+        notes.push(format!(
+            "Claude Code's own total differs for {}, most for {}: {} there and {} here. It may have used other prices, or lost a run that it did not end.",
+            plural(disagreements.len(), "conversation"),
+            short_id(largest.session),
+            dollars(largest.host_cost_usd),
+            dollars(largest.cost_usd)
+        ));
+    }
+    notes
 }
 
 /// Every day, or the `top` dearest projects or conversations.
@@ -200,6 +219,9 @@ struct CacheJson<'a> {
     skipped_lines: usize,
     prices_date: &'a str,
     warnings: &'a [String],
+    unlisted: TotalsJson,
+    host_priced_models: &'a BTreeSet<String>,
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -225,6 +247,7 @@ struct GroupJson<'a> {
 struct ConversationJson<'a> {
     session: &'a str,
     project: &'a str,
+    host_cost_usd: Option<f64>,
     subagents: Vec<GroupJson<'a>>,
 }
 
@@ -233,6 +256,7 @@ struct MissJson<'a> {
     cause: &'static str,
     detail: &'a str,
     tokens: u64,
+    read_tokens: u64,
     cost_usd: Option<f64>,
     inferred: bool,
     remedy: String,
@@ -258,6 +282,9 @@ pub fn json(usage: &CacheUsage<'_>) -> impl Serialize {
         skipped_lines: usage.history.skipped_lines,
         prices_date: &usage.prices.date,
         warnings: &usage.history.warnings,
+        unlisted: totals_json(&ledger.from_host.unlisted),
+        host_priced_models: &ledger.from_host.priced_models,
+        notes: notes(usage),
     }
 }
 
@@ -278,6 +305,7 @@ fn groups_json<'a>(groups: &[Group<'a>]) -> Vec<GroupJson<'a>> {
         conversation: group.conversation.as_ref().map(|conversation| ConversationJson {
             session: conversation.session,
             project: conversation.project,
+            host_cost_usd: conversation.host_cost_usd,
             subagents: groups_json(&conversation.subagents),
         }),
     };
@@ -289,6 +317,7 @@ fn miss_json<'a>(miss: &'a PricedMiss<'_>) -> MissJson<'a> {
         cause: miss.cause.name(),
         detail: miss.detail,
         tokens: miss.tokens,
+        read_tokens: miss.read_tokens,
         cost_usd: miss.cost_usd,
         inferred: miss.is_inferred,
         remedy: fixes::for_miss(miss.cause).lines(),

@@ -1,7 +1,10 @@
 //! Amounts of money, and the small print that goes with them.
 
 use crate::analysis::fixes;
+use crate::cache::ledger::HostFigures;
 use crate::cache::prices::Prices;
+use crate::request::usage::Tokens;
+use crate::support::numbers::plural;
 
 pub fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.1 { format!("${usd:.4}") } else { format!("${usd:.2}") }
@@ -9,6 +12,32 @@ pub fn dollars(usd: f64) -> String {
 
 pub fn cost(usd: Option<f64>) -> String {
     usd.map_or("unpriced".into(), dollars)
+}
+
+/// What a bill takes from Claude Code's own count, one line for each point.
+pub fn host_notes(figures: &HostFigures) -> Vec<String> {
+    let mut notes = Vec::new();
+    let unlisted = &figures.unlisted;
+    if unlisted.tokens != Tokens::default() {
+        notes.push(format!(
+            "The bill includes {} ({}) that Claude Code counted but no reply shows, such as calls by plugins, titles and summaries.",
+            plural(unlisted.tokens.prompt().saturating_add(unlisted.tokens.output), "token"),
+            cost(unlisted.cost_usd)
+        ));
+    }
+    for model in &figures.priced_models {
+        let quoted = serde_json::Value::from(model.as_str());
+        notes.push(format!(
+            "trimtab has no price for {quoted}, so it uses the cost that Claude Code recorded."
+        ));
+    }
+    if figures.has_guessed_price {
+        notes.push(
+            "Claude Code noted a model that it has no price for, so that cost may be its guess."
+                .into(),
+        );
+    }
+    notes
 }
 
 pub fn small_print(prices: &Prices, unpriced_models: &[impl AsRef<str>]) -> String {

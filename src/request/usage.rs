@@ -21,6 +21,14 @@ impl Tokens {
         self.input + self.cache_read + self.written()
     }
 
+    /// The larger of each count, for two reports of one call. One of them may not split its writes.
+    #[must_use]
+    pub fn largest(self, other: Self) -> Self {
+        let largest = self.combine(other, u64::max);
+        let written = self.written().max(other.written());
+        Self { cache_write_5m: written - largest.cache_write_1h, ..largest }
+    }
+
     #[must_use]
     pub fn combine(self, other: Self, with: fn(u64, u64) -> u64) -> Self {
         Self {
@@ -33,6 +41,29 @@ impl Tokens {
     }
 }
 
+/// All that was billed for one reply.
+pub struct Bill {
+    /// The model reads the conversation again after each advisor call. This is the last time.
+    pub last_pass: Tokens,
+    pub other_calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub kind: CallKind,
+    /// `None` for the reply's own.
+    pub model: Option<String>,
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallKind {
+    /// An earlier pass over the conversation.
+    Pass,
+    Advisor,
+    Compaction,
+}
+
 /// A `usage` object as the API writes it, where any field may be null. No count comes near `u32::MAX`,
 /// so a larger one marks a damaged line, and sums cannot overflow.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -42,11 +73,21 @@ pub struct Usage {
     cache_read_input_tokens: Option<u32>,
     cache_creation_input_tokens: Option<u32>,
     cache_creation: Option<Writes>,
-    speed: Option<String>,
-    inference_geo: Option<String>,
-    service_tier: Option<String>,
+    speed: Option<Term>,
+    inference_geo: Option<Term>,
+    service_tier: Option<Term>,
     server_tool_use: Option<ServerTools>,
     iterations: Option<Vec<Iteration>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Term {
+    Fast,
+    Us,
+    Batch,
+    #[serde(other)]
+    Ordinary,
 }
 
 /// What changes the price of every token of a request.
@@ -64,10 +105,22 @@ struct ServerTools {
 
 #[derive(Clone, Debug, Deserialize)]
 struct Iteration {
-    r#type: Option<String>,
+    r#type: Option<IterationKind>,
     model: Option<String>,
     #[serde(flatten)]
     usage: Usage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum IterationKind {
+    Message,
+    /// A pass by another model, after the one that was asked for had declined.
+    FallbackMessage,
+    AdvisorMessage,
+    Compaction,
+    #[serde(other)]
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -76,13 +129,23 @@ struct Writes {
     ephemeral_1h_input_tokens: Option<u32>,
 }
 
+impl Iteration {
+    fn is_pass(&self) -> bool {
+        matches!(self.r#type, Some(IterationKind::Message | IterationKind::FallbackMessage))
+            && self.usage.tokens().prompt() > 0
+    }
+
+    fn call(&self, kind: CallKind) -> Call {
+        Call { kind, model: self.model.clone(), tokens: self.usage.tokens() }
+    }
+}
+
 impl Usage {
     pub fn terms(&self) -> Terms {
-        let is = |field: &Option<String>, value| field.as_deref() == Some(value);
         Terms {
-            is_fast: is(&self.speed, "fast"),
-            is_us_only: is(&self.inference_geo, "us"),
-            is_batch: is(&self.service_tier, "batch"),
+            is_fast: self.speed == Some(Term::Fast),
+            is_us_only: self.inference_geo == Some(Term::Us),
+            is_batch: self.service_tier == Some(Term::Batch),
         }
     }
 
@@ -90,14 +153,69 @@ impl Usage {
         self.server_tool_use.and_then(|tools| tools.web_search_requests).unwrap_or(0)
     }
 
-    /// The calls that the API bills on top of the totals.
-    pub fn inner_calls(&self) -> Box<[(Option<String>, Tokens)]> {
-        let extra = self.iterations.iter().flatten().filter(|call| {
-            matches!(call.r#type.as_deref(), Some("compaction" | "advisor_message"))
-        });
-        extra.map(|call| (call.model.clone(), call.usage.tokens())).collect()
+    /// The tokens of the last pass, whose prompt is the size of the context.
+    pub fn context(&self) -> Tokens {
+        self.bill().last_pass
     }
 
+    pub fn bill(&self) -> Bill {
+        let mut other_calls = self.passes();
+        let mut last_pass = self.tokens();
+        if other_calls.len() > 1
+            && let Some(last) = other_calls.pop()
+        {
+            if self.has_fallback() {
+                // The totals are those of the model that answered. Declining at once is free.
+                other_calls.retain(|pass| pass.tokens.output > 0);
+                last_pass = last.tokens;
+            } else {
+                let earlier_output: u64 = other_calls.iter().map(|pass| pass.tokens.output).sum();
+                let output =
+                    last.tokens.output.max(last_pass.output.saturating_sub(earlier_output));
+                last_pass = Tokens { output, ..last.tokens };
+            }
+        } else {
+            other_calls.clear();
+        }
+        for iteration in self.iterations() {
+            match iteration.r#type {
+                Some(IterationKind::AdvisorMessage) => {
+                    other_calls.push(iteration.call(CallKind::Advisor))
+                }
+                Some(IterationKind::Compaction) => {
+                    other_calls.push(iteration.call(CallKind::Compaction))
+                }
+                _ => {}
+            }
+        }
+        Bill { last_pass, other_calls }
+    }
+
+    fn iterations(&self) -> &[Iteration] {
+        self.iterations.as_deref().unwrap_or_default()
+    }
+
+    fn has_fallback(&self) -> bool {
+        self.iterations().iter().any(|pass| pass.r#type == Some(IterationKind::FallbackMessage))
+    }
+
+    /// A pass that does not split its writes by lifetime gets its share of the totals' split.
+    fn passes(&self) -> Vec<Call> {
+        let mut one_hour_left = self.tokens().cache_write_1h;
+        let mut passes = Vec::new();
+        for iteration in self.iterations().iter().filter(|iteration| iteration.is_pass()) {
+            let mut pass = iteration.call(CallKind::Pass);
+            if iteration.usage.cache_creation.is_none() {
+                pass.tokens.cache_write_1h = pass.tokens.cache_write_5m.min(one_hour_left);
+                pass.tokens.cache_write_5m -= pass.tokens.cache_write_1h;
+            }
+            one_hour_left = one_hour_left.saturating_sub(pass.tokens.cache_write_1h);
+            passes.push(pass);
+        }
+        passes
+    }
+
+    /// The totals, which add up all passes but leave out advisors and compactions.
     pub fn tokens(&self) -> Tokens {
         let count = |count: Option<u32>| u64::from(count.unwrap_or(0));
         let writes = self.cache_creation.unwrap_or_default();

@@ -96,7 +96,7 @@ impl LoadedRequest {
     }
 
     pub fn billed_tokens(&self) -> Option<u64> {
-        let tokens = self.usage.as_ref()?.tokens().prompt();
+        let tokens = self.usage.as_ref()?.context().prompt();
         (tokens > 0).then_some(tokens)
     }
 

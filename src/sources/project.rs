@@ -22,6 +22,15 @@ pub fn root(folder: &Path) -> PathBuf {
     checkout::main_checkout(&folder).filter(|checkout| !is_home(checkout)).unwrap_or(folder)
 }
 
+/// The folders above a project's root that could be a project themselves, nearest first. A
+/// repository is in no other project, and the home folder is above too many.
+pub fn enclosing_folders(root: &Path) -> impl Iterator<Item = &Path> {
+    let can_be_enclosed = root.is_dir() && !root.join(".git").exists() && !is_home(root);
+    let can_enclose =
+        move |above: &&Path| can_be_enclosed && above.parent().is_some() && !is_home(above);
+    root.ancestors().skip(1).take_while(can_enclose)
+}
+
 /// For a transcript that records no working folder, all that is known is the name of its own.
 pub fn from_slug(slug: &str) -> &str {
     slug.split_once(OWN_WORKTREES_SLUG).map_or(slug, |(project, _)| project)

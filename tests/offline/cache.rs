@@ -8,7 +8,7 @@ use crate::invented::{PROJECT, reply, tool, transcript, usage};
 use crate::ran::assert_near;
 use crate::scratch::Scratch;
 
-fn cache(home: &Scratch, args: &[&str]) -> Value {
+pub fn cache(home: &Scratch, args: &[&str]) -> Value {
     home.trimtab(&[&["cache", "--json"], args].concat()).ok().json()
 }
 
@@ -132,7 +132,7 @@ fn a_lifetime_that_fell_is_reported_with_the_expiry() {
     assert!(home.read("page.html").contains("idle for 10m"));
 }
 
-fn request(cch: u32, messages: &[&[&str]]) -> Value {
+pub fn request(cch: u32, messages: &[&[&str]]) -> Value {
     let block = |text: &&str| json!({"type": "text", "text": text});
     let mut messages: Vec<Value> = messages
         .iter()
@@ -144,7 +144,7 @@ fn request(cch: u32, messages: &[&[&str]]) -> Value {
     json!({"model": "claude-opus-5-5", "tools": [tool("Kite", 9)], "system": system, "messages": messages})
 }
 
-fn captures(home: &Scratch, captures: &[Value]) -> Value {
+pub fn captures(home: &Scratch, captures: &[Value]) -> Value {
     for (number, capture) in (1..).zip(captures) {
         home.write(&format!("run/{number:04}-main.json"), capture.to_string());
     }

@@ -6,7 +6,7 @@ use jiff::tz::{TimeZone, offset};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::invented::{PROJECT, reply, transcript, usage};
+use crate::invented::{PROJECT, prompt, reply, transcript, usage};
 use crate::ran::{Ran, assert_near};
 use crate::scratch::{BINARY, SYSTEM_PATH, Scratch};
 
@@ -17,10 +17,6 @@ const TOKYO: &str = "JST-9";
 /// A reply that costs this many times $3.
 fn costing(id: &str, seconds: i64, millions: u64) -> Value {
     reply(id, seconds, json!({"input_tokens": millions * 1_000_000}))
-}
-
-fn prompt(text: &str) -> Value {
-    json!({"type": "user", "message": {"role": "user", "content": text}})
 }
 
 fn in_tokyo(home: &Scratch, args: &str) -> Value {

@@ -20,6 +20,28 @@ pub fn reply(id: &str, seconds: i64, usage: Value) -> Value {
     json!({"type": "assistant", "timestamp": time(seconds), "requestId": format!("req-{id}"), "message": {"id": id, "model": "claude-sonnet-4-6", "usage": usage}})
 }
 
+/// The row with these keys set. A key may be a path such as `message.model`.
+pub fn with(mut row: Value, changes: Value) -> Value {
+    for (path, value) in changes.as_object().unwrap() {
+        *path.split('.').fold(&mut row, |node, key| &mut node[key]) = value.clone();
+    }
+    row
+}
+
+pub fn prompt(text: &str) -> Value {
+    json!({"type": "user", "message": {"role": "user", "content": text}})
+}
+
+/// Claude Code's own count: for each model, its input tokens and their cost.
+pub fn cost_state(began: u64, models: &[(&str, u64, f64)]) -> Value {
+    let total: f64 = models.iter().map(|(_, _, cost)| cost).sum();
+    let mut row = json!({"type": "cost-state", "startTime": began, "totalCostUSD": total});
+    for (model, input, cost) in models {
+        row["modelUsage"][model] = json!({"inputTokens": input, "costUSD": cost});
+    }
+    row
+}
+
 pub fn transcript(home: &Scratch, name: &str, rows: &[Value]) {
     home.write(
         &format!("{PROJECT}/{name}.jsonl"),

@@ -23,6 +23,7 @@ mod parity;
 mod places;
 mod plugin;
 mod prefix;
+mod prices;
 mod profiles;
 mod rebuild;
 mod rules;

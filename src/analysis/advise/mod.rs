@@ -14,7 +14,7 @@ pub use self::suggestion::{
     ChainKind, ENOUGH_CONVERSATIONS, ENOUGH_REQUESTS, Proposal, Suggestion, UnusedKind,
 };
 use crate::cache::chain::Chain;
-use crate::cache::ledger::Ledger;
+use crate::cache::ledger::{HostFigures, Ledger};
 use crate::cache::prices::Prices;
 use crate::policy::config::Profile;
 use crate::support::terminal::Progress;
@@ -29,6 +29,7 @@ pub struct Advice {
     pub bill_usd: Option<f64>,
     pub is_too_short: bool,
     pub unpriced_models: Vec<String>,
+    pub from_host: HostFigures,
     /// Largest saving first. The savings overlap, so they do not add up.
     pub suggestions: Vec<Suggestion>,
     pub lifetimes: Vec<LifetimeCosts>,
@@ -43,7 +44,8 @@ impl Advice {
 pub fn advise(chains: &[Chain], prices: &Prices) -> Advice {
     let ledger = Ledger::from_chains(chains, prices);
     let requests = ledger.totals.requests;
-    let conversations = chains.iter().filter(|chain| !chain.is_subagent).count();
+    let has_talked = |chain: &&Chain| !chain.is_subagent && chain.counted().next().is_some();
+    let conversations = chains.iter().filter(has_talked).count();
     let is_too_short = conversations < ENOUGH_CONVERSATIONS || requests < ENOUGH_REQUESTS;
 
     let progress = Progress::counter("Replaying", chains.len());
@@ -70,6 +72,7 @@ pub fn advise(chains: &[Chain], prices: &Prices) -> Advice {
         bill_usd: ledger.totals.cost_usd,
         is_too_short,
         unpriced_models: ledger.unpriced_models().into_iter().map(str::to_owned).collect(),
+        from_host: ledger.from_host,
         suggestions,
         lifetimes,
     }

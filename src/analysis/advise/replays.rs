@@ -34,11 +34,14 @@ pub fn lifetime_costs(chains: &[Chain], kind: ChainKind, prices: &Prices) -> Opt
                 continue;
             }
             let Some(rates) = request.rates(prices) else { continue };
+            // Later passes follow at once, so they hit under either lifetime.
+            let opening = request.first_pass();
             let cost = |read: u64, lifetime| {
-                read as f64 * rates.read + (request.cached() - read) as f64 * rates.write(lifetime)
+                let written = (opening.cache_read + opening.written()).saturating_sub(read);
+                read as f64 * rates.read + written as f64 * rates.write(lifetime)
             };
             let cost_under = |lifetime| cost(tokens_read_under(lifetime, chain, index), lifetime);
-            costs.actual_usd += cost(request.tokens.cache_read, written_lifetime(request));
+            costs.actual_usd += cost(opening.cache_read, written_lifetime(request));
             costs.at_5m_usd += cost_under(Lifetime::FiveMinutes);
             costs.at_1h_usd += cost_under(Lifetime::OneHour);
         }
@@ -56,7 +59,7 @@ fn tokens_read_under(lifetime: Lifetime, chain: &Chain, index: usize) -> u64 {
     let previous = chain.replies[..index].last();
     let idle_seconds = previous.and_then(|previous| request.idle_since(previous)).unwrap_or(0);
     let expiry = request.miss.as_ref().filter(|miss| miss.change.cause == MissCause::Expired);
-    let read = request.tokens.cache_read;
+    let read = request.first_pass().cache_read;
     if idle_seconds <= lifetime.seconds() {
         return read + expiry.map_or(0, |miss| miss.tokens);
     }
@@ -65,7 +68,7 @@ fn tokens_read_under(lifetime: Lifetime, chain: &Chain, index: usize) -> u64 {
         && idle_seconds <= Lifetime::OneHour.seconds()
         && request.lifetime() != Some(lifetime);
     // What the first request read was kept warm by other conversations.
-    let shared = chain.replies[0].tokens.cache_read;
+    let shared = chain.replies[0].first_pass().cache_read;
     if owes_hit_to_lifetime { read.min(shared) } else { read }
 }
 
@@ -120,7 +123,8 @@ struct ReplayedRequest {
 }
 
 fn cost_compacting_at(window: u64, chain: &Chain, prices: &Prices) -> f64 {
-    let smallest_context = chain.replies[0].tokens.prompt() + TOKENS_AFTER_COMPACTION;
+    let Some(first) = chain.replies.first() else { return 0.0 };
+    let smallest_context = first.tokens.prompt() + TOKENS_AFTER_COMPACTION;
     let mut context = 0;
     let mut previous_real_prompt = 0;
     let mut total = 0.0;
@@ -128,8 +132,11 @@ fn cost_compacting_at(window: u64, chain: &Chain, prices: &Prices) -> f64 {
         let real_prompt = request.tokens.prompt();
         let growth = real_prompt.saturating_sub(previous_real_prompt);
         let prompt = (context + growth).min(real_prompt);
-        let cached =
-            if request.miss.is_some() { request.tokens.cache_read.min(context) } else { context };
+        let cached = if request.miss.is_some() {
+            request.first_pass().cache_read.min(context)
+        } else {
+            context
+        };
         let is_compacting = prompt > window && prompt > smallest_context;
         let compacted_to = is_compacting.then_some(smallest_context);
         let replayed = ReplayedRequest { prompt, read: cached.min(prompt), compacted_to };
@@ -145,7 +152,7 @@ fn cost_compacting_at(window: u64, chain: &Chain, prices: &Prices) -> f64 {
 impl ReplayedRequest {
     /// At the rates of the real request that it stands for.
     fn cost(&self, real: &BilledRequest, prices: &Prices) -> Option<f64> {
-        let rates = prices.rates(&real.model, real.start, self.prompt, real.terms)?;
+        let rates = real.rates_at(self.prompt, prices)?;
         let write_rate = rates.write(written_lifetime(real));
         let mut cost =
             self.read as f64 * rates.read + (self.prompt - self.read) as f64 * write_rate;

@@ -3,7 +3,7 @@
 use super::conversation::Conversation;
 use crate::cache::cause::MissCause;
 use crate::cache::chain::BilledRequest;
-use crate::cache::ledger::Ledger;
+use crate::cache::ledger::{HostFigures, Ledger};
 use crate::cache::prices::{Prices, Rates};
 use crate::request::parts::{self, Arrival, Instalment, Part};
 use crate::request::usage::Tokens;
@@ -14,6 +14,7 @@ pub struct Bill {
     /// For the priced models only, and `None` when there is none.
     pub cost_usd: Option<f64>,
     pub unpriced_models: Vec<String>,
+    pub from_host: HostFigures,
     pub prices: Prices,
 }
 
@@ -25,6 +26,7 @@ impl Bill {
             requests: ledger.totals.requests,
             cost_usd: ledger.totals.cost_usd,
             unpriced_models: ledger.unpriced_models().into_iter().map(str::to_owned).collect(),
+            from_host: ledger.from_host,
             prices,
         })
     }

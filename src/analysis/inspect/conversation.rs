@@ -78,6 +78,9 @@ impl Conversation {
                 // A folder of captures can hold several conversations.
                 request.is_uncounted |= is_later || chain.session != session;
             }
+            for calls in &mut chain.unlisted {
+                calls.is_uncounted |= !is_last && calls.start > now;
+            }
         }
     }
 

@@ -243,6 +243,7 @@ fn small_print(inspection: &Inspection) -> Vec<String> {
         if inspection.total.cost_usd.is_some() {
             lines.push("A part's cost (~) is an estimate of what it has added to each request since it arrived.".into());
         }
+        lines.extend(money::host_notes(&bill.from_host));
         lines.extend(
             money::small_print(&bill.prices, &bill.unpriced_models).lines().map(str::to_owned),
         );

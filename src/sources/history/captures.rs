@@ -1,15 +1,18 @@
 //! A capture folder as cache chains. A request with no recorded usage gets the cache model's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use serde_json::Value;
 
 use super::History;
 use crate::cache::cause::{self, RequestChange};
-use crate::cache::chain::{BilledRequest, Chain, Difference, Evidence};
+use crate::cache::chain::{BilledRequest, Chain};
+use crate::cache::miss::{self, Difference, Evidence, Switch, Witness};
 use crate::cache::model::Cache;
+use crate::cache::reply_id::Mark;
+use crate::request::Request;
 use crate::request::origin::Class;
-use crate::request::usage::Usage;
-use crate::request::{Request, prefix};
 use crate::sources::captures::{self, Capture, Upstream};
 use crate::sources::ids::short_id;
 use crate::support::error::Result;
@@ -38,6 +41,14 @@ struct CapturedChain {
 struct CapturedFile {
     path: PathBuf,
     follows_compaction: bool,
+    has_other_upstream: bool,
+    /// Of Claude Code. Empty if it is not known.
+    version: String,
+}
+
+struct CaptureWitness {
+    files: Vec<CapturedFile>,
+    with_diffs: bool,
 }
 
 /// Sends the captures through the cache model, in order.
@@ -53,7 +64,8 @@ struct Replay {
     has_changing_billing_block: bool,
 }
 
-pub fn load(folder: &Path, with_diffs: bool, history: &mut History) -> Result<()> {
+/// Returns the message ids that several replies have.
+pub fn load(folder: &Path, with_diffs: bool, history: &mut History) -> Result<Vec<u64>> {
     let mut replay = Replay::default();
     for path in captures::list(folder)? {
         match Capture::open(&path) {
@@ -64,10 +76,14 @@ pub fn load(folder: &Path, with_diffs: bool, history: &mut History) -> Result<()
     }
     history.warnings.extend(replay.unshared_start_warnings());
     history.warnings.extend(replay.accuracy_warnings());
+    let replies = replay.chains.values().flat_map(|chain| &chain.replies);
+    let mut seen_ids = HashSet::new();
+    let reused_ids =
+        replies.map(|reply| reply.id.message).filter(|id| !seen_ids.insert(*id)).collect();
     for (id, captured) in replay.chains {
         history.chains.push(captured.into_chain(id, folder, with_diffs));
     }
-    Ok(())
+    Ok(reused_ids)
 }
 
 impl ChainId {
@@ -88,29 +104,32 @@ impl Replay {
         let reply = self.bill(&path, capture);
         let chain = self.chains.entry(ChainId::new(&path, capture)).or_default();
 
-        let billing_block = billing_block(&capture.loaded.request);
+        let billing_block = cause::billing_block(&capture.loaded.request).map(Value::to_string);
+        let has_other_upstream = capture.upstream == Some(Upstream::Other);
         let has_changed =
             chain.last_billing_block.is_some() && chain.last_billing_block != billing_block;
-        if has_changed && capture.upstream == Some(Upstream::Other) {
+        if has_changed && has_other_upstream {
             self.has_changing_billing_block = true;
         }
         chain.last_billing_block = billing_block;
 
         let follows_compaction = capture.headers.contains_key(COMPACTED_HEADER);
-        chain.files.push(CapturedFile { path, follows_compaction });
+        let version = capture.loaded.origin.host.clone().unwrap_or_default();
+        chain.files.push(CapturedFile { path, follows_compaction, has_other_upstream, version });
         chain.replies.push(reply);
     }
 
     fn bill(&mut self, path: &Path, capture: &Capture) -> BilledRequest {
         let loaded = &capture.loaded;
         let now = loaded.time.map_or(0, |time| time.as_second());
-        let recorded = loaded.usage.as_ref().map(Usage::tokens);
-        let expected = self.cache.send(&loaded.request, now, recorded);
-
         let usage = loaded.usage.clone().unwrap_or_default();
         let mut reply = BilledRequest::new(loaded.request.model().into(), loaded.time, &usage);
-        reply.message_id =
-            short_id(capture.message_id.as_deref().unwrap_or(&path.to_string_lossy()));
+        let recorded = loaded.usage.is_some().then(|| reply.first_pass());
+        let expected = self.cache.send(&loaded.request, now, recorded);
+
+        reply.id.message = capture.message_id.as_ref().map_or_else(|| short_id(path), short_id);
+        // Each capture is a request of its own, whatever id a relay gave the reply.
+        reply.id.mark = Mark::Moment(short_id((loaded.time, path.file_name())));
         if let Some(recorded) = recorded {
             self.recorded += 1;
             let tolerance = recorded.prompt() / 20;
@@ -177,28 +196,45 @@ impl CapturedChain {
             replies: self.replies,
             ..Chain::default()
         };
-        let files = self.files;
-        let evidence = |_, new: usize| Evidence {
-            was_compacted: files[new].follows_compaction,
-            has_requests: true,
-        };
-        let compare = |old: usize, new: usize| {
-            let Some(mut change) = change_between(&files[old].path, &files[new].path) else {
-                return Difference::Nothing;
-            };
-            if !with_diffs {
-                change.texts = None;
-            }
-            Difference::Found(change)
-        };
-        chain.find_misses(evidence, compare);
+        miss::mark_all(&mut chain.replies, &mut CaptureWitness { files: self.files, with_diffs });
         chain
     }
 }
 
-fn billing_block(request: &Request) -> Option<String> {
-    let first = request.system().first()?;
-    prefix::is_billing(first).then(|| first.to_string())
+impl Witness for CaptureWitness {
+    fn evidence(&self, old: usize, new: usize) -> Evidence {
+        Evidence {
+            was_compacted: self.files[new].follows_compaction,
+            has_requests: true,
+            versions: Switch::between(&self.files[old].version, &self.files[new].version),
+            ..Evidence::default()
+        }
+    }
+
+    fn compare(&mut self, old: usize, new: usize) -> Difference {
+        let Some(mut change) = change_at_miss(&self.files[old], &self.files[new]) else {
+            return Difference::Nothing;
+        };
+        if !self.with_diffs {
+            change.texts = None;
+        }
+        Difference::Found(change)
+    }
+
+    /// A capture holds nothing but its request.
+    fn events(&mut self, _old: usize, _new: usize) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// Given that the cache missed, a change that usually loses nothing is worth naming too.
+fn change_at_miss(old_file: &CapturedFile, new_file: &CapturedFile) -> Option<RequestChange> {
+    let old = &read_whole_request(&old_file.path)?;
+    let new = &read_whole_request(&new_file.path)?;
+    let is_elsewhere = new_file.has_other_upstream;
+    cause::between(old, new)
+        .or_else(|| cause::billing_change(old, new).filter(|_| is_elsewhere))
+        .or_else(|| cause::reshaped_message(old, new, |role| is_elsewhere || role == "system"))
 }
 
 fn change_between(old: &Path, new: &Path) -> Option<RequestChange> {

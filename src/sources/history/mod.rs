@@ -1,15 +1,18 @@
 //! The user's past requests as cache chains, from transcripts or capture folders.
 
 mod captures;
+mod copies;
+mod host_counts;
 mod labels;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::transcript::{self, find, layout, scan};
+use super::transcript::find::{self, Found};
+use super::transcript::{self, head, scan, selection};
 use crate::cache::chain::Chain;
 use crate::support::error::{Failure, FailureKind, Result};
 use crate::support::numbers::plural;
@@ -35,23 +38,6 @@ pub struct History {
 }
 
 impl Filter {
-    fn admits_transcript(&self, path: &Path) -> bool {
-        self.admits_project(path) && self.admits_session(&layout::session_id(path))
-    }
-
-    fn admits_project(&self, transcript: &Path) -> bool {
-        let Some(project) = &self.project else { return true };
-        if let Ok(folder) = std::path::absolute(project)
-            && folder.is_dir()
-        {
-            // Going through the components drops a trailing slash.
-            let slug = layout::slug(&folder.components().collect::<PathBuf>());
-            return transcript.ancestors().any(|ancestor| layout::has_slug(ancestor, &slug));
-        }
-        let part_of_name = layout::slug(project.as_ref()).to_lowercase();
-        layout::project_name(transcript).to_lowercase().contains(&part_of_name)
-    }
-
     fn admits_time(&self, time: Option<Timestamp>) -> bool {
         let is_late_enough = self.since.is_none_or(|since| time.is_some_and(|time| time >= since));
         let is_early_enough = self.until.is_none_or(|until| time.is_some_and(|time| time < until));
@@ -68,33 +54,54 @@ impl History {
     pub fn load(paths: &[PathBuf], filter: &Filter, with_diffs: bool) -> Result<Self> {
         let mut history = Self::default();
         let mut transcripts = Vec::new();
+        let mut reused_ids = HashSet::new();
         for path in resolve_all(paths)? {
             if !is_capture_folder(&path)? {
-                transcripts.extend(transcripts_at(path)?);
+                let found = transcripts_at(path)?;
+                transcripts.extend(found.transcripts);
+                history.warnings.extend(found.warnings);
             } else if filter.project.is_some() {
                 let message =
                     format!("the captures in {} do not record their project", path.display());
                 return Err(Failure::new(message).hint("leave out --project"));
             } else {
-                captures::load(&path, with_diffs, &mut history)?;
+                reused_ids.extend(captures::load(&path, with_diffs, &mut history)?);
             }
         }
         history.chains.retain(|chain| filter.admits_session(&chain.session));
 
-        transcripts.retain(|path| filter.admits_transcript(path));
-        // An orphaned copy comes last, so that the live file owns the replies which both hold.
-        transcripts.sort_by_cached_key(|path| (layout::is_orphaned(path), path.clone()));
+        transcripts.sort();
         transcripts.dedup();
-        history.scan(&transcripts, with_diffs);
+        if let Some(project) = &filter.project {
+            transcripts = history.select_project(&transcripts, project)?;
+        }
+        if filter.session.is_some() {
+            transcripts.retain(|path| filter.admits_session(&head::session_id(path)));
+        }
+        reused_ids.extend(history.scan(&transcripts, with_diffs));
 
-        history.count_each_reply_once();
+        // A conversation pays for a reply that one of its subagents also holds.
+        history.chains.sort_by_key(|chain| chain.is_subagent);
+        let sharing = copies::count_once(&mut history.chains, &reused_ids);
+        host_counts::apply(&mut history.chains, &sharing);
         labels::apply(&mut history.chains);
         history.count_only_within(filter);
-        history.chains.retain(|chain| chain.counted().next().is_some());
+        history.chains.retain(|chain| chain.billed().next().is_some());
         Ok(history)
     }
 
-    fn scan(&mut self, transcripts: &[PathBuf], with_diffs: bool) {
+    fn select_project(&mut self, transcripts: &[PathBuf], project: &str) -> Result<Vec<PathBuf>> {
+        let selection = selection::matching(transcripts, project)?;
+        if let Some(folder) = selection.enclosing_folder {
+            let folder = folder.display();
+            self.warnings
+                .push(format!("no conversation began in {project}, so these are from {folder}"));
+        }
+        Ok(selection.transcripts)
+    }
+
+    /// Adds the chains, with each original before its forks. Returns the message ids that are reused.
+    fn scan(&mut self, transcripts: &[PathBuf], with_diffs: bool) -> HashSet<u64> {
         let progress = Progress::counter("Reading transcripts", transcripts.len());
         let scan_one = |path: &PathBuf| {
             let result = scan::file(path, with_diffs);
@@ -103,62 +110,58 @@ impl History {
         };
         let results: Vec<_> = transcripts.par_iter().with_max_len(1).map(scan_one).collect();
 
+        let mut files = Vec::new();
         let mut damaged = Vec::new();
         for (path, result) in transcripts.iter().zip(results) {
             match result {
                 Ok(scanned) => {
-                    self.chains.extend(scanned.chains);
                     self.skipped_lines += scanned.skipped_lines;
                     if scanned.skipped_lines > 0 {
                         damaged.push(path);
                     }
+                    files.push(scanned);
                 }
                 Err(failure) => self.warnings.push(format!("skipped a file: {failure}")),
             }
         }
-        let place = match damaged[..] {
-            [] => return,
-            [only] => only.display().to_string(),
-            [first, ..] => {
-                format!("{}, such as {}", plural(damaged.len(), "file"), first.display())
-            }
-        };
-        let lines = plural(self.skipped_lines, "damaged line");
-        self.warnings.push(format!("skipped {lines} in {place}"));
+        self.warn_of_damage(&damaged);
+
+        files.sort_by_key(|scanned| scanned.descent);
+        let mut reused_ids = HashSet::new();
+        for scanned in files {
+            self.chains.extend(scanned.chains);
+            reused_ids.extend(scanned.reused_ids);
+        }
+        reused_ids
     }
 
-    /// A fork copies its conversation's replies, and a side question replays one under another
-    /// request id. The first chain that holds a reply pays for it, and conversations come first.
-    fn count_each_reply_once(&mut self) {
-        struct Place {
-            chain: usize,
-            reply: usize,
-        }
-
-        self.chains.sort_by_key(|chain| chain.is_subagent);
-        let reply_count = self.chains.iter().map(|chain| chain.replies.len()).sum();
-        let mut first_places: HashMap<u64, Place> = HashMap::with_capacity(reply_count);
-        for chain_index in 0..self.chains.len() {
-            let (earlier_chains, rest) = self.chains.split_at_mut(chain_index);
-            let chain = &mut rest[0];
-            for (reply_index, reply) in chain.replies.iter_mut().enumerate() {
-                let here = Place { chain: chain_index, reply: reply_index };
-                let first = first_places.entry(reply.message_id).or_insert(here);
-                let Some(earlier_chain) = earlier_chains.get_mut(first.chain) else { continue };
-                let original = &mut earlier_chain.replies[first.reply];
-                if chain.is_subagent || original.shares_request_with(reply) {
-                    original.absorb(reply);
-                    reply.is_uncounted = true;
-                }
-            }
-        }
+    fn warn_of_damage(&mut self, files: &[&PathBuf]) {
+        let place = match files {
+            [] => return,
+            [only] => only.display().to_string(),
+            [first, ..] => format!("{}, such as {}", plural(files.len(), "file"), first.display()),
+        };
+        let lines = plural(self.skipped_lines, "damaged line");
+        self.warnings
+            .push(format!("skipped {lines} in {place}; any whole record there still counts"));
     }
 
     fn count_only_within(&mut self, filter: &Filter) {
-        for reply in self.chains.iter_mut().flat_map(|chain| &mut chain.replies) {
-            if !filter.admits_time(reply.start) {
-                reply.is_uncounted = true;
+        let mut cut_sessions = HashSet::new();
+        for chain in &mut self.chains {
+            let mut is_cut = false;
+            for request in chain.replies.iter_mut().chain(&mut chain.unlisted) {
+                if !filter.admits_time(request.start) {
+                    request.is_uncounted = true;
+                    is_cut = true;
+                }
             }
+            if is_cut {
+                cut_sessions.insert(chain.session.clone());
+            }
+        }
+        for chain in self.chains.iter_mut().filter(|chain| cut_sessions.contains(&chain.session)) {
+            chain.host_cost_usd = None;
         }
     }
 }
@@ -176,17 +179,14 @@ fn is_capture_folder(path: &Path) -> Result<bool> {
 }
 
 /// The transcripts in a folder, or one transcript with those of its subagents.
-fn transcripts_at(path: PathBuf) -> Result<Vec<PathBuf>> {
+fn transcripts_at(path: PathBuf) -> Result<Found> {
     if path.is_dir() {
-        return find::under(&path);
+        return find::walk(&path);
     }
     if !transcript::is_transcript(&path)? {
         return Err(Failure::new(format!("{} is not a transcript", path.display()))
             .kind(FailureKind::Malformed)
             .hint("name a .jsonl file, or a folder of transcripts or captures"));
     }
-    // A conversation without subagents has no such folder.
-    let mut transcripts = find::under(&path.with_extension("")).unwrap_or_default();
-    transcripts.push(path);
-    Ok(transcripts)
+    Ok(find::with_subagents(path))
 }

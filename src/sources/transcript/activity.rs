@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use super::lines;
+use super::records;
 use super::row::{ActivityMarks, Row, RowKind};
 pub use super::row::{Invocation, Shape, invocation};
 use crate::support::error::Result;
@@ -23,16 +23,15 @@ pub enum Activity<'a> {
 pub fn read(path: &Path, mut visit: impl FnMut(Activity<'_>)) -> Result<()> {
     let marks = ActivityMarks::new();
     let mut has_replied = false;
-    lines::each(fs_err::File::open(path)?, |line| {
-        if let Some(line) = line
-            && (!has_replied || marks.occur_in(line.bytes))
-            && let Some(row) = Row::parse(line.bytes)
-        {
+    records::each(fs_err::File::open(path)?, |record| {
+        if !has_replied || marks.occur_in(record.bytes) {
+            let row = Row::parse(record.bytes)?;
             has_replied |= row.kind() == RowKind::Assistant;
             visit_row(row, has_replied, &mut visit);
         }
-        ControlFlow::Continue(())
-    })
+        Some(ControlFlow::Continue(()))
+    })?;
+    Ok(())
 }
 
 fn visit_row(row: Row, has_replied: bool, visit: &mut impl FnMut(Activity<'_>)) {

@@ -8,10 +8,10 @@ use fs_err::File;
 use serde_json::{Value, json};
 
 use super::messages::{FoundMessages, Search};
-use super::rebuild::{self, Recording};
+use super::rebuild::{self, MessageHashes};
 use super::row::{RequestRow, Row, Shape};
 use crate::cache::cause::{self, RequestChange};
-use crate::cache::chain::Difference;
+use crate::cache::miss::Difference;
 use crate::request::Request;
 use crate::sources::ids::short_id;
 
@@ -41,14 +41,12 @@ pub struct Explainer<'a> {
     path: &'a Path,
     index: RowIndex,
     with_diffs: bool,
-    /// Read when the first miss needs it.
-    recording: Option<Recording>,
     searches_made: usize,
 }
 
 impl<'a> Explainer<'a> {
     pub fn new(path: &'a Path, index: RowIndex, with_diffs: bool) -> Self {
-        Self { path, index, with_diffs, recording: None, searches_made: 0 }
+        Self { path, index, with_diffs, searches_made: 0 }
     }
 
     /// Takes the short ids of two requests. `None` when they cannot be read or do not differ.
@@ -60,22 +58,68 @@ impl<'a> Explainer<'a> {
         // The messages cost the most to read, so everything else is compared first.
         let mut old_body = self.body_without_messages(file, &old_row, &new_row)?;
         let mut new_body = self.body_without_messages(file, &new_row, &old_row)?;
-        if let Some(change) = self.change_between(old_body.clone(), new_body.clone())
+        if let Some(change) = self.change_between(old_body.clone(), new_body.clone(), 0)
             && change.is_certain
         {
             return Some(Difference::Found(change));
         }
 
-        let recording = self.recording(file);
-        let old_hashes = recording.message_hashes(recording.index_of(&old_row.id)?);
-        let new_hashes = recording.message_hashes(recording.index_of(&new_row.id)?);
-        if is_rewind(&old_hashes, &new_hashes) {
+        // Only what follows the messages that they surely share is read, or each miss would cost
+        // as much as the whole conversation is long.
+        let kept = self.kept_in_common(file, &old_row, &new_row);
+        let old_hashes = self.hashes_from(file, &old_row, kept);
+        let new_hashes = self.hashes_from(file, &new_row, kept);
+        let equal = old_hashes.iter().zip(&new_hashes).take_while(|(old, new)| old == new).count();
+        let shared = kept + equal;
+        let old_rest = &old_hashes[equal..];
+        let new_rest = &new_hashes[equal..];
+        // After a rewind the old ending is gone, and a single new prompt stands in its place.
+        if shared > 1 && new_rest.len() < old_rest.len() && new_rest.len() <= 2 {
             return Some(Difference::Rewound);
         }
-        let messages = self.read_messages(file, &differing_hashes(&old_hashes, &new_hashes))?;
-        old_body["messages"] = messages.list(&old_hashes);
-        new_body["messages"] = messages.list(&new_hashes);
-        self.change_between(old_body, new_body).map(Difference::Found)
+        if !old_rest.is_empty() {
+            let wanted =
+                first(old_rest, MESSAGES_READ).iter().chain(first(new_rest, MESSAGES_READ));
+            let messages = self.read_messages(file, &wanted.collect::<Vec<_>>())?;
+            // One more is left as a placeholder, which shows that the request goes on.
+            old_body["messages"] = messages.list(first(old_rest, MESSAGES_READ + 1));
+            new_body["messages"] = messages.list(first(new_rest, MESSAGES_READ + 1));
+        }
+        self.change_between(old_body, new_body, shared).map(Difference::Found)
+    }
+
+    /// How many messages both requests have kept from one earlier request. They may share more.
+    fn kept_in_common(&self, file: &mut File, old: &RequestRow, new: &RequestRow) -> usize {
+        let span = |row: &RequestRow| self.index.requests.get(&short_id(&row.id)).copied();
+        let mut kept = old.message_count().min(new.message_count());
+        let Some((mut one, mut other)) = span(old).zip(span(new)) else { return 0 };
+        while one.offset != other.offset && kept > 0 {
+            let later = if one.offset > other.offset { &mut one } else { &mut other };
+            let Some(row) = read_request(file, *later) else { return 0 };
+            let Some(base) = self.base_span(&row) else { return 0 };
+            kept = kept.min(row.keep.into());
+            *later = base;
+        }
+        kept
+    }
+
+    /// A base always comes earlier, which also rules out a loop.
+    fn base_span(&self, row: &RequestRow) -> Option<Span> {
+        let own = self.index.requests.get(&short_id(&row.id))?;
+        let base = self.index.requests.get(&short_id(row.base.as_ref()?))?;
+        (base.offset < own.offset).then_some(*base)
+    }
+
+    fn hashes_from(&self, file: &mut File, row: &RequestRow, first_message: usize) -> Vec<String> {
+        let mut hashes = MessageHashes::new(row, first_message);
+        let mut base = self.base_span(row);
+        while !hashes.is_full()
+            && let Some(row) = base.and_then(|span| read_request(file, span))
+        {
+            hashes.fill_from(&row);
+            base = self.base_span(&row);
+        }
+        hashes.list
     }
 
     /// Also leaves out the tools and system prompt if the other request has the same.
@@ -94,23 +138,20 @@ impl<'a> Explainer<'a> {
         Some(Value::Object(rebuild::body(row, shape, json!([]))))
     }
 
-    fn change_between(&self, old_body: Value, new_body: Value) -> Option<RequestChange> {
+    /// The bodies' messages begin with the one at `first_message`.
+    fn change_between(
+        &self,
+        old_body: Value,
+        new_body: Value,
+        first_message: usize,
+    ) -> Option<RequestChange> {
         let old = Request::from_value(old_body).ok()?;
         let new = Request::from_value(new_body).ok()?;
-        let mut change = cause::between(&old, &new)?;
+        let mut change = cause::between_excerpts(&old, &new, first_message)?;
         if !self.with_diffs {
             change.texts = None;
         }
         Some(change)
-    }
-
-    fn recording(&mut self, file: &mut File) -> &Recording {
-        self.recording.get_or_insert_with(|| {
-            let mut spans: Vec<Span> = self.index.requests.values().copied().collect();
-            spans.sort_by_key(|span| span.offset);
-            let rows = spans.into_iter().filter_map(|span| read_request(file, span));
-            Recording::from_rows(self.path, rows)
-        })
     }
 
     fn read_messages(&mut self, file: &mut File, hashes: &[&String]) -> Option<FoundMessages> {
@@ -131,25 +172,8 @@ impl<'a> Explainer<'a> {
     }
 }
 
-fn shared_length(old: &[String], new: &[String]) -> usize {
-    old.iter().zip(new).take_while(|(old, new)| old == new).count()
-}
-
-/// After a rewind the old ending is gone, and a single new prompt stands in its place.
-fn is_rewind(old: &[String], new: &[String]) -> bool {
-    let shared = shared_length(old, new);
-    shared > 1 && new.len() < old.len() && new.len() <= shared + 2
-}
-
-/// The first messages of both requests from where they part. Empty if `new` only extends `old`.
-fn differing_hashes<'a>(old: &'a [String], new: &'a [String]) -> Vec<&'a String> {
-    let shared = shared_length(old, new);
-    if shared == old.len() {
-        return Vec::new();
-    }
-    let from_old = old[shared..].iter().take(MESSAGES_READ);
-    let from_new = new[shared..].iter().take(MESSAGES_READ);
-    from_old.chain(from_new).collect()
+fn first(hashes: &[String], count: usize) -> &[String] {
+    &hashes[..count.min(hashes.len())]
 }
 
 fn read_request(file: &mut File, span: Span) -> Option<RequestRow> {

@@ -22,13 +22,27 @@ pub fn slug(project: &Path) -> String {
     slug
 }
 
+/// The name that the user has told Claude Code to use in place of any project's slug.
+pub fn chosen_slug() -> Option<String> {
+    std::env::var("CLAUDE_CODE_PROJECT_DIR_NAME").ok().filter(|name| !name.is_empty())
+}
+
 pub fn has_slug(folder: &Path, slug: &str) -> bool {
     let name = file_name(folder);
     name == slug || (slug.len() == SLUG_LIMIT && name.starts_with(slug))
 }
 
+pub fn has_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+}
+
 pub fn is_subagent(transcript: &Path) -> bool {
     file_name(transcript).starts_with(SUBAGENT_PREFIX)
+}
+
+/// Whether it is a subagent's file that lies beside the conversation's.
+pub fn is_loose_subagent(transcript: &Path) -> bool {
+    is_subagent(transcript) && session_path(transcript) == transcript
 }
 
 /// Whether this is an old copy of a transcript, which Claude Code has set aside.

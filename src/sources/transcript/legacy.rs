@@ -1,13 +1,12 @@
 //! Approximates a request from a transcript that is too old to record its requests.
 
-use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::layout;
-use super::row::{self, RowKind, Shape};
+use super::row::{self, Row, RowKind, Shape};
+use super::{layout, records, scan};
 use crate::request::origin::{Class, Origin};
 use crate::request::usage::Usage;
 use crate::request::{Request, blocks};
@@ -17,8 +16,8 @@ use crate::support::error::{Failure, Result};
 /// What a first pass over the file finds.
 #[derive(Default)]
 struct Outline {
-    /// Each reply stands for the request that it answered.
-    reply_ids: Vec<Option<String>>,
+    /// Where each reply is in the file. It stands for the request that it answered.
+    reply_offsets: Vec<u64>,
     snapshot: Shape,
     skipped_lines: usize,
 }
@@ -33,14 +32,14 @@ struct Exchange {
 
 pub fn load_request(path: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
     let outline = Outline::read(path)?;
-    let total = outline.reply_ids.len();
+    let total = outline.reply_offsets.len();
     if total == 0 {
         return Err(Failure::new("this transcript holds no request and no reply")
             .hint("name another conversation"));
     }
     let class = if layout::is_subagent(path) { Class::Subagent } else { Class::Main };
     let Some(index) = pick.among(&vec![class; total])? else { return Ok(None) };
-    let exchange = Exchange::read(path, outline.reply_ids[index].as_deref())?;
+    let exchange = Exchange::read(path, outline.reply_offsets[index])?;
 
     let mut body = json!({"model": exchange.origin.model, "messages": exchange.messages});
     let system = outline.snapshot.system.as_ref().and_then(row::snapshot_system);
@@ -72,16 +71,9 @@ pub fn load_request(path: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
 
 impl Outline {
     fn read(path: &Path) -> Result<Self> {
-        let is_subagent = layout::is_subagent(path);
-        let mut outline = Self::default();
-        let mut seen_ids = HashSet::new();
+        let mut outline = Self { reply_offsets: scan::reply_offsets(path)?, ..Self::default() };
         outline.skipped_lines = row::read_each(path, |row| {
-            if row.is_own_reply(is_subagent) {
-                let id = row.message_id().map(str::to_owned);
-                if seen_ids.insert(id.clone()) {
-                    outline.reply_ids.push(id);
-                }
-            } else if row.is_prompt_snapshot() && outline.tools().is_none() {
+            if row.is_prompt_snapshot() && outline.tools().is_none() {
                 outline.snapshot = row.into_snapshot();
             }
             ControlFlow::Continue(())
@@ -95,26 +87,27 @@ impl Outline {
 }
 
 impl Exchange {
-    fn read(path: &Path, reply_id: Option<&str>) -> Result<Self> {
+    fn read(path: &Path, reply_offset: u64) -> Result<Self> {
         let is_subagent = layout::is_subagent(path);
         let mut exchange = Self::default();
-        row::read_each(path, |row| {
-            if row.is_own_reply(is_subagent) && row.message_id() == reply_id {
+        records::each(fs_err::File::open(path)?, |record| {
+            let row = Row::parse(record.bytes)?;
+            if record.offset >= reply_offset {
                 exchange.origin = row.origin();
                 exchange.usage = row.usage();
-                return ControlFlow::Break(());
+                return Some(ControlFlow::Break(()));
             }
             if row.is_compact_boundary() {
                 exchange.messages.clear();
             } else if is_subagent || !row.is_sidechain() {
                 exchange.add_messages(&row);
             }
-            ControlFlow::Continue(())
+            Some(ControlFlow::Continue(()))
         })?;
         Ok(exchange)
     }
 
-    fn add_messages(&mut self, row: &row::Row) {
+    fn add_messages(&mut self, row: &Row) {
         let message = |role: &str, content: &Value| json!({"role": role, "content": content});
         match row.kind() {
             RowKind::User => self.messages.push(message("user", row.content())),

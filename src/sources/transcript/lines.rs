@@ -2,9 +2,6 @@
 
 use std::io::{ErrorKind, Read};
 use std::ops::ControlFlow;
-use std::path::Path;
-
-use serde_json::Value;
 
 use crate::support::error::Result;
 
@@ -59,22 +56,6 @@ pub fn each(
             (offset, filled) = (offset + start as u64, filled - start);
         }
     }
-}
-
-/// Calls `visit` for each row, and returns how many lines were no rows.
-pub fn each_row(path: &Path, mut visit: impl FnMut(Value) -> ControlFlow<()>) -> Result<usize> {
-    let mut skipped = 0;
-    each(fs_err::File::open(path)?, |line| {
-        match line
-            .and_then(|line| serde_json::from_slice::<Value>(line.bytes).ok())
-            .filter(Value::is_object)
-        {
-            Some(row) => return visit(row),
-            None => skipped += 1,
-        }
-        ControlFlow::Continue(())
-    })?;
-    Ok(skipped)
 }
 
 #[cfg(test)]

@@ -15,6 +15,9 @@ use crate::support::error::Result;
 /// Up to this many rows between two requests, every run of neighbours is tried as a message.
 const ROWS_TRIED_IN_FULL: usize = 12;
 
+/// The rows of a reply stand close together, and a fork begins with thousands of replies.
+const REPLIES_COMPARED: usize = 16;
+
 /// Claude Code's hash: compact JSON with sorted keys, no cache markers, and a string as one text block.
 fn hash(message: &Value) -> String {
     let mut plain = message.clone();
@@ -101,7 +104,7 @@ impl<'a> Search<'a> {
             RowKind::User => self.pending.user_contents.push(row.content().clone()),
             RowKind::Assistant => self.pending.add_reply(&row),
             RowKind::Attachment => self.pending.add_attachment(&row),
-            RowKind::System | RowKind::Shape | RowKind::Title | RowKind::Other => {}
+            RowKind::System | RowKind::Shape | RowKind::Title | RowKind::Cost | RowKind::Other => {}
         }
     }
 
@@ -135,7 +138,8 @@ impl PendingRows {
     fn add_reply(&mut self, row: &Row) {
         let id = row.message_id();
         let blocks = as_blocks(row.content());
-        match self.replies.iter_mut().rfind(|reply| reply.id.as_deref() == id) {
+        let mut latest = self.replies.iter_mut().rev().take(REPLIES_COMPARED);
+        match latest.find(|reply| reply.id.as_deref() == id) {
             Some(reply) => reply.blocks.extend(blocks),
             None => self.replies.push(PendingReply { id: id.map(str::to_owned), blocks }),
         }

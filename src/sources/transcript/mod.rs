@@ -1,15 +1,21 @@
 //! Claude Code's transcripts: files of JSON rows, one on each line. `row` holds their format.
 
 pub mod activity;
+mod events;
 mod explain;
 pub mod find;
+pub mod head;
 pub mod layout;
 mod legacy;
 pub mod lines;
 mod messages;
 pub mod rebuild;
+mod records;
+mod replies;
 mod row;
 pub mod scan;
+pub mod selection;
+mod skim;
 pub mod start;
 mod title;
 
@@ -26,7 +32,7 @@ use crate::support::numbers::MIB;
 
 /// Whether a file is lines of rows, not one JSON document.
 pub fn is_transcript(path: &Path) -> Result<bool> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl")) {
+    if layout::has_extension(path) {
         return Ok(true);
     }
     if path.try_exists().is_ok_and(|exists| !exists) {
@@ -38,9 +44,9 @@ pub fn is_transcript(path: &Path) -> Result<bool> {
         return Ok(false);
     }
     let mut first_row = None;
-    lines::each(fs_err::File::open(path)?.take(MIB), |line| {
-        first_row = line.and_then(|line| Row::parse(line.bytes));
-        ControlFlow::Break(())
+    records::each(fs_err::File::open(path)?.take(MIB), |record| {
+        first_row = Some(Row::parse(record.bytes)?);
+        Some(ControlFlow::Break(()))
     })?;
     Ok(first_row.is_some_and(|row| row.has_transcript_keys()))
 }

@@ -19,6 +19,39 @@ use crate::support::numbers::{count, plural};
 /// Stands for a message of a base request that is not in the file.
 const UNKNOWN_HASH: &str = "";
 
+/// The hashes of a request's messages, from some message on. They are filled in from the end, going
+/// back from base to base.
+pub(super) struct MessageHashes {
+    pub list: Vec<String>,
+    first_message: usize,
+    /// The index of the first message that is filled in.
+    filled_from: usize,
+}
+
+impl MessageHashes {
+    pub fn new(request: &RequestRow, first_message: usize) -> Self {
+        let filled_from = request.message_count();
+        let list = vec![UNKNOWN_HASH.to_owned(); filled_from.saturating_sub(first_message)];
+        let mut hashes = Self { list, first_message, filled_from };
+        hashes.fill_from(request);
+        hashes
+    }
+
+    pub fn fill_from(&mut self, row: &RequestRow) {
+        let kept = usize::from(row.keep).min(self.filled_from);
+        for (message, hash) in (kept..self.filled_from).zip(&row.tail) {
+            if let Some(index) = message.checked_sub(self.first_message) {
+                self.list[index].clone_from(hash);
+            }
+        }
+        self.filled_from = kept;
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.filled_from <= self.first_message
+    }
+}
+
 /// The requests of one transcript, without their text.
 #[derive(Default)]
 pub struct Recording {
@@ -52,41 +85,22 @@ impl Recording {
         Ok(recording)
     }
 
-    pub(super) fn from_rows(path: &Path, rows: impl Iterator<Item = RequestRow>) -> Self {
-        let mut recording = Self { path: path.into(), ..Self::default() };
-        for row in rows {
-            recording.push(row);
-        }
-        recording
-    }
-
     fn push(&mut self, request: RequestRow) {
         self.index_by_id.insert(request.id.clone(), self.rows.len());
         self.rows.push(request);
     }
 
-    pub(super) fn index_of(&self, id: &str) -> Option<usize> {
-        self.index_by_id.get(id).copied()
-    }
-
-    /// The hashes of a request's messages. They are filled in from the end, going back from base to base.
-    pub(super) fn message_hashes(&self, mut index: usize) -> Vec<String> {
-        let mut unfilled = usize::from(self.rows[index].keep) + self.rows[index].tail.len();
-        let mut hashes = vec![UNKNOWN_HASH.to_owned(); unfilled];
-        while unfilled > 0 {
-            let row = &self.rows[index];
-            let kept = usize::from(row.keep).min(unfilled);
-            for (slot, hash) in hashes[kept..unfilled].iter_mut().zip(&row.tail) {
-                slot.clone_from(hash);
-            }
-            unfilled = kept;
-            match row.base.as_deref().and_then(|id| self.index_of(id)) {
-                // A base always comes earlier, which also rules out a loop.
-                Some(base) if base < index => index = base,
-                _ => break,
-            }
+    fn message_hashes(&self, mut index: usize) -> Vec<String> {
+        let mut hashes = MessageHashes::new(&self.rows[index], 0);
+        // A base always comes earlier, which also rules out a loop.
+        while !hashes.is_full()
+            && let Some(id) = &self.rows[index].base
+            && let Some(&base) = self.index_by_id.get(id).filter(|base| **base < index)
+        {
+            index = base;
+            hashes.fill_from(&self.rows[index]);
         }
-        hashes
+        hashes.list
     }
 
     /// A subagent that forked from its conversation also has that one's messages.

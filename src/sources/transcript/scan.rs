@@ -5,13 +5,20 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::explain::{Explainer, RowIndex, Span};
-use super::layout;
-use super::lines::{self, Line};
-use super::row::{RowKind, RowSummary};
+use super::lines::Line;
+use super::replies::{Replies, RowFacts};
+use super::row::{self, MessageSummary, Row, RowKind, RowSummary};
 use super::title::{self, Title};
-use crate::cache::cause::{MissCause, RequestChange};
-use crate::cache::chain::{BilledRequest, Chain, Difference, Evidence};
+use super::{events, head, layout, records, skim};
+use crate::cache::cause::MissCause;
+use crate::cache::chain::{BilledRequest, Chain};
+use crate::cache::host_count::HostCount;
+use crate::cache::miss::{self, Difference, Evidence, Switch, Witness};
+use crate::cache::reply_id::{Mark, ReplyId};
+use crate::request::usage::Usage;
 use crate::sources::ids::short_id;
 use crate::support::error::Result;
 
@@ -24,31 +31,51 @@ const NAMES_COMPARED: usize = 8;
 pub struct Scanned {
     pub chains: Vec<Chain>,
     pub skipped_lines: usize,
+    /// The message ids that a chain has for several replies.
+    pub reused_ids: Vec<u64>,
+    pub descent: Descent,
+}
+
+/// Orders transcripts so that an original comes before its forks, as far as their rows tell.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Descent {
+    /// Claude Code has set the file aside.
+    is_orphaned: bool,
+    /// The rows that are marked as copies. Older versions mark none.
+    copied_rows: usize,
+    first_time: Option<Timestamp>,
+    /// A fork's first run ends with the replies of its original, and its own.
+    replies_of_first_run: usize,
 }
 
 pub fn file(path: &Path, with_diffs: bool) -> Result<Scanned> {
-    let mut scanner = Scanner::default();
-    let mut skipped_lines = 0;
-    lines::each(fs_err::File::open(path)?, |line| {
-        if let Some(line) = line
-            && let Some(row) = RowSummary::parse(line.bytes)
-        {
-            scanner.add_row(&row, line, path);
-        } else {
-            skipped_lines += 1;
-        }
-        ControlFlow::Continue(())
-    })?;
-
+    let scanner = Scanner::default().read(path)?;
+    let skipped_lines = scanner.skipped_lines;
+    let mut descent = Descent { is_orphaned: layout::is_orphaned(path), ..scanner.descent };
+    if let Some(main) = scanner.chains.iter().find(|chain| chain.agent.is_none()) {
+        let first_count = main.host_counts.first().map(|count| count.replies_before);
+        descent.replies_of_first_run = first_count.unwrap_or(main.replies.list.len());
+    }
+    let mut scanned =
+        Scanned { chains: Vec::new(), skipped_lines, reused_ids: Vec::new(), descent };
     let mut explainer = Explainer::new(path, scanner.index, with_diffs);
-    let mut chains = Vec::new();
-    for chain in scanner.chains {
-        if !chain.replies.is_empty() {
+    for mut chain in scanner.chains {
+        if !chain.replies.list.is_empty() || !chain.host_counts.is_empty() {
+            scanned.reused_ids.append(&mut chain.replies.reused_ids);
             let folder = scanner.folder.clone();
-            chains.push(Chain { folder, ..chain.finish(path, &mut explainer) });
+            scanned.chains.push(Chain { folder, ..chain.finish(path, &mut explainer) });
         }
     }
-    Ok(Scanned { chains, skipped_lines })
+    Ok(scanned)
+}
+
+/// Where each reply begins in the file, for the conversation or the subagent that the file is for.
+pub(super) fn reply_offsets(path: &Path) -> Result<Vec<u64>> {
+    let scanner = Scanner { usage_if_missing: Some(Usage::default()), ..Scanner::default() };
+    let mut chains = scanner.read(path)?.chains;
+    chains.retain(|chain| chain.agent.is_none() || layout::is_subagent(path));
+    let contexts = chains.iter().flat_map(|chain| &chain.contexts);
+    Ok(contexts.map(|context| context.offset).collect())
 }
 
 #[derive(Default)]
@@ -57,7 +84,11 @@ struct Scanner {
     chains: Vec<OpenChain>,
     index: RowIndex,
     folder: Option<String>,
-    /// Models and versions. A file has only a few, which its replies share.
+    descent: Descent,
+    skipped_lines: usize,
+    /// Without it, a reply that records no usage is passed over.
+    usage_if_missing: Option<Usage>,
+    /// Models, versions and efforts. A file has only a few, which its replies share.
     names: Vec<Arc<str>>,
 }
 
@@ -66,13 +97,13 @@ struct Scanner {
 struct OpenChain {
     /// `None` for the conversation itself.
     agent: Option<u64>,
-    replies: Vec<BilledRequest>,
+    replies: Replies,
     /// One for each reply.
     contexts: Vec<ReplyContext>,
-    index_by_message: HashMap<u64, usize>,
     compactions: u32,
     title: Title,
-    /// The time of the last row that could have started a request. It is parsed only if a reply follows.
+    host_counts: Vec<HostCount>,
+    /// The time of the last row that could have started a request. It is parsed only if it is needed.
     asked_at: String,
 }
 
@@ -80,11 +111,25 @@ struct OpenChain {
 struct ReplyContext {
     /// The short id of its request's row, if the transcript has one.
     request: Option<u64>,
+    /// Where its first row is in the file.
+    offset: u64,
     compactions_before: u32,
     version: Arc<str>,
+    effort: Arc<str>,
+    diagnosis: Option<MissCause>,
 }
 
 impl Scanner {
+    fn read(mut self, path: &Path) -> Result<Self> {
+        let mut buffer = Vec::new();
+        self.skipped_lines = records::each(fs_err::File::open(path)?, |record| {
+            let row = RowSummary::parse(skim::without_long_strings(record.bytes, &mut buffer))?;
+            self.add_row(&row, record, path);
+            Some(ControlFlow::Continue(()))
+        })?;
+        Ok(self)
+    }
+
     fn add_row(&mut self, row: &RowSummary<'_>, line: Line<'_>, path: &Path) {
         let span = Span { offset: line.offset, length: line.bytes.len() };
         let remember = |spans: &mut HashMap<u64, Span>, id: Option<&str>| {
@@ -93,16 +138,16 @@ impl Scanner {
             }
         };
         if self.folder.is_none() {
-            self.folder = row.cwd.as_deref().filter(|cwd| !cwd.is_empty()).map(str::to_owned);
+            self.folder = row.folder();
+        }
+        if self.descent.first_time.is_none() {
+            self.descent.first_time = row.time();
         }
         match row.kind() {
             RowKind::Assistant => self.add_reply(row, line.offset, path),
-            RowKind::User => {
-                let chain = self.chain_for(row);
-                chain.note_question(row);
-                chain.title.add_user_row(line.bytes);
-            }
+            RowKind::User => self.chain_for(row).add_user_row(row, line),
             RowKind::Title => self.chain_for(row).title.add_title_row(line.bytes),
+            RowKind::Cost => self.chain_for(row).add_host_count(line),
             RowKind::Request => {
                 self.chain_for(row).note_question(row);
                 remember(&mut self.index.requests, row.id.as_deref());
@@ -116,26 +161,38 @@ impl Scanner {
 
     fn add_reply(&mut self, row: &RowSummary<'_>, offset: u64, path: &Path) {
         let Some(message) = &row.message else { return };
-        let Some(usage) = &message.usage else { return };
+        let usage_if_missing = self.usage_if_missing.clone();
+        let Some(usage) = message.usage.as_ref().or(usage_if_missing.as_ref()) else { return };
         if message.is_synthetic() {
             return;
         }
         let model = self.shared_name(message.model.as_deref().unwrap_or("unknown"));
         let mut reply = BilledRequest::new(model, None, usage);
-        reply.request_id = row.request_id.as_deref().map(short_id);
-        let id = message.id.as_deref().or(row.request_id.as_deref()).or(row.uuid.as_deref());
-        reply.message_id = match id {
-            Some(id) => short_id(id),
-            // A reply without any id is a copy of no other.
-            None => short_id(&format!("{} {offset}", path.display())),
-        };
-
+        reply.id = reply_id(row, message, &reply, (path, offset));
+        let facts = row_facts(row, message, &reply);
         let request = row.request_ref.as_deref().map(short_id);
-        let request = request.filter(|id| self.index.requests.contains_key(id));
+        let recorded_request = request.filter(|id| self.index.requests.contains_key(id));
+        self.descent.copied_rows += usize::from(row.is_copy() || request != recorded_request);
+
         let version = self.shared_name(row.version.as_deref().unwrap_or_default());
+        let effort = self.shared_name(row.effort());
         let chain = self.chain_for(row);
-        let context = ReplyContext { request, compactions_before: chain.compactions, version };
-        chain.add_reply(reply, context, row);
+        let index = chain.replies.add_row(reply, facts);
+        if index == chain.contexts.len() {
+            chain.replies.list[index].start = chain.asked_at.parse().ok().or_else(|| row.time());
+            chain.asked_at.clear();
+            chain.contexts.push(ReplyContext {
+                request: recorded_request,
+                offset,
+                compactions_before: chain.compactions,
+                version,
+                effort,
+                diagnosis: None,
+            });
+        }
+        if let Some(diagnosis) = message.diagnosis() {
+            chain.contexts[index].diagnosis = Some(diagnosis);
+        }
     }
 
     fn chain_for(&mut self, row: &RowSummary<'_>) -> &mut OpenChain {
@@ -165,63 +222,113 @@ impl Scanner {
     }
 }
 
+/// `place` is where the row is. It stands in for ids that are missing, so that the row is a copy of no other.
+fn reply_id(
+    row: &RowSummary<'_>,
+    message: &MessageSummary<'_>,
+    reply: &BilledRequest,
+    place: (&Path, u64),
+) -> ReplyId {
+    let hash = |id: Option<&str>| id.filter(|id| !id.is_empty()).map(short_id);
+    let request = hash(row.request_id.as_deref());
+    let reference = hash(row.request_ref.as_deref());
+    let message_id = hash(message.id.as_deref()).or(request).or(reference);
+    let moment = || Mark::Moment(short_id((row.timestamp.as_deref(), reply.first_pass().prompt())));
+    ReplyId {
+        message: message_id
+            .or_else(|| hash(row.uuid.as_deref()))
+            .unwrap_or_else(|| short_id(place)),
+        request,
+        mark: reference.map_or_else(moment, Mark::Reference),
+    }
+}
+
+fn row_facts(
+    row: &RowSummary<'_>,
+    message: &MessageSummary<'_>,
+    reply: &BilledRequest,
+) -> RowFacts {
+    RowFacts {
+        fingerprint: row.uuid.as_deref().map(|uuid| short_id((uuid, reply.id))),
+        block_index: row.block_index(),
+        has_stop_reason: message.has_stop_reason(),
+        prompt: reply.first_pass().prompt(),
+        has_grown: reply.web_searches > 0 || !reply.inner.is_empty(),
+    }
+}
+
 impl OpenChain {
     fn note_question(&mut self, row: &RowSummary<'_>) {
         row.timestamp.as_deref().unwrap_or_default().clone_into(&mut self.asked_at);
     }
 
-    fn add_reply(&mut self, mut reply: BilledRequest, context: ReplyContext, row: &RowSummary<'_>) {
-        if let Some(&index) = self.index_by_message.get(&reply.message_id)
-            && self.replies[index].shares_request_with(&reply)
-        {
-            self.replies[index].absorb(&reply);
+    fn add_user_row(&mut self, row: &RowSummary<'_>, line: Line<'_>) {
+        self.note_question(row);
+        if row.is_meta() {
             return;
         }
-        let answered_at = || row.timestamp.as_deref()?.parse().ok();
-        reply.start = self.asked_at.parse().ok().or_else(answered_at);
-        self.asked_at.clear();
-        self.index_by_message.insert(reply.message_id, self.replies.len());
-        self.contexts.push(context);
-        self.replies.push(reply);
+        if row::is_tool_result(line.bytes) {
+            self.replies.turns.results += 1;
+        } else {
+            self.replies.turns.prompts += 1;
+            self.title.add_user_row(line.bytes);
+        }
     }
 
-    fn finish(mut self, path: &Path, explainer: &mut Explainer<'_>) -> Chain {
-        self.replies.shrink_to_fit();
+    fn add_host_count(&mut self, line: Line<'_>) {
+        let Some(count) = Row::parse(line.bytes).and_then(|row| row.host_count()) else { return };
+        let replies = &self.replies.list;
+        let time = self.asked_at.parse().ok().or_else(|| replies.last()?.start);
+        self.host_counts.push(HostCount { time, replies_before: replies.len(), ..count });
+    }
+
+    fn finish(self, path: &Path, explainer: &mut Explainer<'_>) -> Chain {
+        let is_subagent = self.agent.is_some() || layout::is_subagent(path);
+        let mut replies = self.replies.list;
+        replies.shrink_to_fit();
+        let mut witness = ChainWitness { path, is_subagent, contexts: self.contexts, explainer };
+        miss::mark_all(&mut replies, &mut witness);
         let description = if layout::is_subagent(path) { title::of_subagent(path) } else { None };
-        let mut chain = Chain {
+        Chain {
             file: path.into(),
-            session: layout::session_id(path),
-            is_subagent: self.agent.is_some() || layout::is_subagent(path),
+            session: head::session_id(path),
+            is_subagent,
             title: description.or(self.title.into_text()),
-            replies: self.replies,
+            replies,
+            host_counts: self.host_counts,
             ..Chain::default()
-        };
-        let contexts = self.contexts;
-        chain.find_misses(
-            |old, new| evidence(&contexts[old], &contexts[new]),
-            |old, new| difference(&contexts[old], &contexts[new], explainer),
-        );
-        chain
+        }
     }
 }
 
-fn evidence(old: &ReplyContext, new: &ReplyContext) -> Evidence {
-    Evidence {
-        was_compacted: old.compactions_before != new.compactions_before,
-        has_requests: old.request.is_some() && new.request.is_some(),
-    }
+struct ChainWitness<'a, 'path> {
+    path: &'a Path,
+    is_subagent: bool,
+    contexts: Vec<ReplyContext>,
+    explainer: &'a mut Explainer<'path>,
 }
 
-fn difference(old: &ReplyContext, new: &ReplyContext, explainer: &mut Explainer<'_>) -> Difference {
-    if let Some(old_request) = old.request
-        && let Some(new_request) = new.request
-    {
-        return explainer.compare(old_request, new_request).unwrap_or(Difference::Nothing);
+impl Witness for ChainWitness<'_, '_> {
+    fn evidence(&self, old: usize, new: usize) -> Evidence {
+        let old = &self.contexts[old];
+        let new = &self.contexts[new];
+        Evidence {
+            was_compacted: old.compactions_before != new.compactions_before,
+            has_requests: old.request.is_some() && new.request.is_some(),
+            versions: Switch::between(&old.version, &new.version),
+            efforts: Switch::between(&old.effort, &new.effort),
+            diagnosis: new.diagnosis,
+        }
     }
-    if old.version == new.version {
-        return Difference::Nothing;
+
+    fn compare(&mut self, old: usize, new: usize) -> Difference {
+        let requests = self.contexts[old].request.zip(self.contexts[new].request);
+        let difference = requests.and_then(|(old, new)| self.explainer.compare(old, new));
+        difference.unwrap_or(Difference::Nothing)
     }
-    // Without the requests, the best guess is that the upgrade changed the system prompt.
-    let detail = format!("Claude Code went from {} to {}", old.version, new.version);
-    Difference::Found(RequestChange::new(MissCause::System, detail))
+
+    fn events(&mut self, old: usize, new: usize) -> Vec<String> {
+        let bytes = self.contexts[old].offset..self.contexts[new].offset;
+        events::between(self.path, bytes, self.is_subagent).unwrap_or_default()
+    }
 }

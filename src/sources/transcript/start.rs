@@ -25,7 +25,7 @@ pub fn read(path: &Path) -> Result<Option<Start>> {
     let is_subagent = layout::is_subagent(path);
     let mut first_reply = None;
     let skipped_lines = row::read_each(path, |row| {
-        let is_billed = row.usage().is_some_and(|usage| usage.tokens().prompt() > 0);
+        let is_billed = row.usage().is_some_and(|usage| usage.context().prompt() > 0);
         if is_billed && row.is_own_reply(is_subagent) {
             first_reply = Some(row);
             return ControlFlow::Break(());
@@ -33,7 +33,7 @@ pub fn read(path: &Path) -> Result<Option<Start>> {
         ControlFlow::Continue(())
     })?;
     let Some(reply) = first_reply else { return Ok(None) };
-    let usage = reply.usage().unwrap_or_default().tokens();
+    let usage = reply.usage().unwrap_or_default().context();
     Ok(Some(Start {
         file: path.into(),
         start_tokens: usage.prompt(),

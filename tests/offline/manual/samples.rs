@@ -77,6 +77,9 @@ fn produce(name: &str) -> String {
         }
         "inspect" => on_history(&home, "inspect 5b1d"),
         "cache" => on_history(&home, "cache"),
+        "cache-by-conversation" => {
+            on_history(&home, "cache --by conversation --since 2026-12-03 --until 2026-12-04")
+        }
         "advise" => on_history(&home, "advise"),
         "measure" => on_history(&home, "measure 5b1d"),
         "check" => outgrown_budget(&home),

@@ -1,18 +1,22 @@
-//! The format of a transcript's rows. No other file names a row's keys or types.
+//! The format of a transcript's rows. No other module names a row's keys or types.
 //!
 //! The format is internal to Claude Code, so unknown rows and keys are ignored. There are two ways
 //! to read a row: [`RowSummary`] for the scan of a whole history, and [`Row`] for everything else.
 
-use std::borrow::Cow;
-use std::ops::{ControlFlow, Deref};
+mod summary;
+
+use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::lines;
+pub use self::summary::{MessageSummary, RowSummary};
+use super::records;
+use crate::cache::host_count::{HostCount, ModelCount, Used};
 use crate::request::blocks;
 use crate::request::origin::{Class, Mode, Origin};
 use crate::request::usage::Usage;
@@ -26,6 +30,15 @@ const SHAPE_TYPE: &str = "api-request-shape";
 const PROMPT_SNAPSHOT: &str = "prompt_snapshot";
 const LISTING_UPDATE_SUFFIX: &str = "_delta";
 const TOOL_CALL: &str = "tool_use";
+const TOOL_RESULT: &str = "tool_result";
+/// Attachments and notices that come with nearly every turn, or that the model never sees.
+const ROUTINE_ROWS: [&str; 5] = [
+    "total_tokens_reminder",
+    PROMPT_SNAPSHOT,
+    "turn_duration",
+    "stop_hook_summary",
+    "local_command",
+];
 const COMMAND_TAG: &str = "<command-name>";
 /// How the texts start that Claude Code itself puts in the user's rows.
 const OWN_TAGS: [&str; 5] = ["<system-reminder>", "<local-command-", "<ide_", "<bash-", "<task-"];
@@ -48,6 +61,8 @@ pub enum RowKind {
     Blob,
     /// A name for the conversation.
     Title,
+    /// Claude Code's own count of what the conversation has cost so far.
+    Cost,
     Other,
 }
 
@@ -72,89 +87,9 @@ impl RowKind {
             Some(SHAPE_TYPE) => Self::Shape,
             Some("api-request-blob") => Self::Blob,
             Some("custom-title" | "ai-title" | "summary") => Self::Title,
+            Some("cost-state") => Self::Cost,
             _ => Self::Other,
         }
-    }
-}
-
-/// A string that borrows from the line unless it has escapes. A bare `Option<Cow>` would always copy.
-#[derive(Deserialize)]
-pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl Deref for Text<'_> {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-/// The few short fields that a scan needs. The parser checks and skips the rest, which is most of the bytes.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct RowSummary<'a> {
-    r#type: Option<Text<'a>>,
-    subtype: Option<Text<'a>>,
-    pub timestamp: Option<Text<'a>>,
-    pub version: Option<Text<'a>>,
-    pub cwd: Option<Text<'a>>,
-    pub is_sidechain: Option<bool>,
-    pub agent_id: Option<Text<'a>>,
-    pub uuid: Option<Text<'a>>,
-    /// The id of a request row.
-    pub id: Option<Text<'a>>,
-    /// The hash of a blob's message.
-    pub hash: Option<Text<'a>>,
-    pub shape_hash: Option<Text<'a>>,
-    /// The API's id for the request that a reply answers.
-    pub request_id: Option<Text<'a>>,
-    /// The `id` of the request row that a reply answers.
-    pub request_ref: Option<Text<'a>>,
-    pub message: Option<MessageSummary<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct MessageSummary<'a> {
-    pub id: Option<Text<'a>>,
-    pub model: Option<Text<'a>>,
-    pub usage: Option<Usage>,
-}
-
-impl<'a> RowSummary<'a> {
-    /// `None` for a damaged line.
-    pub fn parse(line: &'a [u8]) -> Option<Self> {
-        #[derive(Deserialize)]
-        struct TypeOnly {
-            #[serde(default)]
-            r#type: Value,
-        }
-
-        // Serde would also read a list as a struct.
-        if !line.starts_with(b"{") {
-            return None;
-        }
-        if let Ok(row) = serde_json::from_slice(line) {
-            return Some(row);
-        }
-        // Other rows may use the same keys for other things, so only a reply counts as damaged.
-        let row: TypeOnly = serde_json::from_slice(line).ok()?;
-        let is_reply = RowKind::from_name(row.r#type.as_str()) == RowKind::Assistant;
-        if is_reply { None } else { Some(Self::default()) }
-    }
-
-    pub fn kind(&self) -> RowKind {
-        RowKind::from_name(self.r#type.as_deref())
-    }
-
-    pub fn is_compact_boundary(&self) -> bool {
-        self.subtype.as_deref() == Some(COMPACT_BOUNDARY)
-    }
-}
-
-impl MessageSummary<'_> {
-    pub fn is_synthetic(&self) -> bool {
-        self.model.as_deref() == Some(SYNTHETIC_MODEL)
     }
 }
 
@@ -180,14 +115,27 @@ pub enum Invocation<'a> {
     },
 }
 
+/// Something that happened between two requests.
+pub enum Event<'a> {
+    Prompt,
+    Command(&'a str),
+    ToolCall(&'a str),
+    ToolResult,
+    Image,
+    Attachment(&'a str),
+    /// A row that Claude Code writes for the user, and not for the model.
+    Notice(&'a str),
+    ApiError,
+}
+
 /// Calls `visit` for each row of a file, and returns how many lines were damaged.
 pub fn read_each(path: &Path, mut visit: impl FnMut(Row) -> ControlFlow<()>) -> Result<usize> {
-    lines::each_row(path, |value| visit(Row(value)))
+    records::each(fs_err::File::open(path)?, |record| Row::parse(record.bytes).map(&mut visit))
 }
 
 impl Row {
     pub fn parse(line: &[u8]) -> Option<Self> {
-        serde_json::from_slice(line).ok().map(Self)
+        records::parse(line).map(Self)
     }
 
     pub fn kind(&self) -> RowKind {
@@ -258,6 +206,56 @@ impl Row {
         blocks(Some(self.content())).iter().filter_map(invocation)
     }
 
+    /// Leaves out what comes with every request.
+    pub fn events(&self) -> Vec<Event<'_>> {
+        let notice = self.0["subtype"].as_str().unwrap_or_default();
+        if self.0["isApiErrorMessage"] == true || notice == "api_error" {
+            return vec![Event::ApiError];
+        }
+        let name = if self.kind() == RowKind::System { notice } else { self.attachment_id() };
+        let is_routine = name.is_empty() || ROUTINE_ROWS.contains(&name);
+        match self.kind() {
+            RowKind::User | RowKind::Assistant if self.0["isMeta"] != true => {
+                blocks(Some(self.content())).iter().filter_map(|block| self.event(block)).collect()
+            }
+            RowKind::System => match invocation(&self.0["content"]) {
+                Some(Invocation::Command { name }) => vec![Event::Command(name)],
+                _ if is_routine => Vec::new(),
+                _ => vec![Event::Notice(name)],
+            },
+            RowKind::Attachment if !is_routine => vec![Event::Attachment(name)],
+            _ => Vec::new(),
+        }
+    }
+
+    fn event<'a>(&self, block: &'a Value) -> Option<Event<'a>> {
+        let is_image = |block: &Value| block["type"] == "image";
+        match invocation(block) {
+            Some(Invocation::Tool { name, .. }) => Some(Event::ToolCall(name)),
+            _ if self.kind() == RowKind::Assistant => None,
+            Some(Invocation::Command { name }) => Some(Event::Command(name)),
+            None if is_image(block) || blocks(block.get("content")).iter().any(is_image) => {
+                Some(Event::Image)
+            }
+            None if block["type"] == TOOL_RESULT => Some(Event::ToolResult),
+            None => {
+                crate::request::text_of(block).filter(|text| is_typed(text)).map(|_| Event::Prompt)
+            }
+        }
+    }
+
+    /// A cost row's figures, without its place in the transcript. `None` if it has no total.
+    pub fn host_count(&self) -> Option<HostCount> {
+        let models = self.0["modelUsage"].as_object().into_iter().flatten();
+        Some(HostCount {
+            began: self.0["startTime"].as_u64(),
+            cost_usd: self.0["totalCostUSD"].as_f64()?,
+            models: models.map(|(model, usage)| model_count(model, usage)).collect(),
+            has_guessed_price: self.0["hasUnknownModelCost"] == true,
+            ..HostCount::default()
+        })
+    }
+
     /// What a title row or one of the user's rows would call the conversation.
     pub fn title(&self) -> Option<(TitleSource, &str)> {
         let (source, key) = match self.0["type"].as_str()? {
@@ -277,8 +275,7 @@ impl Row {
             return Some((TitleSource::Command, name));
         }
         let mut texts = blocks(Some(self.content())).iter().filter_map(crate::request::text_of);
-        let is_typed = |text: &&str| !OWN_TAGS.iter().any(|tag| text.trim_start().starts_with(tag));
-        Some((TitleSource::Prompt, texts.find(is_typed)?))
+        Some((TitleSource::Prompt, texts.find(|text| is_typed(text))?))
     }
 
     /// The id of the request row that a reply answers.
@@ -341,6 +338,33 @@ impl Row {
         let stored = self.0["attachment"]["content"].as_str().unwrap_or_default();
         without_reminder_tags(if rendered.is_empty() { stored } else { &rendered }).to_owned()
     }
+}
+
+fn is_typed(text: &str) -> bool {
+    !OWN_TAGS.iter().any(|tag| text.trim_start().starts_with(tag))
+}
+
+/// Tells from the bytes of one of the user's rows, which is much faster than parsing its content.
+pub fn is_tool_result(line: &[u8]) -> bool {
+    static MARK: LazyLock<Finder<'static>> =
+        LazyLock::new(|| Finder::new(&format!("\"{TOOL_RESULT}\"")).into_owned());
+    MARK.find(line).is_some()
+}
+
+fn model_count(model: &str, usage: &Value) -> ModelCount {
+    // No conversation comes near the limit, which keeps sums from overflowing.
+    let count = |key: &str| usage[key].as_u64().filter(|count| *count < 1 << 48);
+    let written_1h = count("cacheCreationEphemeral1hInputTokens");
+    let used = Used {
+        input: count("inputTokens").unwrap_or(0),
+        output: count("outputTokens").unwrap_or(0),
+        read: count("cacheReadInputTokens").unwrap_or(0),
+        written: count("cacheCreationInputTokens").unwrap_or(0),
+        written_1h: written_1h.unwrap_or(0),
+        web_searches: count("webSearchRequests").unwrap_or(0),
+    };
+    let cost_usd = usage["costUSD"].as_f64().unwrap_or(0.0);
+    ModelCount { model: model.into(), used, has_lifetimes: written_1h.is_some(), cost_usd }
 }
 
 fn take(object: &mut Value, key: &str) -> Option<Value> {
@@ -433,6 +457,10 @@ impl RequestRow {
         serde_json::from_slice(line).ok()
     }
 
+    pub fn message_count(&self) -> usize {
+        usize::from(self.keep) + self.tail.len()
+    }
+
     pub fn class(&self) -> Class {
         let source = self.query_source.as_str();
         if source.starts_with("agent:") {
@@ -457,16 +485,5 @@ mod tests {
         assert!(row.is_own_reply(false));
         assert_eq!(row.origin(), Origin { model: Some("kite".into()), ..Origin::default() });
         assert_eq!(row.usage().unwrap().tokens().input, 5);
-    }
-
-    #[test]
-    fn a_scan_counts_only_broken_json_and_unreadable_replies_as_damage() {
-        let kind = |line: &str| RowSummary::parse(line.as_bytes()).map(|row| row.kind());
-        assert_eq!(kind(r#"{"type":"assistant","new":[1]}"#), Some(RowKind::Assistant));
-        assert_eq!(kind(r#"{"type":"future","message":"text"}"#), Some(RowKind::Other));
-        assert_eq!(kind(r#"{"type":7}"#), Some(RowKind::Other));
-        assert_eq!(kind(r#"{"type":"assistant","message":"text"}"#), None);
-        assert_eq!(kind(r#"{"type":"user""#), None);
-        assert_eq!(kind("[]"), None);
     }
 }
