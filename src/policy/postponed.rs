@@ -1,6 +1,7 @@
 //! Text that has left the first request, and the form in which the model reads it later.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +45,12 @@ impl fmt::Display for Source {
 }
 
 impl Postponed {
+    /// The rest of the instructions of the server whose tools spell its name so.
+    pub fn of_server(server: String, rest: &str) -> Self {
+        let moment = moments::SERVER.into();
+        Self { source: Source::Server(server), moment, text: rest.into(), path: None }
+    }
+
     /// `None` if an earlier release knew the moment, and this one does not.
     pub fn moment(&self) -> Option<&'static Moment> {
         moments::all().get(&self.moment)
@@ -82,6 +89,21 @@ impl Postponed {
         let lead = prompt!("postponed/lead").replace("{1}", &place);
         format!("<{TAG} from=\"{}\">\n{lead}\n{}\n</{TAG}>", self.source, self.text)
     }
+}
+
+/// The source and the place of the first delivery in `text`. Its lead tells it from a mere mention.
+pub fn find_delivery(text: &str) -> Option<(&str, Range<usize>)> {
+    const OPENING: &str = "<postponed from=\"";
+    const CLOSING: &str = "\n</postponed>";
+    let (lead, _) = prompt!("postponed/lead").split_once("{1}")?;
+    for (start, _) in text.match_indices(OPENING) {
+        let (source, rest) = text[start + OPENING.len()..].split_once('"')?;
+        if rest.strip_prefix(">\n").is_some_and(|body| body.starts_with(lead)) {
+            let (_, after) = rest.split_once(CLOSING)?;
+            return Some((source, start..text.len() - after.len()));
+        }
+    }
+    None
 }
 
 /// Cuts an MCP server's instructions into the opening and the rest, if that is worth it.

@@ -107,7 +107,7 @@ impl Texts {
         }
     }
 
-    fn is_by_name(&self, target: &Target, is_foreign: bool) -> bool {
+    pub fn is_by_name(&self, target: &Target, is_foreign: bool) -> bool {
         match (&self.reader.by_name, target.kind) {
             (Some(ByName::Skills), TargetKind::Skill) => !self.own.wants_stock(target),
             (Some(ByName::BuiltInAgents), TargetKind::Agent) => {
@@ -168,12 +168,7 @@ impl Texts {
             let can_wait = deferred.contains(&server) && !self.reader.is_from_first_release;
             let kept = match postponed::opening_and_rest(instructions) {
                 Some((opening, rest)) if *action == Action::Later && can_wait => {
-                    postponed.push(Postponed {
-                        source: Source::Server(server),
-                        moment: moments::SERVER.into(),
-                        text: rest.into(),
-                        path: None,
-                    });
+                    postponed.push(Postponed::of_server(server, rest));
                     format!("{opening}\n{}", prompt!("postponed/server"))
                 }
                 _ => apply(action, instructions),

@@ -127,6 +127,7 @@ fn kind_id(kind: PartKind) -> &'static str {
         PartKind::McpInstructions => "mcp_instructions",
         PartKind::McpToolNames => "mcp_tool_names",
         PartKind::Reminder => "reminder",
+        PartKind::Postponed => "postponed",
         PartKind::History => "history",
         PartKind::ToolResult => "tool_result",
         PartKind::Image => "image",

@@ -13,6 +13,8 @@ pub enum PartKind {
     /// The names of one MCP server's deferred tools.
     McpToolNames,
     Reminder,
+    /// Text that trimtab took out of the first request, and has delivered since.
+    Postponed,
     History,
     ToolResult,
     Image,
@@ -33,6 +35,7 @@ impl PartKind {
             Self::McpInstructions => "MCP instructions",
             Self::McpToolNames => "MCP tool names",
             Self::Reminder => "reminder",
+            Self::Postponed => "postponed",
             Self::History => "history",
             Self::ToolResult => "tool result",
             Self::Image => "image",
@@ -50,6 +53,7 @@ impl PartKind {
             Self::Skill => "skills",
             Self::Agent => "agents",
             Self::Reminder => "reminders",
+            Self::Postponed => "postponed text",
             Self::ToolResult => "tool results",
             Self::Image => "images",
             Self::Instructions

@@ -2,6 +2,7 @@
 
 pub mod calls;
 mod catalog;
+mod deliveries;
 mod kind;
 pub mod origin;
 pub mod parts;

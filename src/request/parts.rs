@@ -10,6 +10,8 @@ use super::pieces::{Piece, Split};
 use super::split::{self, IDENTITY};
 pub use super::split::{BILLING, SUBAGENT_PROMPT};
 use crate::policy::listing;
+use crate::policy::postponed::Source;
+use crate::policy::rules::{Target, TargetKind};
 
 /// What the API adds once to any request with tools.
 const TOOL_PREAMBLE_TOKENS: u64 = 286;
@@ -92,6 +94,27 @@ impl Part {
     pub fn label(&self) -> String {
         let kind = self.kind.label();
         if self.name == kind { self.name.clone() } else { format!("{kind} {}", self.name) }
+    }
+
+    /// What a rule would call it.
+    pub fn target(&self) -> Option<Target> {
+        let kind = match self.kind {
+            PartKind::Tool => TargetKind::Tool,
+            PartKind::System => TargetKind::Section,
+            PartKind::Skill => TargetKind::Skill,
+            PartKind::Agent => TargetKind::Agent,
+            PartKind::Reminder => TargetKind::Attachment,
+            _ => return None,
+        };
+        Some(Target::new(kind, &self.name))
+    }
+
+    /// What a text that was postponed from it would name as its source.
+    pub fn source(&self) -> Option<Source> {
+        match self.kind {
+            PartKind::McpInstructions => Some(Source::Server(listing::in_tool_names(&self.name))),
+            _ => self.target().map(Source::Text),
+        }
     }
 
     /// The billing block and the identity line, which no plugin can change.

@@ -10,6 +10,8 @@ use super::json_length;
 use super::kind::PartKind;
 
 pub const TOOL_CALLS: &str = "tool calls";
+pub const OPEN_TAG: &str = "<system-reminder>";
+pub const CLOSE_TAG: &str = "</system-reminder>";
 
 pub struct Piece<'a> {
     pub kind: PartKind,
@@ -60,7 +62,7 @@ pub struct Split<'a> {
 }
 
 impl<'a> Split<'a> {
-    pub fn add_text(&mut self, kind: PartKind, name: &'a str, text: &'a str) {
+    pub fn add_text(&mut self, kind: PartKind, name: impl Into<Cow<'a, str>>, text: &'a str) {
         if !text.is_empty() {
             self.pieces.push(Piece::new(kind, name.into(), text.into(), escaped_length(text)));
         }

@@ -1,14 +1,15 @@
 //! Splits what the host injects into the messages: listings, instruction files and reminders.
 
 use super::calls::{self, Call};
-use super::catalog;
 use super::kind::PartKind;
-use super::pieces::{Split, TOOL_CALLS, escaped_length, paragraphs};
+use super::pieces::{CLOSE_TAG, OPEN_TAG, Split, TOOL_CALLS, escaped_length, paragraphs};
+use super::{catalog, deliveries};
 use crate::policy::deferral;
 use crate::policy::listing::{self, MCP_INSTRUCTIONS};
 use crate::policy::rules::TargetKind;
 
 const INSTRUCTIONS: &str = "instructions";
+const DATE: &str = "date";
 
 const FILE_HEADING: &str = "Contents of ";
 
@@ -21,7 +22,7 @@ const OPENINGS: [(&str, &str); 12] = [
     ("# Output Style:", "output_style"),
     ("# Environment", "environment"),
     ("You are powered by", "model"),
-    ("Today's date is", "date"),
+    ("Today's date is", DATE),
     ("<total_tokens>", "total_tokens_reminder"),
     ("New agent types are now", "agent_listing_delta"),
     ("The task tools haven't been", "task_reminder"),
@@ -30,7 +31,7 @@ const OPENINGS: [(&str, &str); 12] = [
 
 /// Attachments of one paragraph: what follows them is something else.
 const ONE_PARAGRAPH: [&str; 5] =
-    ["environment", "model", "date", "total_tokens_reminder", deferral::LIST];
+    ["environment", "model", DATE, "total_tokens_reminder", deferral::LIST];
 
 fn recognise(text: &str) -> Option<&'static str> {
     let line = text.trim_start().lines().next()?;
@@ -44,9 +45,12 @@ pub fn tagged<'a>(split: &mut Split<'a>, whole: &'a str, inner: &'a str) {
     if attached_call(split, whole, inner) {
         return;
     }
-    // Old hosts put the instruction files inside the session context.
-    let has_files = inner.contains("\n# claudeMd\n").then_some(INSTRUCTIONS);
-    attachment(split, has_files.or_else(|| recognise(inner)), whole, inner);
+    deliveries::split_out(split, whole, |split, other| {
+        let inner = other.trim().trim_start_matches(OPEN_TAG).trim_end_matches(CLOSE_TAG).trim();
+        // Old hosts put the instruction files inside the session context.
+        let has_files = inner.contains("\n# claudeMd\n").then_some(INSTRUCTIONS);
+        attachment(split, has_files.or_else(|| recognise(inner)), other, inner);
+    });
 }
 
 /// Takes a reminder that stands for a tool call or for its result, and says whether this is one.
@@ -91,16 +95,31 @@ fn attachment<'a>(split: &mut Split<'a>, id: Option<&'static str>, whole: &'a st
         Some(INSTRUCTIONS) => instruction_files(split, whole),
         Some(MCP_INSTRUCTIONS) => server_instructions(split, whole),
         Some(deferral::LIST) => tool_names(split, whole),
+        Some(DATE) => date(split, whole),
         Some(id) => match listing::entry_kind(id) {
             Some(TargetKind::Skill) => entries(split, id, PartKind::Skill, whole),
             Some(_) => entries(split, id, PartKind::Agent, whole),
             None => split.add_text(PartKind::Reminder, id, whole),
         },
-        None => split.add_unknown_reminder(opening_words(inner), whole),
+        None => {
+            let follows_date = split.pieces.last().is_some_and(|piece| piece.name == DATE);
+            if !(follows_date && deliveries::moved_section(split, whole)) {
+                split.add_unknown_reminder(opening_words(inner), whole);
+            }
+        }
     }
     let is_repeat = !split.reminders.insert(inner);
     if is_repeat && let Some(piece) = split.pieces.get_mut(first) {
         piece.repeat_bytes = Some(escaped_length(whole));
+    }
+}
+
+/// What trimtab moves out of the system prompt comes right after the date.
+fn date<'a>(split: &mut Split<'a>, text: &'a str) {
+    let (date, rest) = text.split_at(paragraphs(text).first().map_or(0, |first| first.len()));
+    split.add_text(PartKind::Reminder, DATE, date);
+    if !deliveries::moved_section(split, rest) {
+        split.add_text(PartKind::Reminder, DATE, rest);
     }
 }
 

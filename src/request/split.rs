@@ -4,9 +4,12 @@ use serde_json::Value;
 
 use super::calls::Call;
 use super::kind::PartKind;
-use super::pieces::{Arrival, DefinitionBytes, Split, TOOL_CALLS, escaped_length, paragraphs};
+use super::pieces::{
+    Arrival, CLOSE_TAG, DefinitionBytes, OPEN_TAG, Split, TOOL_CALLS, escaped_length, paragraphs,
+};
 use super::{
-    BILLING_PREFIX, Request, SUMMARY_OPENING, UNRESOLVED, blocks, catalog, reminders, text_of,
+    BILLING_PREFIX, Request, SUMMARY_OPENING, UNRESOLVED, blocks, catalog, deliveries, reminders,
+    text_of,
 };
 use crate::policy::listing;
 
@@ -37,9 +40,6 @@ const PARAGRAPH_OPENINGS: [Opening; 7] = [
     Opening { words: "<verification>", name: "trimtab:shared" },
     Opening { words: "<model_notes>", name: "trimtab:model_notes" },
 ];
-
-const OPEN_TAG: &str = "<system-reminder>";
-const CLOSE_TAG: &str = "</system-reminder>";
 
 pub fn request(request: &Request) -> Split<'_> {
     let mut split = Split::default();
@@ -125,7 +125,9 @@ fn message_text<'a>(split: &mut Split<'a>, role: &'a str, text: &'a str) {
         split.reminders.clear();
     }
     match role {
-        "system" if !text.starts_with(OPEN_TAG) => reminders::untagged(split, text),
+        "system" if !text.starts_with(OPEN_TAG) => {
+            deliveries::split_out(split, text, reminders::untagged)
+        }
         "assistant" => split.add_text(PartKind::History, role, text),
         _ => text_with_reminders(split, PartKind::History, role, text),
     }
@@ -212,10 +214,15 @@ fn text_with_reminders<'a>(split: &mut Split<'a>, kind: PartKind, name: &'a str,
         let Some(length) = text[start..].find(CLOSE_TAG) else { break };
         let after = &text[start + length + CLOSE_TAG.len()..];
         let end = text.len() - after.trim_start_matches('\n').len();
-        split.add_text(kind, name, &text[done..start]);
+        plain_text(split, kind, name, &text[done..start]);
         let inner = text[start + OPEN_TAG.len()..start + length].trim();
         reminders::tagged(split, &text[start..end], inner);
         done = end;
     }
-    split.add_text(kind, name, &text[done..]);
+    plain_text(split, kind, name, &text[done..]);
+}
+
+/// A call that was refused gets its postponed text as its result.
+fn plain_text<'a>(split: &mut Split<'a>, kind: PartKind, name: &'a str, text: &'a str) {
+    deliveries::split_out(split, text, |split, other| split.add_text(kind, name, other));
 }
