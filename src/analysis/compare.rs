@@ -1,10 +1,14 @@
 //! Two first requests, side by side.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use super::trial::{Trial, Variant};
+use super::postponed::{self, PostponedText};
+use super::trial::{Observation, Trial, Variant};
 use crate::host::api::Received;
-use crate::policy::config::Config;
+use crate::policy::config::{Config, Profile};
+use crate::policy::postponed::Postponed;
+use crate::policy::{deferral, sentence};
 use crate::request::origin::{Class, Origin};
 use crate::request::parts::{self, Part, PartKind};
 use crate::request::{Bytes, text};
@@ -14,6 +18,10 @@ use crate::support::text::unified_diff;
 pub struct Comparison {
     pub before: Side,
     pub after: Side,
+    /// The one that was measured. `None` where both are stock.
+    pub profile: Option<Profile>,
+    /// What has left the second request, to arrive later.
+    pub postponed: Vec<PostponedText>,
     /// The trim was asked for, but did not happen.
     pub is_trim_missing: bool,
 }
@@ -24,6 +32,8 @@ pub struct Side {
     pub bytes: Bytes,
     pub estimated_tokens: u64,
     pub parts: Vec<Part>,
+    /// The tools that it only names, for ToolSearch to load.
+    deferred_tools: BTreeSet<String>,
     /// What the model reads.
     text: String,
 }
@@ -41,6 +51,8 @@ pub struct Row<'a> {
     pub subject: Subject<'a>,
     pub before: Size,
     pub after: Size,
+    /// Its tools are loaded before, and deferred after.
+    pub loads_on_demand: bool,
     /// The kind of its first part, which places the row.
     kind: PartKind,
 }
@@ -61,9 +73,16 @@ pub struct NamedTrial<'a> {
 pub fn stock_with_trimmed(trial: &Trial<'_>, config: &Config, class: Class) -> Result<Comparison> {
     let stock = trial.observe(Variant::Stock, class)?;
     let trimmed = trial.observe(Variant::Trimmed(config), class)?;
+    let before = Side::new("stock", &stock.received);
+    let after = Side::new("trimmed", &trimmed.received);
+    // On its way to a subagent the plugin has also seen the main conversation's texts.
+    let own =
+        all_postponed(&trimmed).filter(|text| class == Class::Main || before.has_opening_of(text));
     Ok(Comparison {
-        before: Side::new("stock", &stock.received),
-        after: Side::new("trimmed", &trimmed.received),
+        postponed: postponed::list(own, &after.parts),
+        profile: Some(config.profile),
+        before,
+        after,
         is_trim_missing: trimmed.seen.is_empty(),
     })
 }
@@ -71,7 +90,8 @@ pub fn stock_with_trimmed(trial: &Trial<'_>, config: &Config, class: Class) -> R
 pub fn stock_with_installed(trial: &Trial<'_>) -> Result<Comparison> {
     let before = Side::new("stock", &trial.observe(Variant::Stock, Class::Main)?.received);
     let after = Side::new("now", &trial.observe(Variant::AsInstalled, Class::Main)?.received);
-    Ok(Comparison { is_trim_missing: after.bytes.total >= before.bytes.total, before, after })
+    let is_trim_missing = after.bytes.total >= before.bytes.total;
+    Ok(Comparison { before, after, profile: None, postponed: Vec::new(), is_trim_missing })
 }
 
 pub fn two_versions(
@@ -80,13 +100,20 @@ pub fn two_versions(
     variant: Variant<'_>,
     class: Class,
 ) -> Result<Comparison> {
-    let measure = |named: &NamedTrial<'_>| -> Result<Side> {
-        let received = named.trial.observe(variant, class)?.received;
-        Ok(Side::new(received.host_version().unwrap_or(named.name), &received))
+    let side = |named: &NamedTrial<'_>, received: &Received| {
+        Side::new(received.host_version().unwrap_or(named.name), received)
     };
-    let after = measure(after)?;
-    let before = measure(before)?;
-    Ok(Comparison { before, after, is_trim_missing: false })
+    let observed = after.trial.observe(variant, class)?;
+    let after = side(after, &observed.received);
+    let before = side(before, &before.trial.observe(variant, class)?.received);
+    // Without a stock request, a subagent's texts cannot be told from the main conversation's.
+    let own = all_postponed(&observed).filter(|_| class == Class::Main);
+    let postponed = postponed::list(own, &after.parts);
+    let profile = match variant {
+        Variant::Trimmed(config) => Some(config.profile),
+        _ => None,
+    };
+    Ok(Comparison { before, after, profile, postponed, is_trim_missing: false })
 }
 
 impl Side {
@@ -103,9 +130,15 @@ impl Side {
             },
             bytes: request.bytes(),
             estimated_tokens: parts::tokens(&parts),
+            deferred_tools: deferred_tools(&parts),
             parts,
             text: text::render(request),
         }
+    }
+
+    fn has_opening_of(&self, postponed: &Postponed) -> bool {
+        let sentences = sentence::split(&postponed.text);
+        sentences.first().is_some_and(|opening| self.text.contains(opening.text))
     }
 
     pub fn size(&self) -> Size {
@@ -118,6 +151,23 @@ impl Comparison {
         self.before.size().bytes - self.after.size().bytes
     }
 
+    /// Whether this tool of the first request is still there for the second to load.
+    pub fn loads_on_demand(&self, part: &Part) -> bool {
+        part.kind == PartKind::Tool && self.after.deferred_tools.contains(&part.name)
+    }
+
+    /// The names of all such tools.
+    pub fn tools_on_demand(&self) -> Vec<&str> {
+        let tools = self.before.parts.iter().filter(|part| self.loads_on_demand(part));
+        tools.map(|tool| tool.name.as_str()).collect()
+    }
+
+    /// The largest text that was postponed from this part.
+    pub fn postponed_from(&self, part: &Part) -> Option<&PostponedText> {
+        let source = part.source()?.to_string();
+        self.postponed.iter().find(|text| text.source == source)
+    }
+
     pub fn diff(&self) -> String {
         unified_diff(&self.before.text, &self.after.text, (&self.before.label, &self.after.label))
     }
@@ -126,7 +176,9 @@ impl Comparison {
     pub fn rows(&self) -> Vec<Row<'_>> {
         let mut rows = Vec::new();
         for part in &self.before.parts {
-            row_for(&mut rows, part).before.add(part);
+            let row = row_for(&mut rows, part);
+            row.before.add(part);
+            row.loads_on_demand |= self.loads_on_demand(part);
         }
         for part in &self.after.parts {
             row_for(&mut rows, part).after.add(part);
@@ -134,6 +186,26 @@ impl Comparison {
         rows.sort_by_key(|row| (row.kind, Reverse(row.before.bytes)));
         rows
     }
+}
+
+fn all_postponed(observation: &Observation) -> impl Iterator<Item = &Postponed> {
+    observation.seen.iter().flat_map(|seen| &seen.postponed)
+}
+
+fn deferred_tools(parts: &[Part]) -> BTreeSet<String> {
+    let mut names = Vec::new();
+    for part in parts {
+        match (part.kind, part.name.as_str()) {
+            (PartKind::DeferredTool, name) => names.push(name),
+            (PartKind::McpToolNames, _)
+            | (PartKind::Reminder, deferral::LIST)
+            | (PartKind::Tool, deferral::SEARCH_TOOL) => names.extend(deferral::names(&part.text)),
+            _ => {}
+        }
+    }
+    let is_loaded =
+        |name: &str| parts.iter().any(|part| part.kind == PartKind::Tool && part.name == name);
+    names.into_iter().filter(|name| !is_loaded(name)).map(str::to_owned).collect()
 }
 
 /// Adds the row if it is not there yet.
@@ -147,7 +219,13 @@ fn row_for<'a, 'rows>(rows: &'rows mut Vec<Row<'a>>, part: &'a Part) -> &'rows m
     let index = rows.iter().position(|row| row.subject == subject).unwrap_or(rows.len());
     if index == rows.len() {
         let empty = Size::default();
-        rows.push(Row { subject, before: empty, after: empty, kind: part.kind });
+        rows.push(Row {
+            subject,
+            before: empty,
+            after: empty,
+            loads_on_demand: false,
+            kind: part.kind,
+        });
     }
     &mut rows[index]
 }

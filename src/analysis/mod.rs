@@ -11,6 +11,8 @@ mod features;
 pub mod fixes;
 pub mod inspect;
 pub mod measure;
+pub mod overview;
+pub mod postponed;
 pub mod prompt_forms;
 pub mod rules;
 pub mod settings_probe;

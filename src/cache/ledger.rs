@@ -59,6 +59,9 @@ pub struct PricedMiss<'a> {
     pub subagent: Option<String>,
     pub file: &'a Path,
     pub diff: Option<String>,
+    /// Among the chains of the ledger, and among that chain's counted requests.
+    pub chain_index: usize,
+    pub request_index: usize,
 }
 
 /// All the misses that have one cause.
@@ -73,10 +76,11 @@ pub struct CauseTotals {
 impl<'a> Ledger<'a> {
     pub fn from_chains(chains: &'a [Chain], prices: &'a Prices) -> Self {
         let mut ledger = Self::default();
-        for chain in chains {
-            for request in chain.billed() {
+        for (chain_index, chain) in chains.iter().enumerate() {
+            for (request_index, request) in chain.billed().enumerate() {
                 ledger.add_charges(request, prices);
-                if let Some(miss) = PricedMiss::find(chain, request, prices) {
+                let indexes = (chain_index, request_index);
+                if let Some(miss) = PricedMiss::find(chain, request, indexes, prices) {
                     ledger.misses.push(miss);
                 }
             }
@@ -149,7 +153,12 @@ pub(super) fn add_cost(sum: Option<f64>, cost: Option<f64>) -> Option<f64> {
 }
 
 impl<'a> PricedMiss<'a> {
-    fn find(chain: &'a Chain, request: &'a BilledRequest, prices: &Prices) -> Option<Self> {
+    fn find(
+        chain: &'a Chain,
+        request: &'a BilledRequest,
+        (chain_index, request_index): (usize, usize),
+        prices: &Prices,
+    ) -> Option<Self> {
         let miss = request.miss.as_ref()?;
         let texts = miss.change.texts.as_ref();
         Some(Self {
@@ -165,6 +174,8 @@ impl<'a> PricedMiss<'a> {
             title: chain.conversation_title.as_deref(),
             subagent: chain.is_subagent.then(|| chain.name()),
             file: &chain.file,
+            chain_index,
+            request_index,
             diff: texts.map(|texts| unified_diff(&texts.before, &texts.after, ("before", "after"))),
         })
     }

@@ -25,7 +25,7 @@ pub struct Args {
     /// How many misses, projects or conversations to list; JSON has them all
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
-    /// Also draw the timeline of the newest conversation among these, with its subagents
+    /// Also write a page with the cost by day, the dearest conversations and their requests
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 }
@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let history = args.history.load(if args.diff { Diffs::Keep } else { Diffs::Skip })?;
     let usage = CacheUsage::new(&history, &prices, args.by);
     if let Some(file) = page_file {
-        file.save(&report::cache::page(&usage)?)?;
+        file.save(report::cache_page::page(&usage))?;
     }
     if args.history.json {
         print_json(&report::cache::json(&usage))?;

@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         );
     }
     if let Some(file) = page_file {
-        file.save(&report::compare::page(&comparison)?)?;
+        file.save(report::compare::page(&comparison))?;
     }
     let diff = args.diff.then(|| comparison.diff());
     if args.json {

@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let source = args.source.clone().or_else(|| has_piped_input().then(|| "-".into()));
     let inspection = inspect(source.as_deref(), args.request.map_or(Pick::Latest, Pick::Number))?;
     if let Some(file) = page_file {
-        file.save(&report::inspect::page(&inspection)?)?;
+        file.save(report::inspect::page(&inspection))?;
     }
     if args.json {
         print_json(&report::inspect::json(&inspection))?;

@@ -64,6 +64,15 @@ impl<'a> Store<'a> {
     }
 }
 
+/// The record that was saved last for this session, for `inspect`.
+pub fn newest_record(config: &ConfigDir, session_id: &str) -> Result<Option<Record>> {
+    let id = format!("{session_id}.");
+    let entries = fs_err::read_dir(config.conversations()).into_iter().flatten().flatten();
+    let own = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&id));
+    let newest = own.max_by_key(|entry| entry.metadata().and_then(|data| data.modified()).ok());
+    newest.map_or(Ok(None), |entry| read(&entry.path()))
+}
+
 /// Tries what saving a record does, for `doctor`.
 pub fn require_writable(config: &ConfigDir) -> Result<()> {
     for folder in [config.conversations(), config.handoffs()] {

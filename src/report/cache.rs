@@ -9,17 +9,13 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::html::{self, Step, StepMiss, Timeline};
 use super::json::TokensJson;
 use super::money::{cost, dollars, host_notes, small_print};
 use super::table::{Column, Table};
 use crate::analysis::cache::CacheUsage;
 use crate::analysis::fixes;
-use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::groups::{Group, Grouping};
 use crate::cache::ledger::{CauseTotals, Ledger, PricedMiss, Totals};
-use crate::cache::prices::Prices;
-use crate::support::error::Result;
 use crate::support::numbers::{count, percent, plural};
 
 /// How many subagents the table names for one conversation. JSON has them all.
@@ -40,7 +36,7 @@ pub fn text(usage: &CacheUsage<'_>, top: usize) -> String {
     text += &format!("Misses: {}.\n\n", ledger.misses.len());
     if !ledger.misses.is_empty() {
         let (shown, hidden) = ledger.misses.split_at(top.min(ledger.misses.len()));
-        text += &misses_table(shown).to_string();
+        text += &misses_table(&shown.iter().collect::<Vec<_>>()).to_string();
         if !hidden.is_empty() {
             text += &format!("\n... and {}; --top shows more", plural(hidden.len(), "cheaper one"));
         }
@@ -73,7 +69,7 @@ fn groups_text(usage: &CacheUsage<'_>, grouping: Grouping, top: usize) -> String
     let groups = usage.groups(grouping);
     let limit = if grouping == Grouping::Day { groups.len() } else { top };
     let (shown, hidden) = groups.split_at(limit.min(groups.len()));
-    let mut text = groups_table(shown, grouping, usage.ledger.totals.cost_usd).to_string();
+    let mut text = listed_groups_table(shown, grouping, usage.ledger.totals.cost_usd).to_string();
     if !hidden.is_empty() {
         text += &format!("\n... and {}; --top shows more", plural(hidden.len(), "cheaper one"));
     }
@@ -91,14 +87,20 @@ pub fn diffs(usage: &CacheUsage<'_>, top: usize) -> Vec<String> {
     diffs
 }
 
-struct ModelRow<'a> {
+struct TotalsRow<'a> {
     name: &'a str,
     totals: &'a Totals,
 }
 
-fn models_table(ledger: &Ledger<'_>) -> Table {
-    let columns: &[Column<ModelRow<'_>>] = &[
-        Column::new("Model", |row| row.name.to_owned()),
+pub(super) fn models_table(ledger: &Ledger<'_>) -> Table {
+    let mut rows: Vec<_> = ledger.models.iter().map(|(name, totals)| (*name, totals)).collect();
+    rows.push(("total", &ledger.totals));
+    totals_table("Model", &rows)
+}
+
+pub(super) fn totals_table(heading: &'static str, rows: &[(&str, &Totals)]) -> Table {
+    let columns: &[Column<TotalsRow<'_>>] = &[
+        Column::new(heading, |row| row.name.to_owned()),
         Column::new(">Requests", |row| count(row.totals.requests)),
         Column::new(">Input", |row| count(row.totals.tokens.input)),
         Column::new(">Output", |row| count(row.totals.tokens.output)),
@@ -107,9 +109,7 @@ fn models_table(ledger: &Ledger<'_>) -> Table {
         Column::new(">Write 1h", |row| count(row.totals.tokens.cache_write_1h)),
         Column::new(">Cost", |row| cost(row.totals.cost_usd)),
     ];
-    let mut rows: Vec<_> =
-        ledger.models.iter().map(|(name, totals)| ModelRow { name, totals }).collect();
-    rows.push(ModelRow { name: "total", totals: &ledger.totals });
+    let rows: Vec<_> = rows.iter().map(|&(name, totals)| TotalsRow { name, totals }).collect();
     Table::from_columns(columns, &rows)
 }
 
@@ -130,21 +130,39 @@ impl GroupRow<'_> {
     }
 }
 
-/// A conversation's dearest subagents stand under it.
-fn groups_table(groups: &[Group<'_>], grouping: Grouping, bill_usd: Option<f64>) -> Table {
-    let heading = match grouping {
+pub(super) fn group_heading(grouping: Grouping) -> &'static str {
+    match grouping {
         Grouping::Day => "Day",
         Grouping::Project => "Project",
         Grouping::Conversation => "Conversation",
-    };
-    let mut columns: Vec<Column<GroupRow<'_>>> = vec![
+    }
+}
+
+fn group_columns<'a>(heading: &'static str) -> Vec<Column<GroupRow<'a>>> {
+    vec![
         Column::new(heading, |row| row.name.clone()),
         Column::new(">Requests", |row| count(row.group.totals.requests)),
         Column::new(">Cost", |row| cost(row.group.totals.cost_usd)),
         Column::new(">Of the bill", GroupRow::share_of_bill),
         Column::new(">Misses", |row| count(row.group.misses)),
         Column::new(">Extra cost", |row| cost(row.group.miss_cost_usd())),
-    ];
+    ]
+}
+
+/// One row for each group.
+pub(super) fn groups_table(
+    groups: &[Group<'_>],
+    heading: &'static str,
+    bill_usd: Option<f64>,
+) -> Table {
+    let rows: Vec<_> =
+        groups.iter().map(|group| GroupRow { name: group.name.clone(), group, bill_usd }).collect();
+    Table::from_columns(&group_columns(heading), &rows)
+}
+
+/// A conversation has its id beside it, and its dearest subagents under it.
+fn listed_groups_table(groups: &[Group<'_>], grouping: Grouping, bill_usd: Option<f64>) -> Table {
+    let mut columns = group_columns(group_heading(grouping));
     if grouping == Grouping::Conversation {
         columns.insert(0, Column::new("Id", GroupRow::short_id));
     }
@@ -160,7 +178,7 @@ fn groups_table(groups: &[Group<'_>], grouping: Grouping, bill_usd: Option<f64>)
     Table::from_columns(&columns, &rows)
 }
 
-fn short_id(session: &str) -> String {
+pub(super) fn short_id(session: &str) -> String {
     session.chars().take(8).collect()
 }
 
@@ -172,10 +190,10 @@ fn place_of_miss(miss: &PricedMiss<'_>) -> String {
     format!("{} {start}{ellipsis}", short_id(miss.session)).trim_end().to_owned()
 }
 
-fn misses_table(misses: &[PricedMiss<'_>]) -> Table {
-    let columns: &[Column<PricedMiss<'_>>] = &[
+pub(super) fn misses_table(misses: &[&PricedMiss<'_>]) -> Table {
+    let columns: &[Column<&PricedMiss<'_>>] = &[
         Column::new("Time", |miss| miss.time.map(local_time).unwrap_or_default()),
-        Column::new("Conversation", place_of_miss),
+        Column::new("Conversation", |miss| place_of_miss(miss)),
         Column::new("Cause", |miss| marked_if_inferred(miss.cause.name(), miss.is_inferred)),
         Column::new(">Written again", |miss| count(miss.tokens)),
         Column::new(">Extra cost", |miss| cost(miss.cost_usd)),
@@ -184,7 +202,7 @@ fn misses_table(misses: &[PricedMiss<'_>]) -> Table {
     Table::from_columns(columns, misses)
 }
 
-fn causes_table(causes: &[CauseTotals]) -> Table {
+pub(super) fn causes_table(causes: &[CauseTotals]) -> Table {
     let columns: &[Column<CauseTotals>] = &[
         Column::new("Cause", |totals| totals.cause.name().into()),
         Column::new(">Misses", |totals| count(totals.misses)),
@@ -199,11 +217,11 @@ fn share(fraction: Option<f64>) -> String {
     fraction.map_or("-".into(), |fraction| percent(fraction, 1.0))
 }
 
-fn local_time(time: Timestamp) -> String {
+pub(super) fn local_time(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
-fn marked_if_inferred(text: &str, is_inferred: bool) -> String {
+pub(super) fn marked_if_inferred(text: &str, is_inferred: bool) -> String {
     if is_inferred { format!("{text} (inferred)") } else { text.to_owned() }
 }
 
@@ -328,36 +346,5 @@ fn miss_json<'a>(miss: &'a PricedMiss<'_>) -> MissJson<'a> {
         subagent: miss.subagent.as_deref(),
         file: miss.file,
         diff: miss.diff.as_deref(),
-    }
-}
-
-/// The timeline of the newest conversation.
-pub fn page(usage: &CacheUsage<'_>) -> Result<String> {
-    let chains = usage.newest_conversation();
-    let timelines: Vec<_> = chains.iter().map(|chain| timeline(chain, usage.prices)).collect();
-    html::timeline_page("Prompt cache", &timelines)
-}
-
-fn timeline(chain: &Chain, prices: &Prices) -> Timeline {
-    let title = if chain.is_subagent { format!("subagent {}", chain.name()) } else { chain.name() };
-    Timeline { title, steps: chain.counted().map(|request| step(request, prices)).collect() }
-}
-
-fn step(request: &BilledRequest, prices: &Prices) -> Step {
-    Step {
-        time: request.start.map(|time| time.to_string()).unwrap_or_default(),
-        model: request.model.to_string(),
-        read: request.tokens.cache_read,
-        written: request.tokens.written(),
-        input: request.tokens.input,
-        output: request.tokens.output,
-        cost_usd: request.charges(prices).map(|charge| charge.cost_usd).sum(),
-        miss: request.miss.as_ref().map(|miss| StepMiss {
-            cause: miss.change.cause.name().into(),
-            detail: marked_if_inferred(&miss.change.detail, miss.is_inferred),
-            tokens: miss.tokens,
-            cost_usd: request.miss_cost(prices),
-            remedy: fixes::for_miss(miss.change.cause).summary(),
-        }),
     }
 }

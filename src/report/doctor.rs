@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::json::BytesJson;
+use super::postponed::{self, PostponedJson};
 use super::table::Table;
 use crate::analysis::doctor::{Cause, Cut, CutSubject, Diagnosis, Finding};
 use crate::support::numbers::{count, percent, plural};
@@ -20,11 +21,15 @@ pub fn summary(diagnosis: &Diagnosis) -> String {
             if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         text += &format!("Cuts not applied: {}{more}.\n", named.join(", "));
     }
-    text + "--all lists every cut."
+    match postponed::summary(&diagnosis.postponed) {
+        Some(line) => format!("{text}{line}\n--all lists every cut, and when each text arrives."),
+        None => text + "--all lists every cut.",
+    }
 }
 
 pub fn full_text(diagnosis: &Diagnosis) -> String {
-    format!("{}\n{}", verdict_and_findings(diagnosis), cuts_table(diagnosis))
+    let postponed = postponed::block(&diagnosis.postponed);
+    format!("{}\n{postponed}{}", verdict_and_findings(diagnosis), cuts_table(diagnosis))
 }
 
 fn verdict_and_findings(diagnosis: &Diagnosis) -> String {
@@ -107,6 +112,7 @@ struct DiagnosisJson<'a> {
     stock: BytesJson,
     sent: BytesJson,
     cuts: Vec<CutJson>,
+    postponed: Vec<PostponedJson<'a>>,
     findings: Vec<FindingJson<'a>>,
 }
 
@@ -133,6 +139,7 @@ pub fn json(diagnosis: &Diagnosis) -> impl Serialize {
         stock: BytesJson::new(diagnosis.stock),
         sent: BytesJson::new(diagnosis.sent),
         cuts: diagnosis.cuts.iter().map(cut_json).collect(),
+        postponed: postponed::json(&diagnosis.postponed),
         findings: diagnosis.findings.iter().map(finding_json).collect(),
     }
 }

@@ -16,16 +16,16 @@ pub fn in_brief(fix: &Fix) -> String {
     }
 }
 
+/// The name of each file that some of the fixes go into, with their lines.
+pub fn fragments(fixes: &[&Fix]) -> Vec<(&'static str, String)> {
+    let config = config_fragment(fixes.iter().copied()).map(|lines| ("trimtab.toml", lines));
+    let settings = settings_fragment(fixes.iter().copied()).map(|lines| ("settings.json", lines));
+    config.into_iter().chain(settings).collect()
+}
+
 /// Each block ends in a blank line. Empty when no fix is a rule or a setting.
 pub fn blocks_to_paste(fixes: &[&Fix]) -> String {
-    let mut text = String::new();
-    if let Some(lines) = config_fragment(fixes.iter().copied()) {
-        text += &block("trimtab.toml", &lines);
-    }
-    if let Some(lines) = settings_fragment(fixes.iter().copied()) {
-        text += &block("settings.json", &lines);
-    }
-    text
+    fragments(fixes).iter().map(|(file, lines)| block(file, lines)).collect()
 }
 
 fn block(file: &str, lines: &str) -> String {

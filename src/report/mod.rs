@@ -2,6 +2,7 @@
 
 pub mod advise;
 pub mod cache;
+pub mod cache_page;
 pub mod capture;
 pub mod check;
 pub mod compare;
@@ -13,6 +14,7 @@ pub mod inspect;
 pub mod json;
 pub mod measure;
 mod money;
+mod postponed;
 pub mod rules;
 pub mod setup;
 mod sizes;

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -59,11 +60,31 @@ fn labelled(label: &str, color: AnsiColor, text: &str) {
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", inert(text.trim_end()));
 }
 
+/// Something that was said on stderr, beside a command's result.
+#[derive(Clone)]
+pub enum Remark {
+    Note(String),
+    Warning(String),
+}
+
+static REMARKS: Mutex<Vec<Remark>> = Mutex::new(Vec::new());
+
+/// All that this run has said so far, wherever in the program, so that a saved page can say it too.
+pub fn remarks() -> Vec<Remark> {
+    REMARKS.lock().unwrap_or_else(PoisonError::into_inner).clone()
+}
+
+fn remember(remark: Remark) {
+    REMARKS.lock().unwrap_or_else(PoisonError::into_inner).push(remark);
+}
+
 pub fn note(text: &str) {
+    remember(Remark::Note(text.into()));
     labelled("note", AnsiColor::Cyan, text);
 }
 
 pub fn warn(text: &str) {
+    remember(Remark::Warning(text.into()));
     labelled("warning", AnsiColor::Yellow, text);
 }
 
@@ -101,7 +122,8 @@ impl Progress {
 
     pub fn step(&self, message: &str) {
         if !std::io::stderr().is_terminal() {
-            note(message);
+            // Progress is no remark on the result.
+            labelled("note", AnsiColor::Cyan, message);
         }
         self.0.set_message(message.to_owned());
     }

@@ -1,7 +1,16 @@
-//! The HTML reports, in headless Chromium. Each test writes its pages, and `drive.mjs` uses them.
+//! The pages, in headless Chromium. The binary writes each, and `drive.mjs` uses it.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
+#![allow(dead_code, reason = "the offline tests use more of the helpers that they share")]
 
+#[path = "../offline/snapshots/inputs.rs"]
+mod inputs;
+#[path = "../offline/invented.rs"]
 mod invented;
+#[path = "../offline/ran.rs"]
+mod ran;
+#[path = "../offline/scratch.rs"]
+mod scratch;
+mod shop;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,73 +18,139 @@ use std::process::Command;
 use std::sync::Once;
 
 use serde_json::json;
-use trimtab::report::html::{Panel, Timeline, parts_page, timeline_page};
-use trimtab::request::{Request, parts};
+
+use crate::invented::{reply, transcript, usage};
+use crate::ran::Ran;
+use crate::scratch::{BINARY, SYSTEM_PATH, Scratch};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--<script>&amp;\u{2028}{{data}}{{script}}{{style}}{{nonce}}";
+const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--{{data}}{{nonce}}&amp;";
 
 #[test]
-fn the_keyboard_drills_down_to_a_text() {
-    let subtitle = "request 14 of an invented session";
-    let parts = invented::stock_parts();
-    let panel = Panel { title: "kite-shop", subtitle, parts: parts.iter().collect() };
-    drive("inspect", &parts_page("What this request holds", &[panel]).unwrap());
+fn inspect_shows_all_of_its_json() {
+    let home = shop::history();
+    home.write("body.json", inputs::rich_request().to_string());
+    drive("allOfInspect", &home, &["inspect 5b1d", "inspect body.json"]);
 }
 
 #[test]
-fn before_stands_beside_after() {
-    let stock = invented::stock_parts();
-    let trimmed = invented::trimmed_parts();
-    let panels = [
-        Panel { title: "stock", subtitle: "print mode", parts: stock.iter().collect() },
-        Panel { title: "trimmed", subtitle: "print mode", parts: trimmed.iter().collect() },
+fn cache_shows_all_of_its_json() {
+    let home = shop::history();
+    shop::add_faults(&home);
+    let commands = [
+        "cache --diff --by conversation",
+        "cache --by day",
+        "cache --by project",
+        "cache --session 5b1d --diff --by conversation",
+        "cache --since 2030-01-01",
     ];
-    drive("compare", &parts_page("Before and after", &panels).unwrap());
+    drive("allOfCache", &home, &commands);
 }
 
 #[test]
-fn the_timeline_explains_its_misses() {
-    let timelines = [("main", 60), ("long", 2000), ("empty", 0)]
-        .map(|(title, steps)| Timeline { title: title.into(), steps: invented::steps(steps) });
-    drive("timeline", &timeline_page("Cache timeline", &timelines).unwrap());
+fn compare_shows_all_of_its_json() {
+    drive("allOfCompare", &shop::with_host(), &["compare --diff --host host/claude"]);
 }
 
 #[test]
-fn markup_in_parts_stays_text() {
-    let body = json!({"tools": [{"name": MARKUP, "description": MARKUP}], "messages": []});
-    let parts = parts::by_source(&Request::from_value(body).unwrap());
-    let panel = Panel { title: MARKUP, subtitle: MARKUP, parts: parts.iter().collect() };
-    drive("markupInParts", &parts_page(MARKUP, &[panel]).unwrap());
+fn a_search_finds_names_and_words() {
+    drive("search", &shop::history(), &["inspect 5b1d"]);
 }
 
 #[test]
-fn markup_in_a_timeline_stays_text() {
-    let mut step = invented::steps(60).into_iter().find(|step| step.miss.is_some()).unwrap();
-    let miss = step.miss.as_mut().unwrap();
-    for text in
-        [&mut step.time, &mut step.model, &mut miss.cause, &mut miss.detail, &mut miss.remedy]
-    {
-        *text = MARKUP.into();
+fn the_map_goes_by_file_and_its_area_is_tokens() {
+    drive("map", &shop::history(), &["inspect 5b1d"]);
+}
+
+#[test]
+fn on_a_phone_a_text_opens_in_view_and_the_place_is_kept() {
+    drive("phone", &shop::history(), &["inspect 5b1d"]);
+}
+
+#[test]
+fn a_conversation_has_one_total_and_one_list_of_misses() {
+    drive("conversation", &shop::history(), &["cache --session 5b1d"]);
+}
+
+#[test]
+fn the_overview_leads_from_a_day_to_a_request() {
+    drive("overview", &shop::history(), &["cache"]);
+}
+
+#[test]
+fn a_long_conversation_fits_its_chart() {
+    let home = Scratch::new();
+    let request = |number: u64| {
+        let read = if number % 1000 == 978 { 0 } else { 10 * number };
+        reply(&number.to_string(), number as i64, usage(read, 10 * (number + 1) - read, "5m"))
+    };
+    transcript(&home, "long", &(0..2000).map(request).collect::<Vec<_>>());
+    drive("longConversation", &home, &["cache"]);
+}
+
+#[test]
+fn compare_names_its_profile_and_what_loads_on_demand() {
+    drive("compare", &shop::with_host(), &["compare --host host/claude"]);
+}
+
+#[test]
+fn markup_stays_text() {
+    let home = Scratch::new();
+    let body = json!({"model": MARKUP, "tools": [{"name": MARKUP, "description": MARKUP}], "messages": []});
+    home.write("body.json", body.to_string());
+    let mut rows = vec![reply("a", 0, usage(0, 9000, "5m")), reply("b", 9, usage(0, 9000, "5m"))];
+    rows[1]["message"]["model"] = json!(MARKUP);
+    rows.push(json!({"type": "ai-title", "aiTitle": MARKUP}));
+    transcript(&home, "one", &rows);
+    drive("markup", &home, &["inspect body.json", "cache"]);
+}
+
+/// With `TRIMTAB_UPDATE=1` they replace those in `docs/`. Fonts differ, so the two are not compared.
+#[test]
+fn the_pictures_of_the_readme_can_be_made() {
+    let Some(folder) = drive("pictures", &shop::history(), &["inspect 5b1d", "cache"]) else {
+        return;
+    };
+    for picture in ["inspect.png", "cache.png"] {
+        let made = fs_err::read(folder.join(picture)).unwrap();
+        assert!(made.starts_with(b"\x89PNG"));
+        if std::env::var_os("TRIMTAB_UPDATE").is_some() {
+            fs_err::write(Path::new(ROOT).join("docs").join(picture), made).unwrap();
+        }
     }
-    let timeline = Timeline { title: MARKUP.into(), steps: vec![step] };
-    drive("markupInTimeline", &timeline_page(MARKUP, &[timeline]).unwrap());
 }
 
-/// Plays a scenario of `scenarios.mjs`. The page and its screenshots stay in `target/tmp/browser`.
-fn drive(scenario: &str, html: &str) {
-    let Some(chromium) = chromium(scenario) else { return };
+/// Plays a scenario of `scenarios.mjs` on the page of each command. Returns the folder under
+/// `target/tmp/browser` in which the pages and screenshots stay.
+fn drive(scenario: &str, home: &Scratch, commands: &[&str]) -> Option<PathBuf> {
+    let chromium = chromium(scenario)?;
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {
         if !Path::new(ROOT).join("node_modules/playwright-core").exists() {
             succeed(Command::new("npm").args(["ci", "--no-audit", "--no-fund"]));
         }
     });
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("browser");
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("browser").join(scenario);
     fs_err::create_dir_all(&folder).unwrap();
-    fs_err::write(folder.join(format!("{scenario}.html")), html).unwrap();
-    let mut node = Command::new("node");
-    succeed(node.arg("tests/browser/drive.mjs").arg(chromium).arg(folder).args([scenario, MARKUP]));
+    let mut runs = Vec::new();
+    for (number, args) in commands.iter().enumerate() {
+        let mut command = home.command(BINARY, &format!("{args} --json --html page.html"));
+        let ran = Ran::run(command.env("TZ", "UTC").env("PATH", SYSTEM_PATH)).ok();
+        let file = folder.join(format!("{number}.html"));
+        fs_err::write(&file, home.read("page.html")).unwrap();
+        runs.push(
+            json!({"file": file, "report": ran.json(), "stderr": ran.stderr, "markup": MARKUP}),
+        );
+    }
+    fs_err::write(folder.join("runs.json"), json!(runs).to_string()).unwrap();
+    succeed(
+        Command::new("node")
+            .arg("tests/browser/drive.mjs")
+            .arg(chromium)
+            .arg(&folder)
+            .arg(scenario),
+    );
+    Some(folder)
 }
 
 fn chromium(scenario: &str) -> Option<PathBuf> {

@@ -1,89 +1,242 @@
 // What a user does on each page that `main.rs` writes.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
+import { requireAllShown } from "./coverage.mjs";
 
-/** @typedef {import("playwright-core").Page} Page */
+/**
+ * @typedef {import("playwright-core").Page} Page
+ * @typedef {{report: object, stderr: string, markup: string, folder: string}} Run
+ * @typedef {(page: Page, run: Run) => Promise<void>} Scenario
+ */
 
 /** @type {(page: Page, selector: string) => Promise<string[]>} */
-const texts = (page, selector) => page.locator(selector).allTextContents();
+const texts = (page, selector) => page.locator(selector).allInnerTexts();
 
-/** @type {(page: Page, ...keys: string[]) => Promise<void>} */
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
+/** @type {(page: Page, title: string) => import("playwright-core").Locator} */
+const section = (page, title) => page.locator("section", { has: page.locator(`h2:text-is("${title}")`) });
+
+/** @type {(page: Page, name: string) => Promise<void>} */
+const arrivesAt = (page, name) => page.locator(".crumbs [aria-current]", { hasText: name }).waitFor();
+
+/** @type {(page: Page, ...names: string[]) => Promise<void>} Goes down the list beside the map. */
+async function open(page, ...names) {
+  for (const name of names) {
+    await page.click(`a.row[title="${name}"]`);
+    await arrivesAt(page, name);
+  }
 }
 
-/** @param {Page} page */
-export async function inspect(page) {
-  assert.match((await texts(page, ".facts"))[0], /~[\d,]+\stokens · 3\srepeats/);
-  await press(page, "Tab", "Tab");
-  assert.equal(await page.evaluate(() => getComputedStyle(document.activeElement).outlineStyle), "solid");
-  await press(page, "Enter", "ArrowDown", "Enter", "Enter");
-  assert.deepEqual(await texts(page, "nav button"), ["Request", "tool", "MCP tracker", "mcp__tracker__search"]);
-  assert.deepEqual(await texts(page, "pre"), ["About mcp__tracker__search.\nAt great length."]);
+/** @type {(page: Page, label: string) => Promise<string>} */
+const figure = (page, label) => page.locator(`.figures div:has(dt:text-is("${label}")) b`).innerText();
 
-  await press(page, "Escape", "Escape", "Escape");
-  assert.deepEqual(await texts(page, ".row:focus .name"), ["tool"]);
-  await page.click('.row[title="skill"]');
-  await page.click(".head button");
-  await page.click(".row");
-  assert.match((await texts(page, "pre"))[0], /^About lint/, "the smallest part comes first");
+/** @type {(page: Page, selector: string) => Promise<boolean>} Whether its start is well within the window. */
+async function isInView(page, selector) {
+  const { y } = await page.locator(selector).first().boundingBox();
+  return y >= 0 && y < page.viewportSize().height - 100;
 }
 
-/** @param {Page} page */
-export async function compare(page) {
-  const tiles = await page.locator(".map > .tile").evaluateAll((all) =>
-    all.map((tile) => {
-      const { width, height } = tile.getBoundingClientRect();
-      return (width * height) / tile.title.match(/([\d,]+) bytes/)[1].replaceAll(",", "");
+/** @type {(page: Page) => Promise<number>} How far the pixels for each token differ among the outer tiles. */
+async function spreadOfScale(page) {
+  const scales = await page.locator(".tile").evaluateAll((tiles) =>
+    tiles
+      .filter((tile) => tile.style.getPropertyValue("--depth") === "0")
+      .map((tile) => {
+        const { width, height } = tile.getBoundingClientRect();
+        return (width * height) / tile.title.match(/([\d,]+) tokens$/)[1].replaceAll(",", "");
+      }),
+  );
+  assert.ok(scales.length > 5);
+  return Math.max(...scales) / Math.min(...scales);
+}
+
+/** @type {Scenario} */
+export async function allOfInspect(page, run) {
+  assert.ok(run.report.parts.some((part) => part.remedy) && run.report.servers.some((server) => !server.is_called));
+  await requireAllShown(page, run);
+  for (const { name, is_called } of run.report.servers) {
+    const row = await section(page, "MCP servers").locator("tbody", { hasText: name }).innerText();
+    assert.equal(row.includes("never called"), !is_called);
+  }
+  assert.match((await texts(page, "footer"))[0], /are estimates/);
+  await assert.rejects(requireAllShown(page, { ...run, report: { parts: [{ name: "Bash", bytes: 987_654 }] } }));
+}
+
+/** @type {Scenario} */
+export async function allOfCache(page, run) {
+  const { unpriced_models, unlisted, notes, warnings } = run.report;
+  if (unpriced_models.length) assert.ok(unlisted.input && notes.length && warnings.length, "the faults are there");
+  await requireAllShown(page, run);
+  const inferred = run.report.misses.filter((miss) => miss.inferred);
+  assert.equal(await page.locator("td", { hasText: "(inferred)" }).count(), inferred.length);
+  assert.equal(await page.locator(".warnings").count(), Number(run.stderr.includes("warning:")));
+}
+
+/** @type {Scenario} */
+export async function allOfCompare(page, run) {
+  assert.ok(run.report.diff && run.report.postponed.length);
+  await requireAllShown(page, run);
+}
+
+/** @type {Scenario} */
+export async function search(page) {
+  await page.keyboard.press("/");
+  await page.keyboard.type("PHOTO-res");
+  await section(page, "The whole request").getByRole("link", { name: "photo-resize" }).click();
+  await arrivesAt(page, "photo-resize");
+
+  await page.fill("input", "like  a zeppelin.");
+  await page.getByRole("link", { name: "https://example.com/rounding" }).click();
+  await arrivesAt(page, "example.com");
+  assert.deepEqual(await texts(page, "pre mark"), ["like a zeppelin."]);
+  assert.ok(await isInView(page, "pre mark"));
+
+  await page.goBack();
+  assert.equal(await page.inputValue("input"), "like  a zeppelin.");
+  await page.fill("input", "(no such words");
+  assert.match((await texts(page, "h1"))[0], /^Nothing found/);
+}
+
+/** @type {Scenario} */
+export async function map(page) {
+  assert.ok((await spreadOfScale(page)) < 1.02, "area is tokens");
+  const image = await page.locator('.tile[title^="images:"]').boundingBox();
+  const frame = await page.locator(".map").boundingBox();
+  assert.ok((image.width * image.height) / (frame.width * frame.height) < 0.03, "most of the bytes, few tokens");
+
+  for (const link of await section(page, "Largest").getByRole("link").all()) {
+    await link.click();
+    await page.locator(".crumbs a:nth-child(2)").waitFor();
+    await page.goBack();
+    await arrivesAt(page, "Whole request");
+  }
+
+  await open(page, "instructions");
+  const labels = await texts(page, ".tile .name");
+  assert.ok(new Set(labels).size === 6 && labels.includes("basket/CLAUDE.md"), String(labels));
+  const ends = await page.locator(".row .path").evaluateAll((names) =>
+    names.map((name) => {
+      const [box, text] = [name, name.firstChild].map((element) => element.getBoundingClientRect());
+      return text.left < box.left && text.right <= box.right + 1;
     }),
   );
-  assert.ok(tiles.length > 15 && Math.max(...tiles) / Math.min(...tiles) < 1.01, "one scale for both maps");
+  assert.deepEqual(ends, Array(6).fill(true), "each path loses its front, and keeps its end");
 
-  await page.click('.row[title="agent"]');
-  await press(page, "Enter");
+  await page.keyboard.press("Escape");
+  await arrivesAt(page, "Whole request");
+  await open(page, "tool results", "Read");
+  const files = await texts(page, ".row .name");
+  assert.ok(files.length > 5 && files[0] === "/kites/checkout/src/total.rs", String(files));
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await arrivesAt(page, files[1]);
+  await page.click(".head button");
+  assert.deepEqual(await texts(page, ".row .name"), files.toReversed());
+}
+
+/** @type {Scenario} */
+export async function phone(page) {
+  await page.setViewportSize({ width: 390, height: 740 });
+  await open(page, "tool results", "Bash", "git log -p");
+  assert.ok(await isInView(page, "pre.text"));
+  const link = page.url();
+
+  await page.reload();
+  await arrivesAt(page, "git log -p");
+  assert.ok(await isInView(page, "pre.text"));
+  await page.goBack();
+  await arrivesAt(page, "Bash");
+
+  await page.goto("about:blank");
+  await page.goto(link);
+  await arrivesAt(page, "git log -p");
+  assert.ok(await isInView(page, "pre.text"));
+}
+
+/** @type {Scenario} */
+export async function conversation(page, { report }) {
+  assert.equal(await figure(page, "Requests"), String(24 + 14));
+  assert.equal(await figure(page, "Cost"), `$${report.totals.cost_usd.toFixed(2)}`);
+  const misses = await section(page, "Misses").locator("tbody").allInnerTexts();
+  assert.equal(misses.length, 3);
+  assert.match(misses[0], /idle for 25m/);
+  assert.match(misses[1], /subagent: Find every rounding call/);
+  assert.match(misses[2], /system/);
+  assert.doesNotMatch((await texts(page, "main"))[0], /agent-a8156669/);
+
+  await section(page, "Misses").getByRole("link").nth(1).click();
+  await page.locator(".chosen", { hasText: "Request 12 " }).waitFor();
+  assert.deepEqual(await texts(page, "option:checked"), ["Subagent: Find every rounding call"]);
+  await page.focus(".plot");
+  await page.keyboard.press("ArrowRight");
+  await page.reload();
+  assert.match((await texts(page, ".chosen"))[0], /^Request 13 (?!.*Miss)/s);
+}
+
+/** @type {Scenario} */
+export async function overview(page) {
+  assert.equal(await page.locator(".day").count(), 14, "a day without work keeps its place");
+  const first = await section(page, "Conversations").getByRole("link").first().innerText();
+  assert.equal(first, "Mend the rounding in checkout");
+
+  await page.click('a.day[aria-label^="2026-12-10"]');
+  await page.locator('h1:text-is("2026-12-10")').waitFor();
+  assert.deepEqual(await texts(page, "tbody a"), [first, "Translate the reviews page"]);
+  await page.getByRole("link", { name: first }).click();
+  await page.locator("h1", { hasText: first }).waitFor();
+  assert.match((await texts(page, ".chosen"))[0], /^Request 7 .*Miss: system/s);
+
+  await page.fill("input", "rounding call");
+  assert.ok((await texts(page, "h2")).includes("Subagents"));
+}
+
+/** @type {Scenario} */
+export async function longConversation(page) {
+  await page.focus(".plot");
+  await page.keyboard.press("End");
+  assert.match((await texts(page, ".chosen"))[0], /^Request 2,000 /);
+  assert.ok((await page.locator(".cursor").boundingBox()).x < page.viewportSize().width);
+  await page.locator(".flag").last().click();
+  assert.match((await texts(page, ".chosen"))[0], /^Request 1,979 .*Miss/s);
+}
+
+/** @type {Scenario} */
+export async function compare(page) {
+  assert.match((await texts(page, ".lead"))[0], /profile lean/);
+  assert.match((await texts(page, ".intro"))[0], /load on demand: Agent\.$/);
+  assert.ok((await spreadOfScale(page)) < 1.02, "one scale for both maps");
+
+  await open(page, "tools", "Agent");
+  assert.match((await texts(page, ".panel:last-child .empty"))[0], /loads on demand/);
+  await open(page, "MCP mail");
   assert.deepEqual(await texts(page, ".panel:last-child .empty"), ["Not in this request."]);
 
-  await press(page, "Escape", "Escape", "Home", "Enter", "Enter");
-  assert.deepEqual(await texts(page, "pre"), ["About Bash.\nAt great length.", "About Bash.\nIn short."]);
-  assert.deepEqual(await texts(page, "del, ins"), ["At great length.", "In short."]);
-  const [before, after] = await Promise.all((await page.locator("pre").all()).map((pre) => pre.boundingBox()));
+  await page.goBack();
+  await open(page, "Bash");
+  const [removed, added] = await texts(page, ".text :is(del, ins)");
+  assert.match(removed, /^At great length/);
+  assert.match(added, /^In short/);
+  const [before, after] = await Promise.all((await page.locator("pre.text").all()).map((pre) => pre.boundingBox()));
   assert.ok(before.y === after.y && before.x + before.width <= after.x);
 }
 
-/** @param {Page} page */
-export async function timeline(page) {
-  const details = async () => (await texts(page, ".details"))[0];
-  assert.deepEqual(await texts(page, ".flag"), ["▼", "▼"]);
-  assert.match(await details(), /^Request 23 .*Miss: expired.*Idle for 12 minutes.*one-hour cache/);
-  await press(page, "Tab", "Tab", "ArrowRight");
-  assert.match(await details(), /^Request 24 (?!.*Miss)/);
-  await press(page, "Tab", "Tab", "ArrowDown", "Enter");
-  assert.match(await details(), /before request 46/);
-
-  await page.selectOption("select", { index: 2 });
-  assert.deepEqual(await texts(page, "main"), ["No requests."]);
-
-  await page.selectOption("select", { index: 1 });
-  await page.focus(".slider");
-  await press(page, "End");
-  assert.match(await details(), /^Request 2,000 /);
-  const { x } = await page.locator(".cursor").boundingBox();
-  assert.ok(x < page.viewportSize().width, "the chart follows the chosen request");
-  await page.locator(".flag").last().click();
-  assert.match(await details(), /before request 1978/);
+/** @type {Scenario} */
+export async function markup(page, run) {
+  await requireAllShown(page, run);
+  await page.fill("input", run.markup);
+  assert.ok((await texts(page, "mark")).some((text) => text === run.markup));
 }
 
-/** @type {(page: Page, markup: string) => Promise<void>} */
-export async function markupInParts(page, markup) {
-  await press(page, "Tab", "Tab", "Enter", "Enter");
-  for (const place of ["h1", "h2 small", "nav [aria-current]", ".row .name", "pre"]) {
-    assert.ok((await texts(page, place))[0].includes(markup), place);
+/** @type {Scenario} */
+export async function pictures(page, { report, folder }) {
+  const [name, last] = report.parts ? ["inspect", "The whole request"] : ["cache", "Conversations"];
+  if (report.source) {
+    // The path of the scratch home would differ on each run.
+    await page.getByText(report.source).evaluate((line) => {
+      line.textContent = line.textContent.replace(/.*\/\.claude/, "~/.claude");
+    });
   }
-}
-
-/** @type {(page: Page, markup: string) => Promise<void>} */
-export async function markupInTimeline(page, markup) {
-  for (const place of ["h1", "option", "h2 small", "h3", ".miss p:last-child", ".row .name"]) {
-    assert.ok((await texts(page, place))[0].includes(markup), place);
-  }
+  const { y, height } = await section(page, last).boundingBox();
+  const clip = { x: 0, y: 0, width: 1280, height: y + height + 20 };
+  await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true, clip });
 }

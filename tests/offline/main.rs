@@ -21,6 +21,7 @@ mod outputs;
 #[path = "../shared/packing.rs"]
 mod packing;
 mod plugin;
+mod postponed;
 mod prices;
 mod prompts;
 mod protocol;

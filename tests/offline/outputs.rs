@@ -78,7 +78,7 @@ fn a_page_replaces_a_page_and_keeps_a_link_to_it() {
     home.write("old.html", fixture("page.html"));
     home.link("link.html", "old.html");
     home.succeeds("cache session.jsonl --html link.html");
-    assert!(home.read("old.html").contains("Prompt cache"));
+    assert!(home.read("old.html").contains("Hit rate"));
     assert!(home.path("link.html").is_symlink());
     home.succeeds("inspect capture.json --html old.html");
     assert!(home.read("old.html").contains("FlyKite"));

@@ -22,6 +22,7 @@ mod packing;
 mod parity;
 mod places;
 mod plugin;
+mod postponed_reports;
 mod prefix;
 mod prices;
 mod profiles;

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 
+use crate::analysis::postponed::{self, PostponedText};
 use crate::host::{Home, settings_files};
 use crate::install::journal::Journal;
 use crate::policy::config::{Config, Profile};
 use crate::policy::own_rules::{Action, OwnRules};
+use crate::policy::postponed::{Postponed, Source, opening_and_rest};
 use crate::policy::review::Review;
 use crate::policy::rules::{Target, TargetKind};
 use crate::policy::settings::{self, Entry};
 use crate::policy::switches;
-use crate::policy::texts::{self, Texts};
-use crate::policy::{deferral, listing};
+use crate::policy::texts::{self, ByName, Texts};
+use crate::policy::{deferral, listing, sentence};
 use crate::request::parts::{self, Part, PartKind};
 use crate::request::{Request, text};
 
@@ -36,6 +38,7 @@ pub enum CutSubject {
 
 pub struct CheckedCuts {
     pub cuts: Vec<Cut>,
+    pub postponed: Vec<PostponedText>,
     pub unreviewed_bytes: usize,
 }
 
@@ -63,12 +66,17 @@ pub fn check(
     let can_compact =
         !home.variable("DISABLE_COMPACT").is_some_and(|value| settings::is_on(&value));
     let mut texts = Texts::new(config.rules_in_effect(), can_compact.then_some(config.compaction));
+    texts.reader.by_name = config.has_role_agents().then_some(ByName::BuiltInAgents);
     let parts = parts::by_source(untrimmed);
     let parts_of_kind = |kind| parts.iter().filter(move |part| part.kind == kind);
 
     let mut cuts = Vec::new();
     cuts.extend(parts.iter().filter_map(|part| text_cut(&mut texts, untrimmed, part, &sent)));
     let rules = &texts.own;
+    let mut server_rests = Vec::new();
+    for instructions in parts_of_kind(PartKind::McpInstructions) {
+        cuts.extend(instructions_cut(rules, instructions, &sent, &mut server_rests));
+    }
     cuts.extend(parts_of_kind(PartKind::Tool).filter_map(|tool| tool_cut(rules, tool, &sent)));
     let name_lists = parts_of_kind(PartKind::McpToolNames);
     cuts.extend(name_lists.filter_map(|names| server_tools_cut(rules, names, &sent)));
@@ -76,7 +84,11 @@ pub fn check(
 
     let unknown_bytes: usize = parts_of_kind(PartKind::Unknown).map(|part| part.bytes).sum();
     let unreviewed_bytes = Review::from_seen(&texts.seen).unreviewed_bytes() + unknown_bytes;
-    CheckedCuts { cuts, unreviewed_bytes }
+    // What still stands where Claude Code put it has not been postponed.
+    let mut taken_out: Vec<_> = texts.seen.iter().flat_map(|seen| &seen.postponed).collect();
+    taken_out.extend(&server_rests);
+    taken_out.retain(|text| !sent.has_in_place(text));
+    CheckedCuts { cuts, postponed: postponed::list(taken_out, &sent.parts), unreviewed_bytes }
 }
 
 fn text_cut(
@@ -85,7 +97,7 @@ fn text_cut(
     part: &Part,
     sent: &SentRequest<'_>,
 ) -> Option<Cut> {
-    let untagged = part.text.replace("<system-reminder>", "").replace("</system-reminder>", "");
+    let untagged = without_tags(&part.text);
     let entry = listing::Piece { name: None, text: &untagged };
     let (kind, before) = match part.kind {
         PartKind::Tool => (TargetKind::Tool, untrimmed.tool(&part.name)?["description"].as_str()?),
@@ -93,15 +105,17 @@ fn text_cut(
         PartKind::Reminder => (TargetKind::Attachment, untagged.trim()),
         PartKind::Skill => (TargetKind::Skill, entry.description()),
         PartKind::Agent => (TargetKind::Agent, entry.description()),
-        PartKind::McpInstructions => {
-            return instructions_cut(&texts.own, &part.name, &untagged, sent);
-        }
         _ => return None,
     };
     let target = Target::new(kind, &part.name);
     let has_own_rule = texts.own.for_text(&target).is_some() && !part.is_fixed_header();
     if target.rules().is_none() && !has_own_rule {
         return None;
+    }
+    if texts.is_by_name(&target, false) {
+        let entry =
+            listing::Piece { name: None, text: sent.text_from(&Source::Text(target.clone())) };
+        return Some(Cut::new(CutSubject::Text(target), entry.description().is_empty()));
     }
     let after = texts.trim(target.clone(), before);
     if after == before {
@@ -113,16 +127,28 @@ fn text_cut(
 
 fn instructions_cut(
     rules: &OwnRules,
-    server: &str,
-    text: &str,
+    instructions: &Part,
     sent: &SentRequest<'_>,
+    server_rests: &mut Vec<Postponed>,
 ) -> Option<Cut> {
+    let server = instructions.name.as_str();
+    let text = without_tags(&instructions.text);
     let (_heading, body) = text.split_once('\n')?;
     let before = body.trim();
-    if texts::apply(rules.for_server(server)?, before) == before {
-        return None;
-    }
-    Some(Cut::new(CutSubject::ServerInstructions(server.into()), !sent.text.contains(before)))
+    let action = rules.for_server(server)?;
+    let name = listing::in_tool_names(server);
+    // The rest can wait only where the server's tools have to be loaded, since that is its moment.
+    let can_wait = *action == Action::Later && sent.has(PartKind::McpToolNames, &name);
+    let after = sent.text_from(&Source::Server(name.clone()));
+    let has_landed = match opening_and_rest(before).filter(|_| can_wait) {
+        Some((opening, rest)) => {
+            server_rests.push(Postponed::of_server(name, rest));
+            after.contains(opening) && !after.contains(rest)
+        }
+        None if texts::apply(action, before) == before => return None,
+        None => !after.contains(before),
+    };
+    Some(Cut::new(CutSubject::ServerInstructions(server.into()), has_landed))
 }
 
 fn tool_cut(rules: &OwnRules, tool: &Part, sent: &SentRequest<'_>) -> Option<Cut> {
@@ -165,6 +191,10 @@ fn setting_cuts(
     cuts
 }
 
+fn without_tags(text: &str) -> String {
+    text.replace("<system-reminder>", "").replace("</system-reminder>", "")
+}
+
 fn distinct_lines(text: &str) -> HashSet<&str> {
     text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
@@ -172,6 +202,17 @@ fn distinct_lines(text: &str) -> HashSet<&str> {
 impl SentRequest<'_> {
     fn has(&self, kind: PartKind, name: &str) -> bool {
         self.parts.iter().any(|part| part.kind == kind && part.name == name)
+    }
+
+    /// Empty if the request lacks it.
+    fn text_from(&self, source: &Source) -> &str {
+        let part = self.parts.iter().find(|part| part.source().as_ref() == Some(source));
+        part.map_or("", |part| &part.text)
+    }
+
+    fn has_in_place(&self, postponed: &Postponed) -> bool {
+        let text = self.text_from(&postponed.source);
+        sentence::split(&postponed.text).iter().all(|sentence| text.contains(sentence.text))
     }
 
     fn offers_tool(&self, tool: &str) -> bool {

@@ -10,6 +10,7 @@ mod settings;
 pub use self::cuts::{Cut, CutSubject};
 use self::debug_log::PluginLog;
 pub use self::finding::{Cause, Finding};
+use super::postponed::PostponedText;
 use super::trial::{Trial, Variant};
 use crate::install::journal::Journal;
 use crate::policy::config::{Config, Profile};
@@ -24,6 +25,7 @@ pub struct Diagnosis {
     pub stock: Bytes,
     pub sent: Bytes,
     pub cuts: Vec<Cut>,
+    pub postponed: Vec<PostponedText>,
     pub findings: Vec<Finding>,
 }
 
@@ -78,6 +80,7 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
         stock: stock.bytes(),
         sent: sent.bytes(),
         cuts: checked.cuts,
+        postponed: checked.postponed,
         findings,
     })
 }

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use crate::analysis::features::{self, Feature};
 use crate::cache::chain::{BilledRequest, Chain};
+use crate::hook::store;
+use crate::policy::postponed::Postponed;
 use crate::request::origin::Class;
 use crate::request::{Request, SUMMARY_OPENING, blocks, text_of};
 use crate::sources::history::{Filter, History};
@@ -12,6 +14,7 @@ use crate::sources::loaded::LoadedRequest;
 use crate::sources::transcript::activity::{self, Activity};
 use crate::sources::transcript::is_transcript;
 use crate::support::error::Result;
+use crate::support::paths::ConfigDir;
 
 #[derive(Default)]
 pub struct Conversation {
@@ -60,6 +63,20 @@ impl Conversation {
 
     pub fn title(&self) -> Option<String> {
         self.chains[self.place?.chain].title.clone()
+    }
+
+    /// What the plugin has postponed for the agent that made the request. `None` without a record.
+    pub fn postponed(&self) -> Result<Option<Vec<Postponed>>> {
+        let Some(chain) = self.place.map(|place| &self.chains[place.chain]) else {
+            return Ok(None);
+        };
+        let Ok(folder) = ConfigDir::of_user() else { return Ok(None) };
+        let agent = chain.file.file_stem().and_then(|name| name.to_str()?.strip_prefix("agent-"));
+        if chain.is_subagent && agent.is_none() {
+            return Ok(None);
+        }
+        let record = store::newest_record(&folder, &chain.session)?;
+        Ok(record.map(|record| record.waiting.lacked_by(agent).into_iter().cloned().collect()))
     }
 
     fn leave_out_later_requests(&mut self) {

@@ -78,8 +78,10 @@ pub struct Hints<'a> {
 
 impl<'a> Hints<'a> {
     pub fn new(parts: &[Part], used: &'a BTreeSet<Feature>, installation: &Installation) -> Self {
-        let is_ours =
-            |part: &Part| part.kind == PartKind::System && part.name.starts_with("trimtab:");
+        let is_ours = |part: &Part| match part.kind {
+            PartKind::System => part.name.starts_with("trimtab:"),
+            kind => kind == PartKind::Postponed,
+        };
         let trim = if parts.iter().any(is_ours) {
             Trim::Applied
         } else if installation.has_plugin {
@@ -107,6 +109,10 @@ impl<'a> Hints<'a> {
         hints
     }
 
+    pub fn is_trimmed(&self) -> bool {
+        self.trim == Trim::Applied
+    }
+
     pub fn is_server_used(&self, server: &str) -> bool {
         self.used.contains(&Feature::Server(server.into()))
     }
@@ -126,7 +132,7 @@ impl<'a> Hints<'a> {
 
     /// Whether a skill or an agent is one of Claude Code's own.
     pub fn is_built_in(&self, part: &Part) -> bool {
-        target_of(part).is_some_and(|target| self.built_in.contains(&target))
+        part.target().is_some_and(|target| self.built_in.contains(&target))
     }
 
     pub fn for_part(&self, part: &Part) -> Option<Fix> {
@@ -178,7 +184,7 @@ impl<'a> Hints<'a> {
         if part.kind == PartKind::Tool && self.deferred_by_trim.contains_key(&part.name) {
             return true;
         }
-        let Some(target) = target_of(part) else { return false };
+        let Some(target) = part.target() else { return false };
         let entry = listing::Piece { name: None, text: &part.text };
         let is_listed = matches!(part.kind, PartKind::Skill | PartKind::Agent);
         let text = if is_listed { entry.description() } else { &part.text };
@@ -254,18 +260,6 @@ impl ServerSize {
             self.bytes += part.bytes;
         }
     }
-}
-
-fn target_of(part: &Part) -> Option<Target> {
-    let kind = match part.kind {
-        PartKind::Tool => TargetKind::Tool,
-        PartKind::System => TargetKind::Section,
-        PartKind::Skill => TargetKind::Skill,
-        PartKind::Agent => TargetKind::Agent,
-        PartKind::Reminder => TargetKind::Attachment,
-        _ => return None,
-    };
-    Some(Target::new(kind, &part.name))
 }
 
 fn defer(tools: &str) -> Fix {

@@ -14,6 +14,7 @@ use self::bill::Carriage;
 use self::conversation::Conversation;
 use self::hints::{Hints, Installation};
 pub use self::things::{Advice, Group, Place, Thing, ThingKind};
+use super::postponed::{self, PostponedText};
 use crate::cache::prices::Prices;
 use crate::policy::fix::Fix;
 use crate::policy::listing;
@@ -53,6 +54,7 @@ pub struct Inspection {
     pub parts: Vec<InspectedPart>,
     /// Largest first.
     pub servers: Vec<McpServer>,
+    pub postponed: Vec<PostponedText>,
     pub breakpoints: Vec<Breakpoint>,
     pub unresolved_messages: Vec<usize>,
     pub notes: Vec<String>,
@@ -96,6 +98,19 @@ pub struct McpServer {
     pub is_called: bool,
 }
 
+impl Weight {
+    /// What is left without `part`, which this includes.
+    #[must_use]
+    pub fn less(self, part: Self) -> Self {
+        let cost_left = |cost: f64| (cost - part.cost_usd.unwrap_or(0.0)).max(0.0);
+        Self {
+            bytes: self.bytes - part.bytes,
+            tokens: self.tokens - part.tokens,
+            cost_usd: self.cost_usd.map(cost_left),
+        }
+    }
+}
+
 impl std::ops::AddAssign for Weight {
     fn add_assign(&mut self, other: Self) {
         self.bytes += other.bytes;
@@ -131,7 +146,7 @@ pub fn inspect(source: Option<&Path>, pick: Pick) -> Result<Inspection> {
 impl Inspection {
     fn new(
         source: &Path,
-        loaded: LoadedRequest,
+        mut loaded: LoadedRequest,
         conversation: &Conversation,
         installation: &Installation,
         prices: Prices,
@@ -152,6 +167,15 @@ impl Inspection {
         let carriage = Carriage::new(conversation, &parts, &prices);
         let hints = Hints::new(&parts, &conversation.used, installation);
         let servers = mcp_servers(&parts, &hints);
+        let recorded = conversation.postponed().unwrap_or_else(|failure| {
+            loaded.notes.push(format!("the plugin's record was left out: {}", failure.message));
+            None
+        });
+        let postponed = match recorded {
+            Some(texts) => postponed::list(&texts, &parts),
+            None if hints.is_trimmed() => postponed::by_the_rules(&parts),
+            None => Vec::new(),
+        };
         let weigh = |part| InspectedPart::new(part, carriage.as_ref(), &hints);
         let parts: Vec<InspectedPart> = parts.into_iter().map(weigh).collect();
         let (largest, unused) = things::largest_and_unused(&parts, &hints);
@@ -172,6 +196,7 @@ impl Inspection {
             unused,
             parts,
             servers,
+            postponed,
             breakpoints: prefix::breakpoints(&loaded.request),
             unresolved_messages: loaded.unresolved,
             notes: loaded.notes,

@@ -146,13 +146,7 @@ fn by_item(inspected: &InspectedPart, index: usize, threshold: u64) -> Vec<Thing
     }
 
     // This also holds what came from no call.
-    let in_things: Weight = alone.iter().map(|item| item.weight).sum();
-    let cost_left = |cost: f64| (cost - in_things.cost_usd.unwrap_or(0.0)).max(0.0);
-    let weight = Weight {
-        bytes: inspected.weight.bytes - in_things.bytes,
-        tokens: inspected.weight.tokens - in_things.tokens,
-        cost_usd: inspected.weight.cost_usd.map(cost_left),
-    };
+    let weight = inspected.weight.less(alone.iter().map(|item| item.weight).sum());
     let call_count = others.iter().map(|other| other.item.call_count).sum();
     things.push(Thing {
         kind: ThingKind::OtherItems { call_count, is_whole_part: alone.is_empty() },
@@ -173,6 +167,7 @@ fn whole_part(inspected: &InspectedPart, index: usize, hints: &Hints<'_>) -> Thi
     let reason = match inspected.part.kind {
         PartKind::Tool if is_unused => NEEDED,
         PartKind::Tool | PartKind::DeferredTool => IN_USE,
+        PartKind::Postponed => "its moment has come",
         PartKind::Unknown => "trimtab cannot tell where it comes from",
         _ => TOO_SMALL,
     };

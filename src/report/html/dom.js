@@ -1,6 +1,4 @@
-// What both pages share. Strings only ever become text nodes.
-
-export const data = JSON.parse(document.getElementById("data").textContent);
+// What all parts of a page share. Strings only ever become text nodes.
 
 /**
  * @param {string} spec A tag and its classes: `div.card.wide`.
@@ -17,6 +15,17 @@ export function el(spec, properties, ...children) {
 }
 
 /**
+ * Replaces an element's children. Unlike a spread, this takes any number of them.
+ * @param {HTMLElement} element
+ * @param {(Node | string)[]} children
+ */
+export function filled(element, children) {
+  element.replaceChildren();
+  for (const child of children) element.append(child);
+  return element;
+}
+
+/**
  * The policy forbids style attributes, but allows this.
  * @param {HTMLElement} element
  * @param {Record<string, string | number>} styles
@@ -26,30 +35,67 @@ export function styled(element, styles) {
   return element;
 }
 
+/** Kinds of part that are alike get hues that are near. The rest stay grey. */
+const HUES = {
+  tool: 250,
+  "deferred tool": 220,
+  system: 295,
+  instructions: 150,
+  skill: 95,
+  agent: 120,
+  "MCP instructions": 190,
+  "MCP tool names": 205,
+  reminder: 350,
+  postponed: 170,
+  history: 20,
+  "tool result": 60,
+  image: 325,
+};
+
+/** @type {(element: HTMLElement, kind: string) => HTMLElement} */
+export const tinted = (element, kind) =>
+  styled(element, { "--hue": HUES[kind] ?? 0, "--chroma": kind in HUES ? 1 : 0 });
+
 /** @type {(number: number) => string} */
 export const count = new Intl.NumberFormat("en-US").format;
 
-/** @type {(number: number, noun: string, nouns?: string) => string} */
-export const plural = (number, noun, nouns = `${noun}s`) => `${count(number)} ${number === 1 ? noun : nouns}`;
+/** @type {(facts: [string, string][]) => HTMLElement} */
+export const factList = (facts) =>
+  filled(
+    el("dl.facts", {}),
+    facts.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))),
+  );
 
-/** @type {(part: number, whole: number) => string} */
-export const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
+/** @type {(keys: Record<string, string>) => HTMLElement} The colour of each class, and what it means. */
+export const legend = (keys) =>
+  el("p.legend", {}, ...Object.entries(keys).map(([series, name]) => el(`span.key.${series}`, {}, name)));
 
-/** @type {<T>(items: T[], value: (item: T) => number) => number} */
-export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+/** @type {(most: number) => number} A top for an axis, whose quarters are round. */
+export function axisTop(most) {
+  const unit = 10 ** Math.floor(Math.log10(most / 4));
+  return 4 * unit * ([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8].find((factor) => 4 * unit * factor >= most) ?? 10);
+}
+
+/** @type {(top: number, format: (value: number) => string) => HTMLElement} */
+export const axis = (top, format) =>
+  el(
+    "div.axis",
+    { ariaHidden: true },
+    ...[4, 3, 2, 1, 0].map((quarter) => el("span", {}, format((top * quarter) / 4))),
+  );
 
 /**
- * Makes the buttons of a list one tab stop, with arrow keys between them.
+ * Makes the links of a list one tab stop, with arrow keys between them.
  * @param {HTMLElement} list
  */
 export function rove(list) {
-  const buttons = [...list.querySelectorAll("button")];
-  let stop = buttons.find((button) => button.ariaCurrent) ?? buttons[0];
-  for (const button of buttons) button.tabIndex = button === stop ? 0 : -1;
+  const links = [...list.querySelectorAll("a")];
+  let stop = links.find((link) => link.ariaCurrent) ?? links[0];
+  for (const link of links) link.tabIndex = link === stop ? 0 : -1;
   list.onkeydown = (event) => {
-    const at = buttons.indexOf(event.target);
+    const at = links.indexOf(event.target);
     const moves = { ArrowDown: at + 1, ArrowRight: at + 1, ArrowUp: at - 1, ArrowLeft: at - 1 };
-    const next = buttons[{ ...moves, Home: 0, End: buttons.length - 1 }[event.key]];
+    const next = links[{ ...moves, Home: 0, End: links.length - 1 }[event.key]];
     if (!next || event.altKey || event.metaKey) return;
     event.preventDefault();
     stop.tabIndex = -1;
@@ -61,11 +107,10 @@ export function rove(list) {
 }
 
 /**
- * @param {HTMLElement} beside What stands beside the title.
- * @param {HTMLElement[]} content
- * @param {string} help
+ * Scrolls a box, and not the page, so that something in it is in the middle.
+ * @param {HTMLElement} box Must be positioned.
+ * @param {?HTMLElement} inner
  */
-export function mount(beside, content, help) {
-  document.title = data.title;
-  document.body.append(el("header", {}, el("h1", {}, data.title), beside), ...content, el("footer", {}, help));
+export function centre(box, inner) {
+  if (inner) box.scrollTop = inner.offsetTop - box.clientHeight / 2;
 }

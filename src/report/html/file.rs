@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use super::content::Page;
 use crate::support::error::Result;
 use crate::support::output::OutputKind;
 use crate::support::{files, terminal};
@@ -25,7 +26,8 @@ impl<'a> PageFile<'a> {
     }
 
     /// A page holds the conversation's text, so only the user can read it.
-    pub fn save(&self, page: &str) -> Result<()> {
+    pub fn save(&self, page: Page) -> Result<()> {
+        let page = super::render(page, terminal::remarks())?;
         // Something else may have taken the path while the page was being made.
         PAGE.require_replaceable(self.0)?;
         files::write_private(&files::follow_links(self.0), page.as_bytes())?;

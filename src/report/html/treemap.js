@@ -1,33 +1,23 @@
-// Draws one group as a squarified treemap (Bruls, Huizing and van Wijk).
+// Draws one group as a squarified treemap (Bruls, Huizing and van Wijk). Area is tokens.
 
-import { count, el, plural, rove, styled, sum } from "./dom.js";
+import { count, el, filled, styled, tinted } from "./dom.js";
+import { href } from "./place.js";
 
 /**
- * @typedef {import("./tree.js").Source} Source
+ * @typedef {import("./parts.js").Source} Source
  * @typedef {{left: number, top: number, width: number, height: number}} Box
  */
 
-const HEADING = 24;
+/** In pixels. */
+const HEADING_HEIGHT = 24;
+const LINE_HEIGHT = 17;
+const DIGIT_WIDTH = 8;
 
-/** Kinds that are alike get hues that are near. The rest stay grey. */
-const HUES = {
-  tool: 250,
-  "deferred tool": 220,
-  system: 295,
-  instructions: 150,
-  skill: 85,
-  agent: 115,
-  "MCP instructions": 190,
-  "MCP tool names": 205,
-  reminder: 350,
-  history: 20,
-  "tool result": 55,
-  image: 325,
-};
+/** @type {(node: Source, side: number) => number} */
+export const tokensOf = (node, side) => node.sides[side]?.tokens ?? 0;
 
-/** @type {(element: HTMLElement, node: Source) => HTMLElement} */
-export const tinted = (element, { kind }) =>
-  styled(element, { "--hue": HUES[kind] ?? 0, "--chroma": kind in HUES ? 1 : 0 });
+/** @type {(name: string, isPath: boolean) => HTMLElement} One line. A path loses its front if it is too long. */
+export const oneLine = (name, isPath) => el(isPath ? "span.name.path" : "span.name", {}, el("bdi", {}, name));
 
 /**
  * @param {number[]} weights Positive, largest first.
@@ -35,14 +25,15 @@ export const tinted = (element, { kind }) =>
  * @returns {Box[]}
  */
 function squarify(weights, { left, top, width, height }) {
-  const scale = (width * height) / sum(weights, Number);
+  const scale = (width * height) / weights.reduce((total, weight) => total + weight, 0);
   const areas = weights.map((weight) => weight * scale);
   const boxes = [];
   while (boxes.length < areas.length) {
     const start = boxes.length;
     const edge = Math.min(width, height);
     const worst = (total, last) => Math.max(areas[start] / (total / edge) ** 2, (total / edge) ** 2 / areas[last]);
-    let [total, end] = [areas[start], start + 1];
+    let total = areas[start];
+    let end = start + 1;
     while (end < areas.length && worst(total + areas[end], end) <= worst(total, end - 1)) total += areas[end++];
     const depth = total / edge;
     const upright = width >= height;
@@ -60,49 +51,67 @@ function squarify(weights, { left, top, width, height }) {
 }
 
 /** @type {(group: Source, side: number, box: Box) => [Source, Box][]} Leaves out what is too small to see. */
-function place(group, side, box) {
-  const bytes = (node) => node.sizes[side].bytes;
-  const nodes = [...group.children.values()].filter(bytes).sort((a, b) => bytes(b) - bytes(a));
-  const placed = squarify(nodes.map(bytes), box).map((at, index) => [nodes[index], at]);
-  return placed.filter(([, at]) => at.width >= 2 && at.height >= 2);
+function layOut(group, side, box) {
+  const tokens = (node) => tokensOf(node, side);
+  const nodes = group.children.filter(tokens).sort((a, b) => tokens(b) - tokens(a));
+  const placed = squarify(nodes.map(tokens), box).map((at, index) => [nodes[index], at]);
+  return placed.filter(([, at]) => at.width >= 3 && at.height >= 3);
 }
 
 /**
+ * A tile's name is cut at the end, so it starts with what tells it from its siblings.
+ * @param {Source} node
+ * @param {Source} group
+ */
+function tileName(node, group) {
+  if (!node.is_path) return group.name.startsWith("MCP ") ? node.name.replace(/^mcp__.+?__/, "") : node.name;
+  const names = node.name.split(/(?<=[/\\])/);
+  for (let kept = 1; kept < names.length; kept++) {
+    const end = names.slice(-kept).join("");
+    if (!group.children.some((other) => other !== node && other.name.endsWith(end))) return end;
+  }
+  return node.name;
+}
+
+/** @type {(node: Source, group: Source, side: number, box: Box, lines: number) => HTMLElement} */
+function tileLabel(node, group, side, box, lines) {
+  const label = el(lines > 1 ? "span.label.tall" : "span.label", {});
+  if (box.width < 40 || lines < 1) return label;
+  label.append(oneLine(tileName(node, group), false));
+  // A name that is cut short still helps, but half a number misleads.
+  const tokens = count(tokensOf(node, side));
+  if (box.width > 14 + DIGIT_WIDTH * tokens.length) label.append(el("small", {}, tokens));
+  return label;
+}
+
+/** @type {(node: Source, group: Source, side: number, box: Box, depth: number) => HTMLElement[]} Outer ones first. */
+function tilesOf(node, group, side, box, depth) {
+  const isOpen = node.children.length > 0 && box.width >= 70 && box.height >= 2.5 * HEADING_HEIGHT;
+  const lines = isOpen ? 1 : Math.floor((box.height - 6) / LINE_HEIGHT);
+  const title = `${node.name}: ~${count(tokensOf(node, side))} tokens`;
+  const link = { href: href({ part: node.id }), title, tabIndex: -1 };
+  const tile = el(isOpen ? "a.tile.group" : "a.tile", link, tileLabel(node, group, side, box, lines));
+  const pixels = Object.entries(box).map(([name, value]) => [name, `${value}px`]);
+  styled(tinted(tile, node.kind), { ...Object.fromEntries(pixels), "--depth": depth });
+  if (!isOpen) return [tile];
+  const inside = {
+    left: box.left + 3,
+    top: box.top + HEADING_HEIGHT,
+    width: box.width - 6,
+    height: box.height - HEADING_HEIGHT - 3,
+  };
+  return [tile, ...layOut(node, side, inside).flatMap(([inner, at]) => tilesOf(inner, node, side, at, depth + 1))];
+}
+
+/**
+ * Each side has the same frame, and fills the share of it that its tokens have of the larger side's.
  * @param {HTMLElement} frame
  * @param {Source} group
  * @param {number} side
- * @param {(node: Source) => void} open
  */
-export function drawMap(frame, group, side, open) {
-  const tile = (spec, node, box) => {
-    const { bytes, tokens } = node.sizes[side];
-    const title = `${node.name}: ${plural(bytes, "byte")}, ~${plural(tokens, "token")}`;
-    const label = el("span.label", {});
-    if (box.width > 34 && box.height > 22) {
-      // A name that is cut short still helps, but half a number misleads.
-      const fits = box.width > 14 + 7 * count(bytes).length;
-      label.append(el("b", {}, node.name), el("span", {}, fits && count(bytes)));
-    }
-    if (box.height > 42) label.classList.add("tall");
-    const onclick = (event) => {
-      event.stopPropagation();
-      open(node);
-    };
-    const pixels = Object.entries(box).map(([name, value]) => [name, `${value}px`]);
-    return styled(el(spec, { title, ariaLabel: title, onclick }, label), Object.fromEntries(pixels));
-  };
-  // Every panel has the same frame, and fills the share of it that its bytes have of the largest.
-  const share = group.sizes[side].bytes / Math.max(1, ...group.sizes.map((size) => size.bytes));
+export function drawMap(frame, group, side) {
+  const share = tokensOf(group, side) / Math.max(1, ...group.sides.map((_, other) => tokensOf(group, other)));
   const whole = { left: 0, top: 0, width: frame.clientWidth, height: frame.clientHeight * share };
-  const tiles = place(group, side, whole).map(([node, box]) => {
-    const outer = tinted(tile("button.tile", node, box), node);
-    if (node.parts || box.width < 70 || box.height < 2.5 * HEADING) return outer;
-    const inside = { left: 3, top: HEADING, width: box.width - 8, height: box.height - HEADING - 5 };
-    outer.classList.add("group");
-    outer.firstChild.classList.remove("tall");
-    outer.append(...place(node, side, inside).map(([inner, at]) => tile("span.tile", inner, at)));
-    return outer;
-  });
-  styled(frame, { "--filled": share }).replaceChildren(...tiles);
-  rove(frame);
+  const tiles = layOut(group, side, whole).flatMap(([node, box]) => tilesOf(node, group, side, box, 0));
+  filled(styled(frame, { "--filled": share }), tiles);
 }

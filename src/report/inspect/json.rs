@@ -8,6 +8,7 @@ use crate::analysis::inspect::{
 };
 use crate::policy::fix::Fix;
 use crate::report::json::{BytesJson, OriginJson, PartJson};
+use crate::report::postponed::{self, PostponedJson};
 use crate::request::calls::SubjectKind;
 use crate::request::parts::PartKind;
 use crate::request::prefix::Breakpoint;
@@ -32,6 +33,7 @@ struct InspectionJson<'a> {
     unused: Vec<ThingJson>,
     parts: Vec<InspectedPartJson<'a>>,
     servers: Vec<ServerJson<'a>>,
+    postponed: Vec<PostponedJson<'a>>,
     breakpoints: Vec<BreakpointJson<'a>>,
     unresolved_messages: &'a [usize],
     notes: &'a [String],
@@ -127,6 +129,7 @@ pub fn json(inspection: &Inspection) -> impl Serialize {
         unused: inspection.unused.iter().map(|thing| thing_json(inspection, thing)).collect(),
         parts: inspection.parts.iter().map(|part| part_json(inspection, part)).collect(),
         servers: inspection.servers.iter().map(server_json).collect(),
+        postponed: postponed::json(&inspection.postponed),
         breakpoints: inspection.breakpoints.iter().map(breakpoint_json).collect(),
         unresolved_messages: &inspection.unresolved_messages,
         notes: &inspection.notes,

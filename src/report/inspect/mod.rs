@@ -2,17 +2,18 @@
 
 mod json;
 mod names;
+mod page;
 
 pub use self::json::json;
+pub use self::page::page;
 use super::fixes::{blocks_to_paste, in_brief};
-use super::html::{self, Panel};
 use super::money::{self, dollars};
-use super::sizes;
+use super::postponed;
+use super::sizes::{self, detail};
 use super::table::Table;
 use crate::analysis::inspect::{Advice, InspectedPart, Inspection, McpServer, Thing, Weight};
 use crate::policy::fix::Fix;
-use crate::request::parts::{Part, PartKind};
-use crate::support::error::Result;
+use crate::request::parts::PartKind;
 use crate::support::numbers::{count, percent, plural};
 
 /// How many characters a path or a command may take in a table.
@@ -31,6 +32,9 @@ pub fn summary(inspection: &Inspection) -> String {
     if is_short {
         text += &blocks;
     }
+    if let Some(line) = postponed::summary(&inspection.postponed) {
+        text += &format!("{line} --all says when each arrives.\n");
+    }
     text += &small_print(inspection).join("\n");
     let also = if is_short { "" } else { ", and the lines to paste" };
     text + &format!("\n--all lists every part{also}.")
@@ -42,6 +46,7 @@ pub fn full_text(inspection: &Inspection) -> String {
     if !inspection.servers.is_empty() {
         text += &format!("{}\n\n", servers_table(&inspection.servers));
     }
+    text += &postponed::block(&inspection.postponed);
     text += &drawbacks(&inspection.main_fixes());
     text += &blocks_to_paste(&inspection.all_fixes());
     let lines = [breakpoint_lines(inspection), small_print(inspection)].concat();
@@ -56,7 +61,7 @@ fn opening(inspection: &Inspection) -> String {
     text += &format!("{}\n\n{}\n\n", heading(inspection), overview(inspection));
     for (title, things) in [("Largest", &inspection.largest), ("Also unused", &inspection.unused)] {
         if !things.is_empty() {
-            text += &format!("{}\n\n", things_table(inspection, title, things));
+            text += &format!("{}\n\n", things_table(inspection, title, things, NAME_WIDTH));
         }
     }
     text
@@ -129,10 +134,10 @@ fn weight_cells(inspection: &Inspection, weight: Weight) -> Vec<String> {
     cells
 }
 
-fn things_table(inspection: &Inspection, title: &str, things: &[Thing]) -> Table {
+fn things_table(inspection: &Inspection, title: &str, things: &[Thing], width: usize) -> Table {
     let mut table = table_of_weights(inspection, &[title], &["To cut it"]);
     for thing in things {
-        let mut cells = vec![names::of_thing(inspection, thing, NAME_WIDTH)];
+        let mut cells = vec![names::of_thing(inspection, thing, width)];
         cells.extend(weight_cells(inspection, thing.weight));
         cells.push(advice(thing));
         table.row(cells);
@@ -176,13 +181,7 @@ fn parts_table(inspection: &Inspection) -> Table {
                 );
             }
             for item in inspected.named_items() {
-                let call = &item.item.call;
-                let name = match &call.subject {
-                    Some(subject) if call.tool == part.name => {
-                        names::of_subject(subject, NAME_WIDTH)
-                    }
-                    _ => names::of_call(call, NAME_WIDTH),
-                };
+                let name = names::of_item(part, &item.item.call, NAME_WIDTH);
                 add_row(
                     format!("    {name}"),
                     item.weight,
@@ -193,16 +192,6 @@ fn parts_table(inspection: &Inspection) -> Table {
         }
     }
     table
-}
-
-fn detail(part: &Part) -> String {
-    if let Some((description, schema)) = part.description_bytes.zip(part.schema_bytes) {
-        format!("text {}, schema {}", count(description), count(schema))
-    } else if part.repeats > 0 {
-        names::repeats(part)
-    } else {
-        String::new()
-    }
 }
 
 fn servers_table(servers: &[McpServer]) -> Table {
@@ -263,10 +252,4 @@ fn tokens_line(inspection: &Inspection) -> String {
         ),
         None => "No usage is recorded, so all tokens (~) are estimates.".into(),
     }
-}
-
-pub fn page(inspection: &Inspection) -> Result<String> {
-    let parts = inspection.parts.iter().map(|inspected| &inspected.part).collect();
-    let panel = Panel { title: "request", subtitle: &heading(inspection), parts };
-    html::parts_page(&inspection.source, &[panel])
 }

@@ -1,9 +1,10 @@
 //! What the things in a request are called in a report.
 
 use crate::analysis::inspect::{Group, Inspection, Thing, ThingKind};
+use crate::report::sizes::repeats;
 use crate::request::calls::{Call, Subject, SubjectKind};
 use crate::request::parts::{Part, PartKind, TOOL_CALLS};
-use crate::support::numbers::{count, plural};
+use crate::support::numbers::plural;
 
 /// `width` is how many characters a path or a command may take.
 pub fn of_thing(inspection: &Inspection, thing: &Thing, width: usize) -> String {
@@ -64,7 +65,15 @@ pub fn of_part(part: &Part, width: usize) -> String {
     if part.kind == PartKind::Instructions { end_of(&part.name, width) } else { part.name.clone() }
 }
 
-pub fn of_call(call: &Call, width: usize) -> String {
+/// Under a part that is named after the tool, the subject is enough.
+pub fn of_item(part: &Part, call: &Call, width: usize) -> String {
+    match &call.subject {
+        Some(subject) if call.tool == part.name => of_subject(subject, width),
+        _ => of_call(call, width),
+    }
+}
+
+fn of_call(call: &Call, width: usize) -> String {
     match &call.subject {
         Some(subject) => format!("{} {}", call.tool, of_subject(subject, width)),
         None => call.tool.clone(),
@@ -72,16 +81,12 @@ pub fn of_call(call: &Call, width: usize) -> String {
 }
 
 /// A path is cut at the front, since its end is what tells it from the others.
-pub fn of_subject(subject: &Subject, width: usize) -> String {
+fn of_subject(subject: &Subject, width: usize) -> String {
     if subject.kind == SubjectKind::File {
         end_of(&subject.name, width)
     } else {
         start_of(&subject.name, width)
     }
-}
-
-pub fn repeats(part: &Part) -> String {
-    format!("{}, {} bytes", plural(part.repeats, "repeat"), count(part.repeat_bytes))
 }
 
 fn start_of(text: &str, width: usize) -> String {

@@ -1,25 +1,35 @@
 //! The report of `compare`: two first requests, side by side.
 
+mod page;
+
 use serde::Serialize;
 
-use super::html::{self, Panel};
+pub use self::page::page;
 use super::json::{BytesJson, PartJson};
+use super::postponed::{self, PostponedJson};
 use super::table::Table;
 use crate::analysis::compare::{Comparison, Side, Size, Subject};
-use crate::support::error::Result;
 use crate::support::numbers::{count, percent};
 
+const ESTIMATES: &str = "Bytes are measured; tokens (~) are estimates.";
+const ON_DEMAND: &str = "loads on demand";
+
 pub fn text(comparison: &Comparison) -> String {
-    let mut heading = origin_line(&comparison.before);
-    let after = origin_line(&comparison.after);
-    if after != heading {
-        heading += &format!("\nbeside {after}");
-    }
     format!(
-        "{heading}\n\n{}\n\n{} Bytes are measured; tokens (~) are estimates.",
+        "{}\n\n{}\n\n{}{} {ESTIMATES}",
+        origin_lines(comparison).join("\n"),
         table(comparison),
+        postponed::block(&comparison.postponed),
         summary(comparison)
     )
+}
+
+fn origin_lines(comparison: &Comparison) -> Vec<String> {
+    let profile = comparison.profile.map(|profile| format!(", profile {}", profile.name()));
+    let before = origin_line(&comparison.before);
+    let after = origin_line(&comparison.after);
+    let other = (after != before).then(|| format!("beside {after}"));
+    [before + &profile.unwrap_or_default()].into_iter().chain(other).collect()
 }
 
 /// The totals alone, on one line.
@@ -51,7 +61,8 @@ fn table(comparison: &Comparison) -> Table {
     let mut table =
         Table::new(&["Bytes by part", &before, &after, ">saved", ">~tokens", ">~saved"]);
     for row in comparison.rows() {
-        table.row(cells(label(&row.subject), row.before, row.after));
+        let remark = if row.loads_on_demand { format!(" ({ON_DEMAND})") } else { String::new() };
+        table.row(cells(label(&row.subject) + &remark, row.before, row.after));
     }
     table.row(cells("total".into(), comparison.before.size(), comparison.after.size()));
     table
@@ -83,6 +94,9 @@ struct ComparisonJson<'a> {
     before: SideJson<'a>,
     after: SideJson<'a>,
     saved_bytes: i64,
+    profile: Option<&'static str>,
+    on_demand: Vec<&'a str>,
+    postponed: Vec<PostponedJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<String>,
 }
@@ -103,6 +117,9 @@ pub fn json(comparison: &Comparison, diff: Option<String>) -> impl Serialize {
         before: side_json(&comparison.before),
         after: side_json(&comparison.after),
         saved_bytes: comparison.saved_bytes(),
+        profile: comparison.profile.map(|profile| profile.name()),
+        on_demand: comparison.tools_on_demand(),
+        postponed: postponed::json(&comparison.postponed),
         diff,
     }
 }
@@ -117,15 +134,4 @@ fn side_json(side: &Side) -> SideJson<'_> {
         estimated_tokens: side.estimated_tokens,
         parts: side.parts.iter().map(|part| PartJson::new(part, None)).collect(),
     }
-}
-
-pub fn page(comparison: &Comparison) -> Result<String> {
-    let before = origin_line(&comparison.before);
-    let after = origin_line(&comparison.after);
-    let panels = [panel(&comparison.before, &before), panel(&comparison.after, &after)];
-    html::parts_page("First request", &panels)
-}
-
-fn panel<'a>(side: &'a Side, subtitle: &'a str) -> Panel<'a> {
-    Panel { title: &side.label, subtitle, parts: side.parts.iter().collect() }
 }

@@ -1,0 +1,43 @@
+//! The requests of one conversation and of its subagents.
+
+use super::Report;
+use crate::analysis::fixes;
+use crate::cache::chain::{BilledRequest, Chain};
+use crate::cache::prices::Prices;
+use crate::report::cache::{local_time, marked_if_inferred};
+use crate::report::html::content::{Body, Section, Step, StepMiss, Timeline};
+use crate::report::money::cost;
+use crate::support::numbers::plural;
+
+pub fn section(report: &Report<'_>, chains: &[&Chain]) -> Section {
+    let chains = chains.iter().map(|chain| timeline(chain, report.usage.prices)).collect();
+    Section::new("Requests", Body::Timeline { chains }).introduced("The prompt tokens of each.")
+}
+
+fn timeline(chain: &Chain, prices: &Prices) -> Timeline {
+    let title =
+        if chain.is_subagent { format!("Subagent: {}", chain.name()) } else { chain.name() };
+    Timeline { title, steps: chain.counted().map(|request| step(request, prices)).collect() }
+}
+
+fn step(request: &BilledRequest, prices: &Prices) -> Step {
+    let time = request.start.map(|time| format!("{}, ", local_time(time))).unwrap_or_default();
+    Step {
+        about: format!("{time}{}", request.model),
+        read: request.tokens.cache_read,
+        written: request.tokens.written(),
+        input: request.tokens.input,
+        output: request.tokens.output,
+        cost: cost(request.charges(prices).map(|charge| charge.cost_usd).sum()),
+        miss: request.miss.as_ref().map(|miss| StepMiss {
+            summary: format!(
+                "Miss: {}. {} written again, extra cost {}.",
+                marked_if_inferred(miss.change.cause.name(), miss.is_inferred),
+                plural(miss.tokens, "token"),
+                cost(request.miss_cost(prices))
+            ),
+            detail: miss.change.detail.clone(),
+            remedy: fixes::for_miss(miss.change.cause).summary(),
+        }),
+    }
+}
