@@ -77,5 +77,6 @@ fn without_a_record_the_rules_say_when_it_arrives() {
         assert_eq!(text["has_arrived"], text["source"] == "tool:Bash");
         assert_eq!(text["bytes"], Value::Null);
     }
+    home.succeeds("inspect body.json").says("--all says when");
     home.succeeds("inspect body.json --all").says("has left no record").says("at the first edit");
 }

@@ -32,7 +32,9 @@ pub fn summary(inspection: &Inspection) -> String {
     if is_short {
         text += &blocks;
     }
-    if let Some(line) = postponed::summary(&inspection.postponed) {
+    if !inspection.postponed.is_empty() {
+        let line = postponed::summary(&inspection.postponed);
+        let line = line.as_deref().unwrap_or("The trim postpones some texts.");
         text += &format!("{line} --all says when each arrives.\n");
     }
     text += &small_print(inspection).join("\n");
