@@ -5,7 +5,7 @@
 pub struct ReplyId {
     pub message: u64,
     /// The API's id for the request, which many relays leave out.
-    pub request: Option<u64>,
+    pub request: Option<Tag>,
     pub mark: Mark,
 }
 
@@ -13,11 +13,23 @@ pub struct ReplyId {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mark {
     /// Claude Code's own id for the request.
-    Reference(u64),
+    Reference(Tag),
     /// The time of the first row, and the size of the prompt.
-    Moment(u64),
+    Moment(Tag),
     #[default]
     None,
+}
+
+/// A hash that only tells apart replies with one message id. It is a byte short of a word, which
+/// leaves room for the variant that holds it: a scan keeps two for each of millions of replies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tag([u8; 7]);
+
+impl From<u64> for Tag {
+    fn from(hash: u64) -> Self {
+        let [bytes @ .., _] = hash.to_le_bytes();
+        Self(bytes)
+    }
 }
 
 impl ReplyId {

@@ -129,7 +129,7 @@ impl Replay {
 
         reply.id.message = capture.message_id.as_ref().map_or_else(|| short_id(path), short_id);
         // Each capture is a request of its own, whatever id a relay gave the reply.
-        reply.id.mark = Mark::Moment(short_id((loaded.time, path.file_name())));
+        reply.id.mark = Mark::Moment(short_id((loaded.time, path.file_name())).into());
         if let Some(recorded) = recorded {
             self.recorded += 1;
             let tolerance = recorded.prompt() / 20;

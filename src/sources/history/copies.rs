@@ -25,12 +25,15 @@ struct Originals {
 /// has for several replies. Returns the indexes of each two chains that share a reply.
 pub fn count_once(chains: &mut [Chain], reused: &HashSet<u64>) -> BTreeSet<(usize, usize)> {
     let mut originals = Originals::default();
-    originals.first.reserve(chains.iter().map(|chain| chain.replies.len()).sum());
+    let repeated = repeated_message_ids(chains);
     let mut sharing = BTreeSet::new();
     for chain_index in 0..chains.len() {
         let (earlier_chains, rest) = chains.split_at_mut(chain_index);
         let chain = &mut rest[0];
         for (reply_index, reply) in chain.replies.iter_mut().enumerate() {
+            if !repeated.contains(&reply.id.message) {
+                continue;
+            }
             let here = Place { chain: chain_index, reply: reply_index };
             let first = match originals.first.entry(reply.id.message) {
                 Entry::Occupied(first) => *first.get(),
@@ -57,6 +60,14 @@ pub fn count_once(chains: &mut [Chain], reused: &HashSet<u64>) -> BTreeSet<(usiz
         }
     }
     sharing
+}
+
+/// Most ids stand only once, and a sorted list finds the others in far less memory than a map.
+fn repeated_message_ids(chains: &[Chain]) -> HashSet<u64> {
+    let mut ids = Vec::with_capacity(chains.iter().map(|chain| chain.replies.len()).sum());
+    ids.extend(chains.iter().flat_map(|chain| &chain.replies).map(|reply| reply.id.message));
+    ids.sort_unstable();
+    ids.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect()
 }
 
 impl Place {

@@ -81,7 +81,7 @@ impl History {
         reused_ids.extend(history.scan(&transcripts, with_diffs));
 
         // A conversation pays for a reply that one of its subagents also holds.
-        history.chains.sort_by_key(|chain| chain.is_subagent);
+        history.chains.sort_by_cached_key(|chain| chain.is_subagent);
         let sharing = copies::count_once(&mut history.chains, &reused_ids);
         host_counts::apply(&mut history.chains, &sharing);
         labels::apply(&mut history.chains);
@@ -110,7 +110,7 @@ impl History {
         };
         let results: Vec<_> = transcripts.par_iter().with_max_len(1).map(scan_one).collect();
 
-        let mut files = Vec::new();
+        let mut files = Vec::with_capacity(results.len());
         let mut damaged = Vec::new();
         for (path, result) in transcripts.iter().zip(results) {
             match result {
@@ -127,6 +127,7 @@ impl History {
         self.warn_of_damage(&damaged);
 
         files.sort_by_key(|scanned| scanned.descent);
+        self.chains.reserve_exact(files.iter().map(|scanned| scanned.chains.len()).sum());
         let mut reused_ids = HashSet::new();
         for scanned in files {
             self.chains.extend(scanned.chains);

@@ -17,7 +17,7 @@ use crate::cache::cause::MissCause;
 use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::host_count::HostCount;
 use crate::cache::miss::{self, Difference, Evidence, Switch, Witness};
-use crate::cache::reply_id::{Mark, ReplyId};
+use crate::cache::reply_id::{Mark, ReplyId, Tag};
 use crate::request::usage::Usage;
 use crate::sources::ids::short_id;
 use crate::support::error::Result;
@@ -56,8 +56,8 @@ pub fn file(path: &Path, with_diffs: bool) -> Result<Scanned> {
         let first_count = main.host_counts.first().map(|count| count.replies_before);
         descent.replies_of_first_run = first_count.unwrap_or(main.replies.list.len());
     }
-    let mut scanned =
-        Scanned { chains: Vec::new(), skipped_lines, reused_ids: Vec::new(), descent };
+    let chains = Vec::with_capacity(scanner.chains.len());
+    let mut scanned = Scanned { chains, skipped_lines, reused_ids: Vec::new(), descent };
     let mut explainer = Explainer::new(path, scanner.index, with_diffs);
     for mut chain in scanner.chains {
         if !chain.replies.list.is_empty() || !chain.host_counts.is_empty() {
@@ -233,13 +233,16 @@ fn reply_id(
     let request = hash(row.request_id.as_deref());
     let reference = hash(row.request_ref.as_deref());
     let message_id = hash(message.id.as_deref()).or(request).or(reference);
-    let moment = || Mark::Moment(short_id((row.timestamp.as_deref(), reply.first_pass().prompt())));
+    let moment = || short_id((row.timestamp.as_deref(), reply.first_pass().prompt()));
     ReplyId {
         message: message_id
             .or_else(|| hash(row.uuid.as_deref()))
             .unwrap_or_else(|| short_id(place)),
-        request,
-        mark: reference.map_or_else(moment, Mark::Reference),
+        request: request.map(Tag::from),
+        mark: match reference {
+            Some(reference) => Mark::Reference(reference.into()),
+            None => Mark::Moment(moment().into()),
+        },
     }
 }
 
