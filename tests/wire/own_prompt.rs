@@ -208,7 +208,7 @@ pub fn names(request: &Request, kind: PartKind) -> Vec<String> {
 }
 
 #[test]
-fn role_agents_take_the_place_of_the_built_in_ones_when_chosen() {
+fn role_agents_are_offered_when_chosen_and_the_built_in_ones_only_named() {
     for version in PINNED {
         let world = World::installed(version);
         assert!(!reads(&world.first(|launch| launch)).contains("trimtab:"));
@@ -219,19 +219,16 @@ fn role_agents_take_the_place_of_the_built_in_ones_when_chosen() {
             "---\nname: mine\ndescription: Mine.\n---\nDo it.",
         );
         let spawn = |kind| json!({"description": "d", "prompt": "Look.", "subagent_type": kind, "run_in_background": false});
-        let roles =
-            ["trimtab:search", "trimtab:review"].map(|kind| FakeReply::call("Agent", spawn(kind)));
-        let received = world.talk(
-            "go",
-            Script::main([&roles[..], &[FakeReply::delegate("Fix.")]].concat()),
-            &[],
-        );
-        let listed = names(&received[0].request, PartKind::Agent);
-        assert_eq!(
-            listed,
-            ["mine", "trimtab:edit", "trimtab:review", "trimtab:search"],
-            "{version}"
-        );
+        let roles = ["trimtab:search", "trimtab:review", "trimtab:edit"]
+            .map(|kind| FakeReply::call("Agent", spawn(kind)));
+        let received = world.talk("go", Script::main(roles), &[]);
+        let listing = reads(&received[0].request);
+        for described in
+            ["mine", "trimtab:edit", "trimtab:review", "trimtab:search", "general-purpose"]
+        {
+            assert!(listing.contains(&format!("\n- {described}: ")), "{version} {described}");
+        }
+        assert!(listing.contains("\n- Explore\n") && listing.contains("\n- Plan\n"), "{version}");
 
         let subagents = of_class(&received, Class::Subagent);
         let families: Vec<_> = subagents.iter().map(|request| family(request.model())).collect();

@@ -72,20 +72,34 @@ fn the_same_input_gives_the_same_bytes() {
 }
 
 #[test]
-fn a_step_with_no_new_text_starts_no_process() {
-    for version in PINNED {
-        let world = World::installed(version);
-        let calls = world.path("calls");
-        world.swap_binary(&format!("echo >> {}\nexec {BINARY} \"$@\"", calls.display()));
-        let count =
-            || FakeReply::call("Bash", json!({"command": format!("wc -l < {}", calls.display())}));
-        // The second request still brings the host's late list of deferred tools.
-        let script = Script::main([echo("one"), count(), echo("two"), echo("three"), count()]);
-        let received = world.talk("go", script, &["--allowedTools", "Bash", "--add-dir", "/"]);
-        let messages = received.last().unwrap().request.messages().iter();
-        let results =
-            messages.filter_map(|m| m["content"][0]["content"].as_str()?.trim().parse().ok());
-        let counts: Vec<usize> = results.collect();
-        assert_eq!(counts, [world.read("calls").lines().count(); 2], "{version}");
-    }
+fn one_process_serves_a_whole_turn_and_ends_with_it() {
+    let world = World::installed(NEWEST);
+    let ids = world.path("ids");
+    world.swap_binary(&format!("echo $$ >> {}\nexec {BINARY} \"$@\"", ids.display()));
+    let api = FakeApi::playing(Script::main([echo("one"), echo("two")])).unwrap();
+    let mut running = world.launch(Mode::Interactive, "go").start_offline(&api.url()).unwrap();
+    await_main(&mut running, &api, 3);
+    assert_eq!(world.read("ids").lines().count(), 1);
+    running.wait_for(PATIENCE, |_| (!is_running(&ids)).then_some(())).unwrap();
+}
+
+#[test]
+fn on_an_old_host_a_step_that_nothing_waits_for_starts_no_process() {
+    let world = World::installed(OLDEST);
+    let calls = world.path("calls");
+    world.swap_binary(&format!("echo >> {}\nexec {BINARY} \"$@\"", calls.display()));
+    let mut counts = Vec::new();
+    let (report, reported) = std::sync::mpsc::channel();
+    let api = FakeApi::answering(move |_| {
+        counts.push(fs_err::read_to_string(&calls).unwrap().lines().count());
+        if counts.len() < 5 {
+            return FakeReply::call("TaskStop", json!({"task_id": "none"}));
+        }
+        report.send(counts.clone()).unwrap();
+        FakeReply::text("Done.")
+    });
+    play(world.launch(Mode::Print, "go"), &api.unwrap());
+    // The second request still brings the host's late list of deferred tools.
+    let counts = reported.recv().unwrap();
+    assert_eq!(counts[1], counts[4], "{counts:?}");
 }

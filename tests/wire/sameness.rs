@@ -19,16 +19,14 @@ fn run(world: &World, state: &str, requests: &mut Vec<Request>) {
     requests.extend(of_class(&play(launch, &api), Class::Main));
 }
 
-/// Puts `fault` in the place of one call to the binary. Returns whether a run got that far.
+/// Puts `fault` in the place of the binary, from one call on. Returns whether a run got that far.
 fn prefix_holds_after(version: &str, call: usize, fault: &str) -> bool {
     let world = World::installed(version);
-    let calls = world.write("calls", "");
-    world.swap_binary(&format!(
-        "echo >> {calls}\nreal() {{ {BINARY} \"$@\"; }}\n[ $(wc -l < {calls}) = {call} ] || {{ real \"$@\"; exit; }}\n{fault}"
-    ));
+    world.fail_from_call(call, fault);
     let mut requests = Vec::new();
     run(&world, "on", &mut requests);
     let has_failed = world.read("debug.log").contains("standing down");
+    world.script("stand-in", &format!("exec {BINARY} \"$@\""));
     run(&world, "on", &mut requests);
     assert_each_extends_the_last(&requests);
     has_failed
@@ -46,7 +44,7 @@ fn after_a_stall() {
 fn after_a_crash_at_any_call() {
     for version in [FIRST_RECORDING, NEWEST] {
         let mut call = 1;
-        while prefix_holds_after(version, call, "real \"$@\" > /dev/null; exit 1") {
+        while prefix_holds_after(version, call, "real > /dev/null; exit 1") {
             call += 1;
         }
         assert!(call > 3, "{version}");
@@ -79,7 +77,7 @@ fn after_an_upgrade_whose_rules_differ() {
     for version in ALL_HOSTS {
         let world = World::installed(version);
         // This stands in for the earlier release: each answer has another wording.
-        world.swap_binary(&format!("{BINARY} \"$@\" | sed 's/ the / thy /g'"));
+        world.swap_binary(&format!("{BINARY} \"$@\" | sed -u 's/ the / thy /g'"));
         let mut requests = Vec::new();
         run(&world, "on", &mut requests);
         assert!(reads(&requests[0]).contains(" thy "));
@@ -111,7 +109,11 @@ fn with_the_first_plugin_still_installed_and_after_setup_replaces_it() {
         world.setup(&[]);
         run(&world, "on", &mut requests);
         assert_each_extends_the_last(&requests);
-        assert!(requests[0].bytes().total < 25_000, "{version}");
+        assert!(requests[0].bytes().total < 28_000, "{version}");
+        assert!(
+            reads(&requests[0]).contains("Co-Authored-By:"),
+            "that plugin delivers nothing later"
+        );
     }
 }
 

@@ -92,6 +92,18 @@ impl World {
         self.write(file, self.read(file).replace(BINARY, &self.script("stand-in", body)));
     }
 
+    /// From this call on, counted from 1, `fault` runs in the binary's place. It can run that as `real`.
+    pub fn fail_from_call(&self, call: usize, fault: &str) {
+        let calls = self.write("calls", "");
+        self.swap_binary(&format!(
+            r#"real() {{ printf %s "$line" | {BINARY} hook; }}
+            while IFS= read -r line || [ -n "$line" ]; do
+              echo >> {calls}
+              if [ $(wc -l < {calls}) -lt {call} ]; then real; else {fault}; fi
+            done"#
+        ));
+    }
+
     /// Writes a plugin with this hooks module, and returns its folder.
     pub fn plugin(&self, name: &str, module: &str) -> PathBuf {
         self.write(

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use similar::{Algorithm, DiffOp};
 use trimtab::policy::rules::Target;
 use trimtab::policy::sentence;
+use trimtab::request::parts::{self, PartKind};
 use trimtab::request::{BILLING_PREFIX, Request, SUMMARY_OPENING, blocks, text_of};
 
 use crate::support::{DEFERRED_BY_LEAN, reads};
@@ -21,6 +22,7 @@ static IDS: LazyLock<Regex> = LazyLock::new(|| {
         r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         r"\ba[0-9a-f]{16}\b",
         r"(ID: |<task-id>|/tasks/|[Tt]ask |shell )b[0-9a-z]{8}\b",
+        r"\b[0-9a-f]{7} Start\b",
         r"/plans/[a-z0-9-]+\.md",
         // After a compaction, files that were read together are listed in no fixed order.
         r"project/[0-9]\.txt",
@@ -63,8 +65,18 @@ static ACCOUNTS: LazyLock<Accounts> = LazyLock::new(|| {
     Accounts { replaced, added, added_with_slots }
 });
 
-/// The one fact that a rule drops whole: the lines of the list of recent commits.
-static COMMIT: LazyLock<Regex> = LazyLock::new(|| Regex::new("^[0-9a-f]{7} Start$").unwrap());
+/// The computed lines that are postponed with their headings: recent commits and attribution.
+static LISTED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^[0-9a-f]{7} Start$|^Co-Authored-By: |Generated with \[").unwrap()
+});
+/// Its group is the text that was postponed.
+const DELIVERY: &str = "<postponed from=\"[^\"]+\">\n[^\n]+\n((?s).*?)\n</postponed>";
+static DELIVERED: LazyLock<Regex> = LazyLock::new(|| Regex::new(DELIVERY).unwrap());
+static FRAMED_DELIVERY: LazyLock<Regex> = LazyLock::new(|| {
+    let framed = format!("[^\n]* context: (?:{DELIVERY}\n?)+");
+    Regex::new(&format!("<system-reminder>\n{framed}</system-reminder>|{framed}|\n{DELIVERY}"))
+        .unwrap()
+});
 static OUR_TAGS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("</?(scope|persistence|verification|model_notes|subagent_notes)>").unwrap()
 });
@@ -106,6 +118,20 @@ pub fn unexplained(stock: &Request, ours: &Request) -> Vec<String> {
         }
     }
 
+    // `postponed.rs` tests when a text arrives. Here it has to be Claude Code's own words.
+    let stock_pieces: HashSet<String> = before.iter().map(|piece| without_ids(piece)).collect();
+    let is_stock = |piece: &str| stock_pieces.contains(&without_ids(piece));
+    for delivery in DELIVERED.captures_iter(&reads(ours)) {
+        let invented = pieces_of_text(&delivery[1]).into_iter().filter(|piece| !is_stock(piece));
+        found.extend(invented.map(|piece| format!("delivered: {piece}")));
+    }
+
+    // A read-only subagent gets the skills by name.
+    let is_read_only = stock.tool("Edit").is_none();
+    let skills = parts::by_source(stock).into_iter().filter(|part| part.kind == PartKind::Skill);
+    let skill_descriptions: HashSet<String> =
+        skills.flat_map(|skill| pieces_of_text(&skill.text).into_iter().skip(1)).collect();
+
     let plain =
         |pieces: &[String]| pieces.iter().map(|piece| without_ids(piece)).collect::<Vec<_>>();
     for change in similar::capture_diff_slices(Algorithm::Patience, &plain(&before), &plain(&after))
@@ -113,11 +139,17 @@ pub fn unexplained(stock: &Request, ours: &Request) -> Vec<String> {
         if matches!(change, DiffOp::Equal { .. }) {
             continue;
         }
-        for piece in before[change.old_range()].iter().filter(|piece| !may_go(piece)) {
-            found.push(format!("lost: {piece}"));
+        for piece in &before[change.old_range()] {
+            let is_skill_text = is_read_only && skill_descriptions.contains(piece);
+            if !may_go(piece) && !is_skill_text {
+                found.push(format!("lost: {piece}"));
+            }
         }
-        for piece in after[change.new_range()].iter().filter(|piece| !may_come(piece, &deferred)) {
-            found.push(format!("added: {piece}"));
+        for piece in &after[change.new_range()] {
+            let has_moved = may_go(piece) && is_stock(piece);
+            if !may_come(piece, &deferred) && !has_moved {
+                found.push(format!("added: {piece}"));
+            }
         }
     }
     found
@@ -141,14 +173,13 @@ fn may_go(piece: &str) -> bool {
     };
     ACCOUNTS.replaced.contains(&sentence::fingerprint(piece))
         || sentence::split(piece).iter().all(is_replaced)
-        || COMMIT.is_match(piece)
+        || LISTED.is_match(piece)
 }
 
 fn may_come(piece: &str, deferred: &[&str]) -> bool {
     // Claude Code puts this heading over any instructions for a summary.
     let is_heading = piece == "Additional Instructions:";
     is_heading
-        || COMMIT.is_match(piece)
         || deferred.contains(&named_tool(piece))
         || ACCOUNTS.added.contains(piece)
         || ACCOUNTS.added_with_slots.iter().any(|pattern| pattern.is_match(piece))
@@ -176,9 +207,14 @@ fn pieces(request: &Request, deferred: &[&str]) -> Vec<String> {
         }
     }
     for message in request.messages() {
-        pieces.push(format!("[{}]", message["role"]));
+        let mut content = Vec::new();
         for block in blocks(message.get("content")) {
-            add_block(block, &mut pieces);
+            add_block(block, &mut content);
+        }
+        // A delivery can be a message of its own.
+        if !content.is_empty() {
+            pieces.push(format!("[{}]", message["role"]));
+            pieces.extend(content);
         }
     }
     pieces
@@ -189,8 +225,14 @@ fn add_block(block: &Value, pieces: &mut Vec<String>) {
         if REREAD.is_match(text) {
             return;
         }
+        let mut rest = text.to_owned();
+        if rest.contains("<postponed ") {
+            rest = FRAMED_DELIVERY.replace_all(&rest, "").into_owned();
+        }
         // `compaction.rs` tests what a handoff holds.
-        let rest = if text.contains("<handoff>") { HANDOFF.replace(text, "") } else { text.into() };
+        if rest.contains("<handoff>") {
+            rest = HANDOFF.replace(&rest, "").into_owned();
+        }
         return pieces.extend(pieces_of_text(&rest));
     }
     let mut rest = block.as_object().cloned().unwrap_or_default();

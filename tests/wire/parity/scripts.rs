@@ -232,3 +232,14 @@ fn a_terminal_session_with_a_typed_compaction() {
         assert!(run.received.last().unwrap().request.bytes().total < 30_000);
     }
 }
+
+#[test]
+fn an_edit_and_a_commit_with_the_texts_that_wait_for_them() {
+    for run in assert_parity(|stage| {
+        let write =
+            FakeReply::call("Write", json!({"file_path": stage.file("new.txt"), "content": "x"}));
+        stage.say("Fly.", [write, bash("git add . && git commit -q --dry-run > /dev/null")]);
+    }) {
+        assert!(run.last_context().contains("<postponed from=\"attachment:session_context\">"));
+    }
+}
