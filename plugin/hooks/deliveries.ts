@@ -57,6 +57,13 @@ export class Deliveries {
     this.owed.set(`${owed.agentId} ${owed.text}`, owed);
   }
 
+  /** A text of the conversation, less what was delivered in it. */
+  without(text: string): string {
+    let rest = text;
+    for (const owed of this.owed.values()) rest = rest.replaceAll(owed.text, "");
+    return rest;
+  }
+
   /** Without the binary no moment is known, so all of this is due at once. */
   owedTo(agentId: string | undefined): string[] {
     const owed = [...this.owed.values()].filter((one) => one.isForAll || one.agentId === (agentId ?? null));

@@ -152,7 +152,8 @@ async function sentMessages($: EngineInterface, agentId?: string): Promise<reado
 async function wasSent($: EngineInterface, text: string, agentId?: string): Promise<boolean> {
   if (!current.conversation.isResumed) return false;
   const sent = (await sentMessages($, agentId)) ?? [];
-  return sent.some(({ content }) => textsIn(content).some((found) => found.includes(text)));
+  const found = sent.flatMap(({ content }) => textsIn(content));
+  return found.some((other) => current.conversation.deliveries.without(other).includes(text));
 }
 
 /** Those of the due texts that the model had not read when it made this call. A prompt has no call. */
@@ -290,7 +291,8 @@ function hookTexts(on: On): void {
     const { conversation } = current;
     const stock = await next(e);
     if (!conversation.watches("skill") || (await foreignSkills($)).includes(e.skill)) return stock;
-    return (await conversation.askAnew(hostOf($, next.signal), "skill", { text: stock.text })) ?? stock;
+    const question = { text: stock.text, pool: await builtInTools($) };
+    return (await conversation.askAnew(hostOf($, next.signal), "skill", question)) ?? stock;
   });
 
   on("session.append", { message: { type: "attachment" } }, async ($, e, next) => {

@@ -9,6 +9,7 @@ const ANSWERS = {
   agent: ({ name, source }) => ({ isOffered: name !== "Plan" || source !== "built-in" }),
   spawn: ({ requested }) => ({ substitute: requested ? null : "trimtab:edit" }),
   compact: ({ instructions }) => ({ instructions: `ours, then ${instructions}` }),
+  compacted: () => null,
   pool: () => ({ hidden: ["Kite"] }),
   task: ({ model }) => ({ notes: `<notes for ${model}>` }),
   fork: ({ instructions }) => ({ prompt: `write ${instructions}` }),

@@ -15,12 +15,14 @@ impl Engine<'_> {
             || attachment.is_stored_unseen;
         let text = match self.sent_before(attachment, &stock) {
             Some(text) => text,
+            None if !is_on_request && self.is_repeat(attachment) => String::new(),
             None => {
                 let agent = attachment.agent_id.as_deref();
                 let AttachmentEvent { name, text, .. } = attachment;
                 self.note_moments(agent, |moment| moment.comes_with_attachment(name, text));
                 let text = self.for_agent(agent, |engine| engine.trim_attachment(attachment));
                 self.remember(attachment, stock, &text);
+                self.note_sent(attachment, &text);
                 text
             }
         };

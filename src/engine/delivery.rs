@@ -51,6 +51,9 @@ impl Engine<'_> {
     /// A compaction takes away what has arrived, so everything waits again.
     pub(super) fn start_over(&mut self, agent: Option<&str>) {
         self.record.waiting.agent_mut(agent).moments_past.clear();
+        if agent.is_none() {
+            self.record.rewritten.clear();
+        }
     }
 
     pub(super) fn before_prompt(&mut self, event: &IntentEvent) -> IntentAnswer {

@@ -8,6 +8,7 @@ mod first_release;
 mod handoff;
 pub mod protocol;
 pub mod record;
+mod repeats;
 mod sections;
 mod tools;
 mod turned_off;
@@ -95,7 +96,7 @@ impl Engine<'_> {
             Event::Spawn(spawn) => Answer::Spawn(self.choose_agent(&spawn)),
             Event::Task(task) => Answer::Task(self.begin_task(task)),
             Event::Skill(skill) => {
-                Answer::Skill(SkillAnswer { text: self.advise_loading(skill.text, &[]) })
+                Answer::Skill(SkillAnswer { text: self.advise_loading(skill.text, &skill.pool) })
             }
             Event::Prompt(prompt) => {
                 self.note_prompt(&prompt);

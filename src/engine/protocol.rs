@@ -193,6 +193,7 @@ pub struct TaskAnswer {
 #[derive(Deserialize, TS)]
 pub struct SkillEvent {
     pub text: String,
+    pub pool: Vec<String>,
 }
 
 #[derive(Serialize, TS)]

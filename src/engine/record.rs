@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::handoff::Carried;
+use super::repeats::Rewritten;
 use super::waiting::Waiting;
 use crate::policy::config::{Compaction, Config};
 use crate::policy::deferral::Deferral;
@@ -25,6 +26,9 @@ pub struct Record {
     /// What went out for rows that were stored unseen, by the stock text's fingerprint.
     #[serde(default)]
     pub(super) unseen_rows: BTreeMap<String, String>,
+    /// By the attachment's name.
+    #[serde(default)]
+    pub(super) rewritten: BTreeMap<String, Rewritten>,
     #[serde(default)]
     pub waiting: Waiting,
     /// Set for a conversation that began under the first release's plugin. Its keys stand beside
@@ -53,6 +57,7 @@ impl Record {
             is_deferral_confirmed: false,
             carried: Carried::default(),
             unseen_rows: BTreeMap::new(),
+            rewritten: BTreeMap::new(),
             waiting: Waiting::default(),
             trim_on_request: None,
         }

@@ -3,6 +3,7 @@
 use super::Engine;
 use super::protocol::{PoolAnswer, PoolEvent, ToolAnswer, ToolEvent};
 use crate::policy::deferral::{self, Deferral, Hints, NamedIn};
+use crate::policy::moments;
 use crate::policy::own_rules::Action;
 use crate::policy::rules::{Target, TargetKind};
 
@@ -18,9 +19,17 @@ impl Engine<'_> {
         for postponed in self.record.waiting.own(None).filter(|it| it.is_from(TargetKind::Tool)) {
             self.texts.reader.moments_past.remove(&postponed.moment);
         }
+        let deferral = self.settle_deferral(&tool.pool, &[], NamedIn::ToolSearch);
+        // No attachment reaches us, as under an organisation's guard, so no text may wait for one.
+        if deferral.named_in == NamedIn::ToolSearch {
+            for (name, moment) in moments::all() {
+                if moment.watched_attachments().next().is_some() {
+                    self.texts.reader.moments_past.insert(name.clone());
+                }
+            }
+        }
         let target = Target::new(TargetKind::Tool, &tool.name);
         let mut description = self.texts.trim(target, &tool.description);
-        let deferral = self.settle_deferral(&tool.pool, &[], NamedIn::ToolSearch);
         if !self.may_defer() {
             return ToolAnswer { description, is_deferred: tool.is_deferred };
         }
@@ -66,6 +75,10 @@ impl Engine<'_> {
     ) -> Option<String> {
         let list = self.texts.trim(Target::new(TargetKind::Attachment, deferral::LIST), list);
         let list = deferral::without(&list, |tool| self.texts.own.hides_tool(tool))?;
+        // Claude Code loads what it has never announced, and says so here. That cannot be left out.
+        if !self.may_defer() && !is_subagent {
+            return Some(list);
+        }
         let listed = deferral::names(&list);
         if is_subagent {
             return self.settle_deferral(pool, &listed, NamedIn::ToolSearch).subagent_list(&list);

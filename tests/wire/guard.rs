@@ -3,13 +3,15 @@
 
 use std::io::Write;
 
+use serde_json::json;
 use trimtab::analysis::trial::Variant;
 use trimtab::host::Host;
+use trimtab::host::api::fake::{FakeReply, Script};
 use trimtab::request::origin::{Class, Mode};
 
 use crate::deferral::assert_all_reachable;
 use crate::doctor::{assert_causes, landed};
-use crate::support::{NEWEST, Ran, World, share};
+use crate::support::*;
 
 #[test]
 fn tools_still_shrink_and_doctor_says_what_is_skipped() {
@@ -62,4 +64,13 @@ fn tools_still_shrink_and_doctor_says_what_is_skipped() {
         .map(|v| trial.observe(v, Class::Main).unwrap().received.request);
     assert_all_reachable(&stock, &trimmed);
     assert!(share(&trimmed, &stock) < 62.0, "{}", share(&trimmed, &stock));
+
+    assert!(reads(&trimmed).contains("Directory-scoped skills"), "no listing could bring this");
+    let skill = FakeReply::call("Skill", json!({"skill": "init"}));
+    let received =
+        world.talk("go", Script::main([skill, echo("one")]), &["--allowedTools", "Skill"]);
+    let requests = of_class(&received, Class::Main);
+    let deliveries = requests.iter().map(|it| reads(it).matches("from=\"tool:Skill\"").count());
+    assert_eq!(deliveries.collect::<Vec<_>>(), [0, 1, 1]);
+    assert_each_extends_the_last(&requests);
 }

@@ -3,8 +3,8 @@
 use serde_json::json;
 use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
-use trimtab::request::Request;
 use trimtab::request::origin::{Class, Mode};
+use trimtab::request::{BILLING_PREFIX, Request};
 
 use crate::deferral::times_named;
 use crate::support::*;
@@ -30,6 +30,22 @@ fn tool_calls_a_subagent_a_resume_and_a_fork_keep_the_prefix() {
         assert!(
             main.iter().all(|request| is_trimmed(request) && times_named(request, "Workflow") == 1)
         );
+    }
+}
+
+#[test]
+fn a_resume_repeats_nothing_and_shows_no_mark() {
+    for version in ALL_HOSTS {
+        let world = World::installed(version);
+        let mut received = world.talk("start", Script::default(), &[]);
+        for prompt in ["again", "once more"] {
+            received.extend(world.talk(prompt, Script::default(), &["--continue"]));
+        }
+        let main = of_class(&received, Class::Main);
+        assert_each_extends_the_last(&main);
+        let times = ["Current branch:", "Attribution", "<!-- trimtab"]
+            .map(|words| reads(&main[2]).matches(words).count());
+        assert_eq!(times, [1, 1, 0], "{version}");
     }
 }
 
@@ -62,6 +78,33 @@ fn clearing_a_stock_conversation_begins_a_trimmed_one() {
         enter(&mut running, "afresh");
         let cleared = await_main(&mut running, &api, 2);
         assert!(is_trimmed(&cleared) && times_named(&cleared, "Workflow") == 1, "{version}");
+    }
+}
+
+#[test]
+fn two_projects_share_the_tools_and_the_system_prompt() {
+    let cached = |request: &Request| {
+        let blocks =
+            request.system().iter().filter(|block| !block.to_string().contains(BILLING_PREFIX));
+        json!([request.tools(), blocks.collect::<Vec<_>>()]).to_string()
+    };
+    for version in [OLDEST, NEWEST] {
+        for model in ["opus", "claude-sonnet-4-6"] {
+            let [here, there] = [World::installed(version), World::installed(version)];
+            let script = Script::main([overflow(echo("one")), echo("two")]);
+            let mut main = of_class(&here.talk("go", script, &["--model", model]), Class::Main);
+            let other = there.talk("Remember this.", Script::default(), &["--model", model]);
+            for request in &main {
+                assert_eq!(cached(request), cached(&other[0].request), "{version} {model}");
+            }
+            let folder = here.path("home/.claude/projects").display().to_string();
+            for request in [main.remove(0), main.pop().unwrap()] {
+                let is_memory =
+                    |code: &&str| code.starts_with(&folder) && code.ends_with("/memory/");
+                let text = reads(&request);
+                assert_eq!(text.split('`').filter(is_memory).count(), 1, "{version} {model}");
+            }
+        }
     }
 }
 
