@@ -256,7 +256,7 @@ export type SkillAnswer = { text: string, };
 /**
  * A skill that comes with Claude Code is about to be read.
  */
-export type SkillEvent = { text: string, };
+export type SkillEvent = { text: string, pool: Array<string>, };
 
 export type SlashCommand = { name: string, args: string, };
 
