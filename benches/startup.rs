@@ -4,6 +4,7 @@ mod support;
 
 use std::time::{Duration, SystemTime};
 
+use serde_json::{Value, json};
 use support::{BINARY, median};
 use trimtab::host::api::fake::{FakeApi, Script};
 use trimtab::host::{Home, Host, Launch, NEWEST, Sandbox};
@@ -13,32 +14,74 @@ use trimtab::support::error::Result;
 use trimtab::support::terminal::print;
 
 const ROUNDS: usize = 61;
+const MCP_TOOLS: usize = 500;
+const EMPTY: (&str, &str) = ("hooks/register.ts", "export function register() {}");
+
+/// An MCP server whose list of tools is the file `$0`.
+const SERVER: &str = r#"while read -r line; do
+    id=$(echo "$line" | sed -nE 's/.*"id":([0-9]+).*/\1/p')
+    case $line in
+        *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"store","version":"1"}}' ;;
+        *'"tools/list"'*) result=$(cat "$0") ;;
+        *) result='{}' ;;
+    esac
+    [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
+done"#;
 
 fn main() -> Result<()> {
     let host = Host::resolve(NEWEST)?;
-    let empty = home(Some(("hooks/register.ts", "export function register() {}")))?;
-    let trimtab = home(None)?;
-    let hanging = home(Some((COMMAND_FILE, r#"export const command = ["sleep", "600"];"#)))?;
-
+    let plain = [home(Some(EMPTY))?, home(None)?];
     for mode in [Mode::Print, Mode::Interactive] {
-        // Taking turns spreads any drift of the machine over both.
-        let mut times = [Vec::new(), Vec::new()];
-        for _ in 0..ROUNDS {
-            times[0].push(time(&host, &empty, mode)?);
-            times[1].push(time(&host, &trimtab, mode)?);
-        }
-        let [base, ours] = times.map(median);
-        let ratio = ours.div_duration_f64(base);
-        print(&format!("{mode}: empty module {base:.0?}, trimtab {ours:.0?}, ratio {ratio:.2}"))?;
+        print(&format!("{mode}: {}", compare(&host, &plain, mode)?))?;
     }
+
+    // Only print mode waits for the server, so only there are its tools in the first request.
+    let with_server = [home(Some(EMPTY))?, home(None)?];
+    for place in &with_server {
+        add_server(place)?;
+    }
+    print(&format!(
+        "print, {MCP_TOOLS} MCP tools: {}",
+        compare(&host, &with_server, Mode::Print)?
+    ))?;
+
+    let hanging =
+        home(Some((COMMAND_FILE, r#"export const command = ["sh", "-c", "exec sleep 600"];"#)))?;
     print(&format!("hanging binary: {:.1?}", time(&host, &hanging, Mode::Print)?))
+}
+
+fn compare(host: &Host, [empty, trimtab]: &[Home; 2], mode: Mode) -> Result<String> {
+    // Taking turns spreads any drift of the machine over both.
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        times[0].push(time(host, empty, mode)?);
+        times[1].push(time(host, trimtab, mode)?);
+    }
+    let [base, ours] = times.map(median);
+    let ratio = ours.div_duration_f64(base);
+    Ok(format!("empty module {base:.0?}, trimtab {ours:.0?}, ratio {ratio:.2}"))
+}
+
+fn add_server(place: &Home) -> Result<()> {
+    let Home::Clean(sandbox) = place else { unreachable!("every home here is a sandbox") };
+    let tool = |number| {
+        let schema = json!({"type": "object", "properties": {"query": {"type": "string"}}});
+        json!({"name": format!("t{number}"), "description": "Looks it up. ".repeat(20), "inputSchema": schema})
+    };
+    let tools = sandbox.root().join("tools.json");
+    fs_err::write(&tools, json!({"tools": Vec::from_iter((0..MCP_TOOLS).map(tool))}).to_string())?;
+
+    let state_file = sandbox.root().join("home/.claude.json");
+    let mut state: Value = serde_json::from_slice(&fs_err::read(&state_file)?)?;
+    state["mcpServers"]["store"] = json!({"command": "sh", "args": ["-c", SERVER, tools]});
+    Ok(fs_err::write(state_file, state.to_string())?)
 }
 
 /// A home with the plugin installed, one of its files perhaps replaced.
 fn home(replaced: Option<(&str, &str)>) -> Result<Home> {
     let sandbox = Sandbox::new()?;
     let config = sandbox.config();
-    HookCommand { binary: BINARY.as_ref(), config: &config, trace: None }
+    HookCommand { binary: BINARY.as_ref(), config: &config, trace: None, takes_late_hooks: true }
         .write_plugin(&config.plugin())?;
     if let Some((file, text)) = replaced {
         fs_err::write(config.plugin().join(file), text)?;

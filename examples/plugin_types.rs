@@ -13,8 +13,13 @@ use trimtab::support::error::Result;
 fn main() -> Result<()> {
     let sandbox = Sandbox::new()?;
     let plugin = sandbox.root().join("plugin");
-    HookCommand { binary: "trimtab".as_ref(), config: &sandbox.config(), trace: None }
-        .write_plugin(&plugin)?;
+    HookCommand {
+        binary: "trimtab".as_ref(),
+        config: &sandbox.config(),
+        trace: None,
+        takes_late_hooks: false,
+    }
+    .write_plugin(&plugin)?;
 
     let (host, place) = (Host::resolve(NEWEST)?, Home::Clean(sandbox));
     let api = FakeApi::playing(Script::default())?;

@@ -1,6 +1,13 @@
 // Forwards the host's events to `trimtab hook`. Every decision and every prompt text is on that side.
 // The host checks each `$` call where it is written, so all of them stand in this file.
-import type { ApiMessage, EngineInterface, On, SessionMessage } from "claude-code";
+import type {
+  ApiMessage,
+  EngineInterface,
+  On,
+  SessionMessage,
+  ToolDescribeInput,
+  ToolDescribeResult,
+} from "claude-code";
 import { Attachments, type Decide, isLeftOut } from "./attachments";
 import { Conversation, type Host, type Process } from "./bridge";
 import { Channel, type Processes, TIMEOUT_MS } from "./channel";
@@ -8,6 +15,7 @@ import { command } from "./command";
 import { type ModelCall, sentBefore, textFields } from "./deliveries";
 import type { Answer, Question } from "./exchange";
 import { readHistory, textsIn } from "./history";
+import { takesLateHooks } from "./host";
 
 /** Where `trimtab setup` and a marketplace put the plugin, under the config folder. */
 const INSTALLED = /^((?:[\\/]|[A-Za-z]:).*)[\\/](?:skills[\\/]trimtab|plugins[\\/]cache(?:[\\/][^\\/]+){3})$/;
@@ -143,6 +151,21 @@ function toolsFor($: EngineInterface, attachment: string): Promise<string[]> {
   return attachment === "deferred_tools_delta" ? toolPool($) : builtInTools($);
 }
 
+async function describe(
+  $: EngineInterface,
+  signal: AbortSignal,
+  e: ToolDescribeInput,
+  stock: ToolDescribeResult,
+): Promise<ToolDescribeResult> {
+  const isDeferred = (stock.isDeferred ?? e.isDeferred) === true;
+  const tool = { name: e.tool, description: stock.description, isDeferred };
+  const answer = await current.conversation.ask(hostOf($, signal), "tool", tool, async () => {
+    return { ...tool, pool: await builtInTools($) };
+  });
+  if (!answer) return stock;
+  return { ...stock, description: answer.description, ...(answer.isDeferred && { isDeferred: true }) };
+}
+
 async function sentMessages($: EngineInterface, agentId?: string): Promise<readonly ApiMessage[] | undefined> {
   const sent = agentId ? await $.session.messages({ as: "api", agentId }) : await $.session.messages({ as: "api" });
   return Array.isArray(sent) ? sent : undefined;
@@ -218,10 +241,13 @@ function hookSession(on: On): void {
     process.isInteractive = e.isInteractive;
     process.startFolder = e.cwd;
     const opened = await current.conversation.openIfConfigured(hostOf($, next.signal));
+    const needsOtherTools = takesLateHooks && opened !== undefined && current.conversation.watches("other-tools");
     try {
+      if (needsOtherTools) hookOtherTools(on);
       if (opened && current.conversation.watches("pool")) hookToolList(on);
     } catch {
       // An old host takes no late hook. There a hidden tool is deferred and never named.
+      if (needsOtherTools) await tell($, "run `trimtab setup` again, or your rules for MCP tools may not apply.");
     }
     return next(e);
   });
@@ -253,6 +279,14 @@ function hookToolList(on: On): void {
   });
 }
 
+/** With 500 MCP tools this hook delays the start by a third, so where possible only a rule for one adds it. */
+function hookOtherTools(on: On): void {
+  on("tool.describe", { provider: { plugin: /^(?!engine$)/ } }, async ($, e, next) => {
+    if (!current.conversation.watches(`tool:${e.tool}`)) return next(e);
+    return describe($, next.signal, e, await next(e));
+  });
+}
+
 function hookTexts(on: On): void {
   on("prompt.compose", async ($, e, next) => {
     const { conversation } = current;
@@ -264,17 +298,11 @@ function hookTexts(on: On): void {
     return (await conversation.ask(host, "compose", question, () => question)) ?? stock;
   });
 
-  on("tool.describe", async ($, e, next) => {
+  on("tool.describe", { provider: { plugin: "engine" } }, async ($, e, next) => {
     if (!current.conversation.watches(`tool:${e.tool}`)) return next(e);
-    const stock = await next(e);
-    const isDeferred = (stock.isDeferred ?? e.isDeferred) === true;
-    const tool = { name: e.tool, description: stock.description, isDeferred };
-    const answer = await current.conversation.ask(hostOf($, next.signal), "tool", tool, async () => {
-      return { ...tool, pool: await builtInTools($) };
-    });
-    if (!answer) return stock;
-    return { ...stock, description: answer.description, ...(answer.isDeferred && { isDeferred: true }) };
+    return describe($, next.signal, e, await next(e));
   });
+  if (!takesLateHooks) hookOtherTools(on);
 
   on("prompt.attachment", async ($, e, next) => {
     // This needs no binary, so it holds when trimtab is off or has failed.

@@ -136,7 +136,12 @@ impl Trial<'_> {
         let plugin = scratch.join("trimtab");
         fs_err::write(folder.config(), toml::to_string(config)?)?;
         fs_err::write(&trace, "")?;
-        let command = HookCommand { binary: &self.binary, config: &folder, trace: Some(&trace) };
+        let command = HookCommand {
+            binary: &self.binary,
+            config: &folder,
+            trace: Some(&trace),
+            takes_late_hooks: false,
+        };
         command.write_plugin(&plugin)?;
         Ok(plugin)
     }

@@ -15,6 +15,9 @@ impl Engine<'_> {
         let mut patterns = self.watched_patterns();
         patterns.extend(["prompt", "skill"].map(String::from));
         patterns.extend(self.watched_for_moments());
+        if self.texts.own.tools.keys().any(|tool| may_be_foreign(tool)) {
+            patterns.push("other-tools".into());
+        }
         if self.record.config.has_role_agents() || !self.texts.own.agents.is_empty() {
             patterns.push("agent".into());
         }
@@ -50,6 +53,13 @@ impl Engine<'_> {
         }
         patterns
     }
+}
+
+/// The tools of servers and plugins all have names that start so.
+fn may_be_foreign(tool_glob: &str) -> bool {
+    const PREFIX: &str = "mcp__";
+    let start = tool_glob.split('*').next().unwrap_or_default().to_lowercase();
+    start.starts_with(PREFIX) || PREFIX.starts_with(&start)
 }
 
 impl OpenAnswer {

@@ -16,13 +16,17 @@ mod users_run;
 mod versions;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use self::home::Home;
 pub use self::interrupt::{interrupted, watch_for_interrupt};
 pub use self::launch::Launch;
 pub use self::process::Running;
 pub use self::sandbox::Sandbox;
-pub use self::versions::{FIRST_RECORDING, NEWEST, OLDEST, PINNED, UNREVIEWED, version_numbers};
+pub use self::versions::{
+    FIRST_RECORDING, FIRST_WITH_LATE_HOOKS, NEWEST, OLDEST, PINNED, UNREVIEWED, version_numbers,
+};
+use crate::request::origin::Mode;
 use crate::support::error::{Failure, Result};
 
 /// A Claude Code executable.
@@ -47,6 +51,17 @@ impl Host {
             )
         })?;
         Ok(Self(std::path::absolute(path)?))
+    }
+
+    /// `None` if it does not tell its version.
+    pub fn is_older_than(&self, version: &str) -> Option<bool> {
+        let home = Home::Clean(Sandbox::new().ok()?);
+        let launch = Launch::new(self, &home, Mode::Print).args(["--version"]);
+        // It sends nothing. If a wrapper did, no server has this port.
+        let mut running = launch.start_offline("http://127.0.0.1:0").ok()?;
+        running.wait_for_exit(Duration::from_secs(10)).ok()?;
+        let own = running.output().split_whitespace().find_map(version_numbers)?;
+        Some(own < version_numbers(version)?)
     }
 
     pub fn path(&self) -> &Path {

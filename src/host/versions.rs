@@ -12,6 +12,9 @@ pub const UNREVIEWED: &str = "2.1.330";
 /// The newest pinned host. `.ci/install-routes` reads this line.
 pub const NEWEST: &str = "2.1.358";
 
+/// The first one that is known to take a hook after the plugin has loaded.
+pub const FIRST_WITH_LATE_HOOKS: &str = "2.1.358";
+
 /// The hosts that the rules are written for, oldest first.
 pub const PINNED: [&str; 3] = [OLDEST, FIRST_RECORDING, NEWEST];
 

@@ -34,6 +34,7 @@ pub fn fingerprint(text: &str) -> String {
 impl PluginFolder {
     pub fn new(path: PathBuf, journal: &Journal) -> Self {
         let mut fingerprints = journal.plugin_fingerprints.clone();
+        fingerprints.insert(fingerprint(plugin::WITH_LATE_HOOKS));
         let mut released_names = BTreeSet::new();
         for (fingerprint, name) in FIRST_RELEASE.lines().filter_map(|line| line.split_once("  ")) {
             fingerprints.insert(fingerprint.to_owned());

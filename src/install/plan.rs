@@ -21,6 +21,8 @@ pub struct Choice {
     pub profile: Option<Profile>,
     pub with: Vec<Group>,
     pub without: Vec<Group>,
+    /// The user's Claude Code takes no hook after the plugin has loaded.
+    pub has_old_host: bool,
 }
 
 pub struct Plan {
@@ -68,7 +70,9 @@ impl Plan {
         settings_plan::require_usable(&folder.settings(), &wanted, notes)?;
         plan.edits.push(settings_plan::change(folder.settings(), &wanted, journal, notes)?);
         plan.edits.push(config_plan::for_setup(folder.config(), &config, plan.profile, journal)?);
-        let files = HookCommand { binary, config: folder, trace: None }.files()?;
+        let takes_late_hooks = !choice.has_old_host;
+        let files =
+            HookCommand { binary, config: folder, trace: None, takes_late_hooks }.files()?;
         plan.plugin = plugin_plan::for_setup(folder.plugin(), files, journal, notes)?;
         plan.find_leftovers();
         Ok(plan)

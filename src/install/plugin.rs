@@ -20,6 +20,9 @@ const MANIFEST: &str = include_str!("../../plugin/.claude-plugin/plugin.json");
 
 pub const MANIFEST_FILE: &str = ".claude-plugin/plugin.json";
 pub const COMMAND_FILE: &str = "hooks/command.ts";
+const HOST_FILE: &str = "hooks/host.ts";
+pub(super) const WITH_LATE_HOOKS: &str =
+    "// Written by `trimtab setup`.\nexport const takesLateHooks: boolean = true;\n";
 
 /// What surrounds the list of words in the command file that `setup` writes.
 const COMMAND_OPENING: &str =
@@ -52,6 +55,8 @@ pub struct HookCommand<'a> {
     pub binary: &'a Path,
     pub config: &'a ConfigDir,
     pub trace: Option<&'a Path>,
+    /// Without this the plugin works on every Claude Code, but starts slowly beside many MCP tools.
+    pub takes_late_hooks: bool,
 }
 
 impl HookCommand<'_> {
@@ -59,6 +64,9 @@ impl HookCommand<'_> {
     pub fn files(&self) -> Result<BTreeMap<PathBuf, String>> {
         let mut files = embedded_files();
         files.insert(COMMAND_FILE.into(), self.source()?);
+        if self.takes_late_hooks {
+            files.insert(HOST_FILE.into(), WITH_LATE_HOOKS.into());
+        }
         Ok(files)
     }
 

@@ -31,7 +31,7 @@ impl Home {
         let without = GROUPS.into_iter().filter(|group| !with.contains(group)).collect();
         Plan::setup(
             &self.1,
-            &Choice { profile: Some(profile), with: with.into(), without },
+            &Choice { profile: Some(profile), with: with.into(), without, has_old_host: false },
             "trimtab".as_ref(),
         )
         .unwrap()

@@ -221,3 +221,20 @@ fn the_closest_rule_for_an_agent_wins() {
         }
     }
 }
+
+#[test]
+fn a_rule_for_an_mcp_tool_that_is_added_after_setup_applies_on_every_host() {
+    for version in [OLDEST, UNREVIEWED, NEWEST] {
+        let world = World::installed(version);
+        world.furnish();
+        world.write(
+            "home/.claude/trimtab.toml",
+            "[tools]\n\"*t0\" = { replace = \"Finds a kite.\" }",
+        );
+        let load = FakeReply::call("ToolSearch", json!({"query": "select:mcp__tracker__t0"}));
+        let received =
+            world.talk("go", Script::main([await_servers(), load]), &["--allowedTools", "Bash"]);
+        let last = of_class(&received, Class::Main).pop().unwrap();
+        assert_eq!(description(&last, "mcp__tracker__t0"), "Finds a kite.", "{version}");
+    }
+}

@@ -1,7 +1,9 @@
 //! After `trimtab setup`, a plain `claude` sends this much of stock. `--nocapture` prints the figures.
 
+use serde_json::json;
 use trimtab::analysis::prompt_forms::FAMILIES;
 use trimtab::analysis::trial::Variant;
+use trimtab::host::api::fake::{FakeReply, Script};
 use trimtab::request::origin::{Class, Mode};
 
 use crate::support::*;
@@ -36,6 +38,31 @@ fn the_first_request() {
     let shares = shares(NEWEST, &[], &first_requests());
     assert!(shares.iter().sum::<f64>() / 8.0 <= 39.0, "{shares:?}");
     assert!(shares.iter().all(|&share| share <= 42.0), "{shares:?}");
+}
+
+/// By now most of what was postponed has arrived.
+#[test]
+#[allow(clippy::print_stdout, reason = "the docs take their figures from here")]
+fn the_end_of_an_edit_and_commit_task() {
+    let world = World::new(NEWEST);
+    let last_request = || {
+        let file = world.write("project/kite.txt", "low");
+        let edit = json!({"file_path": file, "old_string": "low", "new_string": "high"});
+        let script = Script::main([
+            FakeReply::call("Read", json!({"file_path": file})),
+            FakeReply::call("Edit", edit),
+            bash("cd . && git status --short"),
+            bash("git commit --dry-run --short --message 'Fly higher'"),
+        ]);
+        let received = world.talk("Fly higher.", script, &["--allowedTools", "Bash,Edit"]);
+        of_class(&received, Class::Main).remove(4)
+    };
+    let stock = last_request();
+    world.setup(&[]);
+    let trimmed = last_request();
+    let share = share(&trimmed, &stock);
+    println!("edit and commit: {} -> {} = {share:.1}%", stock.bytes().total, trimmed.bytes().total);
+    assert!(reads(&trimmed).contains("Co-Authored-By") && share < 48.0, "{share}");
 }
 
 #[test]
