@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::handoff::Carried;
@@ -10,6 +11,7 @@ use super::repeats::Rewritten;
 use super::waiting::Waiting;
 use crate::policy::config::{Compaction, Config};
 use crate::policy::deferral::Deferral;
+use crate::request::usage::Tokens;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -31,10 +33,24 @@ pub struct Record {
     pub(super) rewritten: BTreeMap<String, Rewritten>,
     #[serde(default)]
     pub waiting: Waiting,
+    /// Oldest first. No transcript holds them, so this is their only trace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pings: Vec<Ping>,
     /// Set for a conversation that began under the first release's plugin. Its keys stand beside
     /// the others, as in format 1, so every record of that format has it.
     #[serde(flatten)]
     pub(super) trim_on_request: Option<TrimOnRequest>,
+}
+
+/// A request that keep-warm sent to renew the cache. A fork's record starts with its parent's pings,
+/// so two with the same time are one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ping {
+    /// When it was sent.
+    pub time: Timestamp,
+    pub model: String,
+    /// All zero for one that failed.
+    pub usage: Tokens,
 }
 
 /// The first plugin left stock attachments in the transcript and trimmed them for each request.
@@ -59,6 +75,7 @@ impl Record {
             unseen_rows: BTreeMap::new(),
             rewritten: BTreeMap::new(),
             waiting: Waiting::default(),
+            pings: Vec::new(),
             trim_on_request: None,
         }
     }

@@ -15,6 +15,7 @@ use crate::support::format::Format;
 const FORMAT: &str = "format";
 const PROFILE: &str = "profile";
 const ROLE_AGENTS: &str = "role_agents";
+const KEEP_WARM: &str = "keep_warm";
 
 /// Makes the file, which now reads as `config`, agree with the profile and the journal's groups.
 pub fn for_setup(
@@ -23,16 +24,12 @@ pub fn for_setup(
     profile: Profile,
     journal: &mut Journal,
 ) -> Result<FileChange> {
-    let wants_role_agents = journal.groups.contains(&Group::Agents);
     let mut draft = Draft::read(path, journal)?;
     if profile != config.profile {
         draft.set(PROFILE, profile.name().into())?;
     }
-    if !wants_role_agents {
-        draft.take_back(ROLE_AGENTS);
-    } else if config.role_agents.is_none() {
-        draft.set(ROLE_AGENTS, true.into())?;
-    }
+    draft.follow_group(Group::Agents, ROLE_AGENTS, config.role_agents)?;
+    draft.follow_group(Group::KeepWarm, KEEP_WARM, config.keep_warm)?;
     let is_new_file = draft.change.before.is_none() && !draft.text.is_empty();
     if is_new_file {
         draft.journal.created_config = true;
@@ -43,7 +40,7 @@ pub fn for_setup(
 
 pub fn for_uninstall(path: PathBuf, journal: &mut Journal) -> Result<FileChange> {
     let mut draft = Draft::read(path, journal)?;
-    for key in [ROLE_AGENTS, PROFILE, FORMAT] {
+    for key in [KEEP_WARM, ROLE_AGENTS, PROFILE, FORMAT] {
         draft.take_back(key);
     }
     Ok(draft.finish())
@@ -68,6 +65,16 @@ impl<'a> Draft<'a> {
         let edit = ConfigEdit::apply(&mut self.text, key, &value)
             .map_err(|failure| failure.within(self.change.path.display()))?;
         self.journal.config.push(edit);
+        Ok(())
+    }
+
+    /// Turns the key on with its group, unless the file already gives it a value.
+    fn follow_group(&mut self, group: Group, key: &str, value: Option<bool>) -> Result<()> {
+        if !self.journal.groups.contains(&group) {
+            self.take_back(key);
+        } else if value.is_none() {
+            self.set(key, true.into())?;
+        }
         Ok(())
     }
 

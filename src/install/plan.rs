@@ -63,6 +63,9 @@ impl Plan {
         if plan.new_journal.groups.contains(&Group::Agents) && config.role_agents == Some(false) {
             plan.notes.push("keeping your role_agents = false".into());
         }
+        if plan.new_journal.groups.contains(&Group::KeepWarm) && config.keep_warm == Some(false) {
+            plan.notes.push("keeping your keep_warm = false".into());
+        }
 
         let journal = &mut plan.new_journal;
         let notes = &mut plan.notes;

@@ -47,6 +47,8 @@ pub enum Group {
     NoCompact,
     /// The lean prompt on the 4.x models, which drops three guard rails
     ShortPrompt,
+    /// Renew a 5-minute cache during a pause, with small requests that you pay for
+    KeepWarm,
 }
 
 pub struct Switch {
@@ -71,7 +73,7 @@ pub fn for_profile(profile: Profile) -> Vec<Switch> {
 
 fn for_group(group: Group) -> Vec<Switch> {
     match group {
-        Group::Agents => Vec::new(),
+        Group::Agents | Group::KeepWarm => Vec::new(),
         Group::Concise => vec![Switch {
             entry: Entry::key(&["outputStyle"], json!("trimtab:Concise")),
             stock: json!("default"),

@@ -32,6 +32,9 @@ pub struct Config {
     pub compaction: Compaction,
     /// Offer our role agents in place of the built-in ones. The default depends on the profile.
     pub role_agents: Option<bool>,
+    /// Renew a 5-minute cache shortly before it expires. It spends money, so it is off by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_warm: Option<bool>,
     #[serde(deserialize_with = "rule_tables::texts")]
     pub sections: ActionTable,
     #[serde(deserialize_with = "rule_tables::tools")]
@@ -68,6 +71,10 @@ impl Config {
 
     pub fn has_role_agents(&self) -> bool {
         self.role_agents.unwrap_or(self.profile.definition().role_agents)
+    }
+
+    pub fn keeps_warm(&self) -> bool {
+        self.keep_warm == Some(true)
     }
 
     /// The user's rules, and after them those of the profile.
