@@ -16,7 +16,7 @@ use crate::engine::{self, Effect, FIRST_RELEASE, Facts};
 use crate::host::settings_files;
 use crate::install::drift;
 use crate::install::journal::Journal;
-use crate::policy::config::Profile;
+use crate::policy::config::Config;
 use crate::policy::review::Seen;
 use crate::policy::settings::is_on;
 use crate::sources::config_file;
@@ -59,7 +59,7 @@ pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<Ho
 
     // A traced run is a measurement, whose folder has no settings.
     if stored.is_none() && trace.is_none() {
-        reply.notices.extend(drift_notice(folder, record.config.profile));
+        reply.notices.extend(drift_notice(folder, &record.config));
     }
     if is_opening && reply.version != crate::VERSION {
         reply.notices.push(outdated_notice(&reply.version));
@@ -106,16 +106,16 @@ fn carry_out(
     }
 }
 
-fn drift_notice(folder: &ConfigDir, profile: Profile) -> Option<String> {
+fn drift_notice(folder: &ConfigDir, config: &Config) -> Option<String> {
     let journal = Journal::load(folder).ok()?.unwrap_or_default();
-    let drifted = drift::drifted(profile, &journal, &settings_files::read(&folder.settings()));
+    let drifted = drift::drifted(config, &journal, &settings_files::read(&folder.settings()));
     if drifted.is_empty() {
         return None;
     }
     let names = drifted.join(", ");
     Some(format!(
         "your settings have left the {} profile ({names}); run `trimtab setup`.",
-        profile.name()
+        config.profile.name()
     ))
 }
 

@@ -7,7 +7,9 @@ use toml_edit::Value;
 use super::change::FileChange;
 use super::config_edit::ConfigEdit;
 use super::journal::Journal;
-use crate::policy::config::{Config, Profile};
+use super::rule_edit;
+use crate::policy::config::Config;
+use crate::policy::fix::Rule;
 use crate::policy::switches::Group;
 use crate::support::error::Result;
 use crate::support::format::Format;
@@ -15,18 +17,29 @@ use crate::support::format::Format;
 const FORMAT: &str = "format";
 const PROFILE: &str = "profile";
 const ROLE_AGENTS: &str = "role_agents";
+const CEILING: &str = "ceiling";
 const KEEP_WARM: &str = "keep_warm";
 
-/// Makes the file, which now reads as `config`, agree with the profile and the journal's groups.
+/// Makes the file, which now reads as `config`, agree with `goal` and the journal's groups, and
+/// adds the rules.
 pub fn for_setup(
     path: PathBuf,
     config: &Config,
-    profile: Profile,
+    goal: &Config,
+    rules: &[Rule],
     journal: &mut Journal,
 ) -> Result<FileChange> {
     let mut draft = Draft::read(path, journal)?;
-    if profile != config.profile {
-        draft.set(PROFILE, profile.name().into())?;
+    for rule in rules.iter().rev() {
+        draft.add(rule)?;
+    }
+    if goal.profile != config.profile {
+        draft.set(PROFILE, goal.profile.name().into())?;
+    }
+    if !draft.journal.groups.contains(&Group::Ceiling) {
+        draft.take_back(CEILING);
+    } else if goal.ceiling_tokens() != config.ceiling_tokens() {
+        draft.set(CEILING, goal.ceiling_tokens().cast_signed().into())?;
     }
     draft.follow_group(Group::Agents, ROLE_AGENTS, config.role_agents)?;
     draft.follow_group(Group::KeepWarm, KEEP_WARM, config.keep_warm)?;
@@ -35,13 +48,21 @@ pub fn for_setup(
         draft.journal.created_config = true;
         draft.set(FORMAT, Format::Config.version().cast_signed().into())?;
     }
+    if !rules.is_empty() {
+        // A rule that the user has written meanwhile could clash with one of these.
+        let path = draft.change.path.display();
+        Config::parse(&draft.text).map_err(|failure| failure.within(path))?;
+    }
     Ok(draft.finish())
 }
 
 pub fn for_uninstall(path: PathBuf, journal: &mut Journal) -> Result<FileChange> {
     let mut draft = Draft::read(path, journal)?;
-    for key in [KEEP_WARM, ROLE_AGENTS, PROFILE, FORMAT] {
+    for key in [CEILING, KEEP_WARM, ROLE_AGENTS, PROFILE, FORMAT] {
         draft.take_back(key);
+    }
+    while let Some(edit) = draft.journal.rules.pop() {
+        edit.undo(&mut draft.text);
     }
     Ok(draft.finish())
 }
@@ -65,6 +86,14 @@ impl<'a> Draft<'a> {
         let edit = ConfigEdit::apply(&mut self.text, key, &value)
             .map_err(|failure| failure.within(self.change.path.display()))?;
         self.journal.config.push(edit);
+        Ok(())
+    }
+
+    /// It goes to the top of its table.
+    fn add(&mut self, rule: &Rule) -> Result<()> {
+        let edits = rule_edit::add(&mut self.text, rule)
+            .map_err(|failure| failure.within(self.change.path.display()))?;
+        self.journal.rules.extend(edits);
         Ok(())
     }
 

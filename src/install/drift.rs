@@ -3,14 +3,15 @@
 use serde_json::Value;
 
 use super::journal::Journal;
+use super::wanted;
 use crate::host::{Home, settings_files};
-use crate::policy::config::Profile;
+use crate::policy::config::{Config, Profile};
 use crate::policy::settings::{self, Entry, Settings};
 use crate::policy::switches::{self, Switch};
 
 /// The settings that have left the profile. A value that the user had before `setup` is no drift.
-pub fn drifted(profile: Profile, journal: &Journal, user: &Settings) -> Vec<String> {
-    let wanted = switches::wanted(profile, &journal.groups);
+pub fn drifted(config: &Config, journal: &Journal, user: &Settings) -> Vec<String> {
+    let wanted = wanted::switches(config, journal, user);
     let missing = wanted.iter().map(|switch| &switch.entry).filter(|entry| {
         !entry.is_in(user) && (entry.found_in(user).is_none() || journal.settings.contains(entry))
     });

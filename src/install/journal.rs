@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::config_edit::ConfigEdit;
 use super::json_edit::Filled;
-use crate::policy::settings::Entry;
+use super::rule_edit::RuleEdit;
+use crate::policy::settings::{Entry, Settings};
 use crate::policy::switches::Group;
 use crate::support::error::{Failure, Result};
 use crate::support::files;
@@ -20,10 +21,14 @@ use crate::support::paths::ConfigDir;
 pub struct Journal {
     pub groups: BTreeSet<Group>,
     pub settings: Vec<Entry>,
+    /// Those among them that `advise` chose, and that no profile or group asks for.
+    pub(super) advised_settings: Vec<Entry>,
     pub(super) filled: Vec<Filled>,
     /// Set when `settings.json` held no object before ours.
     pub(super) blank_settings: Option<Blank>,
     pub(super) config: Vec<ConfigEdit>,
+    /// Oldest first.
+    pub(super) rules: Vec<RuleEdit>,
     pub(super) created_config: bool,
     /// Relative to the plugin's folder.
     pub plugin_files: BTreeSet<PathBuf>,
@@ -54,6 +59,12 @@ impl Journal {
         Ok(Some(journal))
     }
 
+    /// Whether the user's settings have a value in this entry's place that we did not write.
+    pub fn is_users(&self, entry: &Entry, user: &Settings) -> bool {
+        let is_ours = |written: &Entry| written.path == entry.path && written.is_in(user);
+        entry.found_in(user).is_some() && !self.settings.iter().any(is_ours)
+    }
+
     /// Covers what either journal lists. It is stored while files are being changed, so that whatever
     /// a kill leaves behind is known to be ours.
     pub(super) fn union(&self, newer: &Self) -> Self {
@@ -63,9 +74,11 @@ impl Journal {
         Self {
             groups: newer.groups.clone(),
             settings: join(&self.settings, &newer.settings),
+            advised_settings: join(&self.advised_settings, &newer.advised_settings),
             filled: join(&self.filled, &newer.filled),
             blank_settings: self.blank_settings.clone().or_else(|| newer.blank_settings.clone()),
             config: join(&self.config, &newer.config),
+            rules: join(&self.rules, &newer.rules),
             created_config: self.created_config || newer.created_config,
             plugin_files: &self.plugin_files | &newer.plugin_files,
             plugin_fingerprints: &self.plugin_fingerprints | &newer.plugin_fingerprints,

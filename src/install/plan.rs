@@ -1,4 +1,4 @@
-//! Works out every change of a `setup` or an `uninstall` first, so that it can be shown.
+//! Works out every change of a `setup`, an `advise --apply` or an `uninstall` first, so that it can be shown.
 
 use std::path::{Path, PathBuf};
 
@@ -6,9 +6,13 @@ use super::change::FileChange;
 use super::deletion::{self, Deletion};
 use super::journal::Journal;
 use super::plugin::HookCommand;
-use super::{config_plan, marketplace, plugin_plan, settings_plan};
-use crate::policy::config::Profile;
-use crate::policy::switches::{self, Group};
+use super::{config_plan, marketplace, plugin_plan, settings_plan, wanted};
+use crate::host::settings_files;
+use crate::policy::ceiling;
+use crate::policy::config::{Config, Profile};
+use crate::policy::fix::{Change, Rule};
+use crate::policy::settings::{self, Entry, Settings};
+use crate::policy::switches::Group;
 use crate::sources::config_file;
 use crate::support::error::Result;
 use crate::support::files;
@@ -23,6 +27,14 @@ pub struct Choice {
     pub without: Vec<Group>,
     /// The user's Claude Code takes no hook after the plugin has loaded.
     pub has_old_host: bool,
+}
+
+/// What only `advise` asks for.
+#[derive(Default)]
+struct Advised {
+    rules: Vec<Rule>,
+    settings: Vec<Entry>,
+    ceiling: Option<u64>,
 }
 
 pub struct Plan {
@@ -50,35 +62,102 @@ enum Goal {
 impl Plan {
     pub fn setup(folder: &ConfigDir, choice: &Choice, binary: &Path) -> Result<Self> {
         let mut plan = Self::begin(folder, Goal::Setup)?;
-        let config = config_file::load(folder)?;
-        plan.profile = choice.profile.unwrap_or(config.profile);
-        plan.new_journal.groups.extend(&choice.with);
-        plan.new_journal.groups.retain(|group| !choice.without.contains(group));
-
-        if plan.profile != config.profile
-            && let Some(summary) = &plan.profile.definition().summary
-        {
-            plan.notes.push(summary.clone());
-        }
-        if plan.new_journal.groups.contains(&Group::Agents) && config.role_agents == Some(false) {
-            plan.notes.push("keeping your role_agents = false".into());
-        }
-        if plan.new_journal.groups.contains(&Group::KeepWarm) && config.keep_warm == Some(false) {
-            plan.notes.push("keeping your keep_warm = false".into());
-        }
-
-        let journal = &mut plan.new_journal;
-        let notes = &mut plan.notes;
-        let wanted = switches::wanted(plan.profile, &journal.groups);
-        settings_plan::require_usable(&folder.settings(), &wanted, notes)?;
-        plan.edits.push(settings_plan::change(folder.settings(), &wanted, journal, notes)?);
-        plan.edits.push(config_plan::for_setup(folder.config(), &config, plan.profile, journal)?);
-        let takes_late_hooks = !choice.has_old_host;
-        let files =
-            HookCommand { binary, config: folder, trace: None, takes_late_hooks }.files()?;
-        plan.plugin = plugin_plan::for_setup(folder.plugin(), files, journal, notes)?;
+        plan.configure(choice, &Advised::default())?;
+        plan.install_plugin(choice, binary)?;
         plan.find_leftovers();
         Ok(plan)
+    }
+
+    /// Makes these changes, and leaves the plugin alone unless one of them is a profile.
+    pub fn advised(
+        folder: &ConfigDir,
+        changes: &[&Change],
+        has_old_host: bool,
+        binary: &Path,
+    ) -> Result<Self> {
+        let mut choice = Choice { has_old_host, ..Choice::default() };
+        let mut advised = Advised::default();
+        for change in changes {
+            match change {
+                Change::Rules(rules) => advised.rules.extend_from_slice(rules),
+                Change::Setting(entry) => advised.settings.push(entry.clone()),
+                Change::Profile(profile) => choice.profile = *profile,
+                Change::Ceiling(tokens) => {
+                    choice.with.push(Group::Ceiling);
+                    advised.ceiling = Some(*tokens);
+                }
+                Change::KeepWarm => choice.with.push(Group::KeepWarm),
+                Change::Manual(_) => {}
+            }
+        }
+        let mut plan = Self::begin(folder, Goal::Setup)?;
+        plan.configure(&choice, &advised)?;
+        let has_profile = changes.iter().any(|change| matches!(change, Change::Profile(_)));
+        if has_profile && marketplace::removal_commands(folder).is_empty() {
+            plan.install_plugin(&choice, binary)?;
+        }
+        plan.find_leftovers();
+        Ok(plan)
+    }
+
+    /// Plans `settings.json` and `trimtab.toml`.
+    fn configure(&mut self, choice: &Choice, advised: &Advised) -> Result<()> {
+        let config = config_file::load(&self.folder)?;
+        let user = settings_files::read(&self.folder.settings());
+        self.profile = choice.profile.unwrap_or(config.profile);
+        let ceiling = advised.ceiling.or(config.ceiling);
+        let goal = Config { profile: self.profile, ceiling, ..config.clone() };
+        self.new_journal.groups.extend(&choice.with);
+        self.new_journal.groups.retain(|group| !choice.without.contains(group));
+        self.add_notes(&config, &user);
+
+        let journal = &mut self.new_journal;
+        let notes = &mut self.notes;
+        let is_replaced = |old: &Entry| advised.settings.iter().any(|new| new.path == old.path);
+        journal.advised_settings.retain(|entry| entry.is_in(&user) && !is_replaced(entry));
+        let mut wanted = wanted::switches(&goal, journal, &user);
+        wanted.extend(advised.settings.iter().map(|entry| wanted::switch(entry.clone(), "")));
+        journal.advised_settings.extend_from_slice(&advised.settings);
+
+        settings_plan::require_usable(&self.folder.settings(), &wanted, notes)?;
+        self.edits = vec![
+            settings_plan::change(self.folder.settings(), &wanted, journal, notes)?,
+            config_plan::for_setup(self.folder.config(), &config, &goal, &advised.rules, journal)?,
+        ];
+        // A value that the user already had stays theirs, and out of the journal.
+        journal.advised_settings.retain(|entry| journal.settings.contains(entry));
+        Ok(())
+    }
+
+    fn add_notes(&mut self, config: &Config, user: &Settings) {
+        let has = |group| self.new_journal.groups.contains(&group);
+        if self.profile != config.profile
+            && let Some(summary) = &self.profile.definition().summary
+        {
+            self.notes.push(summary.clone());
+        }
+        if has(Group::Agents) && config.role_agents == Some(false) {
+            self.notes.push("keeping your role_agents = false".into());
+        }
+        if has(Group::KeepWarm) && config.keep_warm == Some(false) {
+            self.notes.push("keeping your keep_warm = false".into());
+        }
+        if has(Group::Ceiling) && has(Group::NoCompact) {
+            self.notes.push("the ceiling does nothing while no-compact is on".into());
+        }
+        if has(Group::Ceiling) && settings::variable(user, ceiling::WINDOW_VARIABLE).is_some() {
+            let variable = ceiling::WINDOW_VARIABLE;
+            self.notes.push(format!("your env.{variable} outranks the ceiling; remove it"));
+        }
+    }
+
+    fn install_plugin(&mut self, choice: &Choice, binary: &Path) -> Result<()> {
+        let config = &self.folder;
+        let takes_late_hooks = !choice.has_old_host;
+        let files = HookCommand { binary, config, trace: None, takes_late_hooks }.files()?;
+        let journal = &mut self.new_journal;
+        self.plugin = plugin_plan::for_setup(config.plugin(), files, journal, &mut self.notes)?;
+        Ok(())
     }
 
     pub fn uninstall(folder: &ConfigDir) -> Result<Self> {
@@ -88,7 +167,7 @@ impl Plan {
         if !journal.settings.is_empty() {
             plan.edits.push(settings_plan::change(folder.settings(), &[], journal, notes)?);
         }
-        if !journal.config.is_empty() {
+        if !journal.config.is_empty() || !journal.rules.is_empty() {
             match config_plan::for_uninstall(folder.config(), journal) {
                 Ok(change) => plan.edits.push(change),
                 // Nothing reads the file once the plugin is gone, so it must not block the rest.

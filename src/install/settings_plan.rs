@@ -103,7 +103,7 @@ fn add_missing(
             None => {
                 document.add(entry)?;
                 journal.settings.push(entry.clone());
-                if costs_told.insert(cost) {
+                if !cost.is_empty() && costs_told.insert(cost) {
                     notes.push(format!("{}: {cost}", entry.path.join(".")));
                 }
             }

@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::config::{Profile, pattern_meaning};
+use super::ceiling;
+use super::config::{Config, Profile, pattern_meaning};
+use super::own_rules::Action;
 use super::settings::{self, Entry, Settings};
+use crate::support::numbers::count;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fix {
@@ -24,6 +27,10 @@ pub enum Change {
     Setting(Entry),
     /// A run of `trimtab setup`. `None` keeps the profile that is in `trimtab.toml`.
     Profile(Option<Profile>),
+    /// The group `ceiling`, at this many tokens.
+    Ceiling(u64),
+    /// The group `keep-warm`.
+    KeepWarm,
     /// A step that only the user can take, in words.
     Manual(String),
 }
@@ -42,10 +49,13 @@ pub enum RuleKind {
     LoadTool,
     HideTool,
     HideAgent,
+    CollapseAgent,
+    CapAgent(u32),
     CollapseSkill,
     CapSkill(u32),
     CollapseServer,
     CapServer(u32),
+    PostponeServer,
     DropAttachment,
 }
 
@@ -84,8 +94,10 @@ impl Fix {
     pub fn lines(&self) -> String {
         match &self.change {
             Change::Rules(_) => config_fragment([self]).unwrap_or_default(),
-            Change::Setting(_) => Value::Object(merged_settings([self])).to_string(),
-            Change::Profile(_) | Change::Manual(_) => self.summary(),
+            Change::Setting(_) | Change::Ceiling(_) => {
+                Value::Object(merged_settings([self])).to_string()
+            }
+            Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => self.summary(),
         }
     }
 
@@ -98,6 +110,8 @@ impl Fix {
             }
             Change::Profile(None) => "trimtab setup".into(),
             Change::Profile(Some(profile)) => format!("trimtab setup --profile {}", profile.name()),
+            Change::Ceiling(tokens) => format!("set a ceiling of {} tokens", count(*tokens)),
+            Change::KeepWarm => "trimtab setup --with keep-warm".into(),
             Change::Manual(step) => step.clone(),
         }
     }
@@ -113,12 +127,30 @@ impl Rule {
         Self::new(RuleKind::HideTool, &format!("mcp__{server}__*"))
     }
 
-    fn table(&self) -> &'static str {
+    pub fn add_to(&self, config: &mut Config) {
+        let (table, action) = match self.kind {
+            RuleKind::DeferTool => (&mut config.tools, Action::Defer),
+            RuleKind::LoadTool => (&mut config.tools, Action::Load),
+            RuleKind::HideTool => (&mut config.tools, Action::Hide),
+            RuleKind::HideAgent => (&mut config.agents, Action::Hide),
+            RuleKind::CollapseAgent => (&mut config.agents, Action::Collapse),
+            RuleKind::CapAgent(cap) => (&mut config.agents, Action::Cap(cap as usize)),
+            RuleKind::CollapseSkill => (&mut config.skills, Action::Collapse),
+            RuleKind::CapSkill(cap) => (&mut config.skills, Action::Cap(cap as usize)),
+            RuleKind::CollapseServer => (&mut config.mcp, Action::Collapse),
+            RuleKind::CapServer(cap) => (&mut config.mcp, Action::Cap(cap as usize)),
+            RuleKind::PostponeServer => (&mut config.mcp, Action::Later),
+            RuleKind::DropAttachment => (&mut config.attachments, Action::Drop),
+        };
+        table.insert(self.id.clone(), action);
+    }
+
+    pub fn table(&self) -> &'static str {
         match self.kind {
             RuleKind::DeferTool | RuleKind::LoadTool | RuleKind::HideTool => "tools",
-            RuleKind::HideAgent => "agents",
+            RuleKind::HideAgent | RuleKind::CollapseAgent | RuleKind::CapAgent(_) => "agents",
             RuleKind::CollapseSkill | RuleKind::CapSkill(_) => "skills",
-            RuleKind::CollapseServer | RuleKind::CapServer(_) => "mcp",
+            RuleKind::CollapseServer | RuleKind::CapServer(_) | RuleKind::PostponeServer => "mcp",
             RuleKind::DropAttachment => "attachments",
         }
     }
@@ -128,20 +160,24 @@ impl Rule {
             RuleKind::DeferTool => "defer",
             RuleKind::LoadTool => "load",
             RuleKind::HideTool | RuleKind::HideAgent => "hide",
-            RuleKind::CollapseSkill | RuleKind::CollapseServer => "collapse",
-            RuleKind::CapSkill(_) | RuleKind::CapServer(_) => "cap",
+            RuleKind::CollapseSkill | RuleKind::CollapseServer | RuleKind::CollapseAgent => {
+                "collapse"
+            }
+            RuleKind::PostponeServer => "later",
+            RuleKind::CapSkill(_) | RuleKind::CapServer(_) | RuleKind::CapAgent(_) => "cap",
             RuleKind::DropAttachment => "drop",
         }
     }
 
     fn summary(&self) -> String {
-        format!("{} {}", self.action(), self.id)
+        let verb = if self.kind == RuleKind::PostponeServer { "postpone" } else { self.action() };
+        format!("{verb} {}", self.id)
     }
 
-    fn line(&self) -> String {
+    pub fn line(&self) -> String {
         let key = quoted_key(&self.id);
         match self.kind {
-            RuleKind::CapSkill(cap) | RuleKind::CapServer(cap) => {
+            RuleKind::CapSkill(cap) | RuleKind::CapServer(cap) | RuleKind::CapAgent(cap) => {
                 format!("{key} = {{ cap = {cap} }}")
             }
             _ => format!("{key} = \"{}\"", self.action()),
@@ -189,7 +225,16 @@ pub fn settings_fragment<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Option
 fn merged_settings<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Settings {
     let mut merged = Settings::new();
     for fix in fixes {
-        if let Change::Setting(entry) = &fix.change {
+        let entries = match &fix.change {
+            Change::Setting(entry) => vec![entry.clone()],
+            Change::Ceiling(tokens) => {
+                [vec![ceiling::window(*tokens)], ceiling::exemptions(*tokens)].concat()
+            }
+            Change::Rules(_) | Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => {
+                continue;
+            }
+        };
+        for entry in &entries {
             add_if_free(&mut merged, &entry.path, entry);
         }
     }
@@ -219,7 +264,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::policy::config::Config;
 
     #[test]
     fn fixes_share_their_tables_and_the_first_for_an_id_wins() {
@@ -262,6 +306,9 @@ mod tests {
             RuleKind::HideAgent,
             RuleKind::CollapseSkill,
             RuleKind::CapSkill(160),
+            RuleKind::CollapseAgent,
+            RuleKind::CapAgent(160),
+            RuleKind::PostponeServer,
             RuleKind::CollapseServer,
             RuleKind::CapServer(400),
             RuleKind::DropAttachment,
@@ -276,36 +323,38 @@ mod tests {
             prop::collection::vec(rule, 1..4).prop_map(Change::Rules),
             entry.prop_map(Change::Setting),
             any::<String>().prop_map(Change::Manual),
+            Just(Change::Ceiling(200_000)),
             Just(Change::Profile(Some(Profile::Minimal))),
         ];
         change.prop_map(Fix::new)
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(7),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+            #![proptest_config(ProptestConfig {
+                rng_seed: RngSeed::Fixed(7),
+                failure_persistence: None,
+                ..ProptestConfig::default()
+            })]
 
-        #[test]
-        fn any_fixes_are_valid_alone_and_together(fixes in prop::collection::vec(any_fix(), 0..12)) {
-            let config = Config::parse(&config_fragment(&fixes).unwrap_or_default()).unwrap();
-            let settings = settings_fragment(&fixes).unwrap_or("{}".into());
-            let settings: Settings = serde_json::from_str(&settings).unwrap();
-            for fix in &fixes {
-                match &fix.change {
-                    Change::Rules(_) => {
-                        Config::parse(&fix.lines()).unwrap();
-                        prop_assert_ne!(&config, &Config::default());
+            #[test]
+            fn any_fixes_are_valid_alone_and_together(fixes in prop::collection::vec(any_fix(), 0..12)) {
+                let config = Config::parse(&config_fragment(&fixes).unwrap_or_default()).unwrap();
+                let settings = settings_fragment(&fixes).unwrap_or("{}".into());
+                let settings: Settings = serde_json::from_str(&settings).unwrap();
+                for fix in &fixes {
+                    match &fix.change {
+                        Change::Rules(_) => {
+                            Config::parse(&fix.lines()).unwrap();
+                            prop_assert_ne!(&config, &Config::default());
+                        }
+                        Change::Setting(entry) => {
+                            prop_assert!(entry.is_in(&serde_json::from_str(&fix.lines()).unwrap()));
+                            prop_assert!(settings.contains_key(&entry.path[0]));
+                        }
+                        Change::Ceiling(_) => prop_assert!(settings.contains_key("autoCompactWindow")),
+    Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => {}
                     }
-                    Change::Setting(entry) => {
-                        prop_assert!(entry.is_in(&serde_json::from_str(&fix.lines()).unwrap()));
-                        prop_assert!(settings.contains_key(&entry.path[0]));
-                    }
-                    Change::Profile(_) | Change::Manual(_) => {}
                 }
             }
         }
-    }
 }

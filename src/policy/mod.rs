@@ -1,5 +1,6 @@
 //! What trimtab does to a text or a setting: the shipped rules, the profiles and the user's own rules.
 
+pub mod ceiling;
 pub mod config;
 pub mod deferral;
 pub mod explanation;

@@ -49,13 +49,15 @@ pub enum Group {
     ShortPrompt,
     /// Renew a 5-minute cache during a pause, with small requests that you pay for
     KeepWarm,
+    /// Compact at 200,000 tokens, or at the `ceiling` in trimtab.toml
+    Ceiling,
 }
 
 pub struct Switch {
     pub entry: Entry,
     /// The value that acts as if the key were absent.
     pub stock: Value,
-    /// What the user gives up.
+    /// What the user gives up. Empty if there is nothing to tell.
     pub cost: &'static str,
 }
 
@@ -73,7 +75,8 @@ pub fn for_profile(profile: Profile) -> Vec<Switch> {
 
 fn for_group(group: Group) -> Vec<Switch> {
     match group {
-        Group::Agents | Group::KeepWarm => Vec::new(),
+        // The ceiling's settings depend on the config, so `install::wanted` adds them.
+        Group::Agents | Group::KeepWarm | Group::Ceiling => Vec::new(),
         Group::Concise => vec![Switch {
             entry: Entry::key(&["outputStyle"], json!("trimtab:Concise")),
             stock: json!("default"),

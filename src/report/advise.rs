@@ -63,10 +63,10 @@ fn suggestion_text(advice: &Advice, suggestion: &Suggestion) -> String {
     }
     let summary = fix.summary();
     text + &match fix.change {
-        Change::Rules(_) | Change::Setting(_) => {
+        Change::Rules(_) | Change::Setting(_) | Change::Ceiling(_) => {
             format!("   In {}: {summary} (the lines are below).\n", destination(fix))
         }
-        Change::Profile(_) | Change::Manual(_) => {
+        Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => {
             format!("   In {}:\n       {summary}\n", destination(fix))
         }
     }
@@ -100,8 +100,8 @@ fn headline(proposal: &Proposal) -> String {
 fn destination(fix: &Fix) -> &'static str {
     match fix.change {
         Change::Rules(_) => "trimtab.toml",
-        Change::Setting(_) => "settings.json",
-        Change::Profile(_) | Change::Manual(_) => "shell",
+        Change::Setting(_) | Change::Ceiling(_) => "settings.json",
+        Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => "shell",
     }
 }
 

@@ -4,6 +4,7 @@
 mod advise;
 mod cache;
 mod capture;
+mod ceiling;
 mod config_keys;
 mod counting;
 mod filled;

@@ -4,6 +4,7 @@
 
 mod budgets;
 mod capture;
+mod ceiling;
 mod compaction;
 mod compare;
 mod deferral;

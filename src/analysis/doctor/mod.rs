@@ -64,7 +64,7 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
     let checked = cuts::check(home, &config, &journal, &untrimmed, sent);
 
     findings.extend(plugin::findings(home, &PluginLog::parse(&actual.debug_log)));
-    findings.extend(settings::findings(home, config.profile, &journal, &checked.cuts));
+    findings.extend(settings::findings(home, &config, &journal, &checked.cuts));
     findings.extend(claude_code::findings(&actual.received, checked.unreviewed_bytes));
     let is_cut_missing = checked.cuts.iter().any(|cut| !cut.has_landed && !cut.is_users_choice);
     if is_cut_missing && findings.iter().all(Finding::is_note) {

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use super::cuts::{Cut, CutSubject};
 use super::finding::{Cause, Finding};
 use crate::host::{Home, settings_files};
-use crate::install::drift;
 use crate::install::journal::Journal;
-use crate::policy::config::Profile;
+use crate::install::{drift, wanted};
+use crate::policy::config::Config;
 use crate::policy::settings::{self, Entry, Settings};
-use crate::policy::switches;
 use crate::support::files;
 
-pub fn findings(home: &Home, profile: Profile, journal: &Journal, cuts: &[Cut]) -> Vec<Finding> {
+pub fn findings(home: &Home, config: &Config, journal: &Journal, cuts: &[Cut]) -> Vec<Finding> {
     let mut findings: Vec<_> =
         home.settings_files().iter().filter_map(|path| fault_in_file(path)).collect();
     if findings.iter().any(|finding| !finding.is_note()) {
@@ -21,11 +20,11 @@ pub fn findings(home: &Home, profile: Profile, journal: &Journal, cuts: &[Cut]) 
 
     let user_file = home.config().settings();
     let user_settings = settings_files::read(&user_file);
-    if let Some(finding) = drift_from_profile(profile, journal, &user_settings) {
+    if let Some(finding) = drift_from_profile(config, journal, &user_settings) {
         findings.push(finding);
     }
     let mut ignored = Vec::new();
-    for switch in switches::wanted(profile, &journal.groups) {
+    for switch in wanted::switches(config, journal, &user_settings) {
         let entry = &switch.entry;
         let name = entry.name();
         let missing_cut = cuts.iter().find(|cut| !cut.has_landed && is_for_setting(cut, entry));
@@ -74,15 +73,15 @@ fn fault_in_file(path: &Path) -> Option<Finding> {
     }
 }
 
-fn drift_from_profile(profile: Profile, journal: &Journal, settings: &Settings) -> Option<Finding> {
-    let drifted = drift::drifted(profile, journal, settings);
+fn drift_from_profile(config: &Config, journal: &Journal, settings: &Settings) -> Option<Finding> {
+    let drifted = drift::drifted(config, journal, settings);
     if drifted.is_empty() {
         return None;
     }
     let names = drifted.join(", ");
     Some(Finding::new(
         Cause::SettingsDrifted,
-        format!("the settings have drifted from the {} profile: {names}", profile.name()),
+        format!("the settings have drifted from the {} profile: {names}", config.profile.name()),
         "run `trimtab setup`; it keeps any value that you set",
     ))
 }

@@ -235,11 +235,11 @@ impl<'a> Hints<'a> {
             RuleKind::DeferTool | RuleKind::LoadTool | RuleKind::HideTool => {
                 self.rules.tool_placement(&rule.id).is_some() || has_text_rule(TargetKind::Tool)
             }
-            RuleKind::HideAgent => {
+            RuleKind::HideAgent | RuleKind::CollapseAgent | RuleKind::CapAgent(_) => {
                 self.rules.agent_placement(&rule.id).is_some() || has_text_rule(TargetKind::Agent)
             }
             RuleKind::CollapseSkill | RuleKind::CapSkill(_) => has_text_rule(TargetKind::Skill),
-            RuleKind::CollapseServer | RuleKind::CapServer(_) => {
+            RuleKind::CollapseServer | RuleKind::CapServer(_) | RuleKind::PostponeServer => {
                 self.rules.for_server(&rule.id).is_some()
             }
             RuleKind::DropAttachment => has_text_rule(TargetKind::Attachment),

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::rule_tables::pattern_meaning;
+use super::ceiling;
 use super::own_rules::{ActionTable, OwnRules, ToolRules};
 use super::prices::{self, PriceTable};
 pub use super::profile::Profile;
@@ -35,6 +36,9 @@ pub struct Config {
     /// Renew a 5-minute cache shortly before it expires. It spends money, so it is off by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keep_warm: Option<bool>,
+    /// The size of the ceiling in tokens. It holds only with its group of settings.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "ceiling::read")]
+    pub ceiling: Option<u64>,
     #[serde(deserialize_with = "rule_tables::texts")]
     pub sections: ActionTable,
     #[serde(deserialize_with = "rule_tables::tools")]
@@ -75,6 +79,10 @@ impl Config {
 
     pub fn keeps_warm(&self) -> bool {
         self.keep_warm == Some(true)
+    }
+
+    pub fn ceiling_tokens(&self) -> u64 {
+        self.ceiling.unwrap_or(ceiling::DEFAULT_TOKENS)
     }
 
     /// The user's rules, and after them those of the profile.

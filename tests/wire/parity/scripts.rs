@@ -243,3 +243,21 @@ fn an_edit_and_a_commit_with_the_texts_that_wait_for_them() {
         assert!(run.last_context().contains("<postponed from=\"attachment:session_context\">"));
     }
 }
+
+#[test]
+fn a_ceiling_compacts_as_stock_does_with_the_same_window() {
+    for run in assert_parity(|stage| {
+        if stage.world.path("home/.claude/skills/trimtab").exists() {
+            stage.world.setup(&["--with", "ceiling"]);
+        } else {
+            let file = "home/.claude/settings.json";
+            let mut settings: Value = serde_json::from_str(&stage.world.read(file)).unwrap();
+            settings["autoCompactWindow"] = json!(233_000);
+            stage.world.write(file, settings.to_string());
+        }
+        let grown = |size| echo("more").billed(json!({"input_tokens": size, "output_tokens": 5}));
+        stage.say("Fly.", [echo("one"), grown(185_000), grown(205_000)]);
+    }) {
+        assert_eq!(classes(&run.received), ["main", "main", "main", "compaction", "main"]);
+    }
+}
