@@ -15,5 +15,6 @@ pub mod overview;
 pub mod postponed;
 pub mod prompt_forms;
 pub mod rules;
+pub mod savings;
 pub mod settings_probe;
 pub mod trial;

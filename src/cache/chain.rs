@@ -18,6 +18,8 @@ pub struct BilledRequest {
     pub id: ReplyId,
     /// When the request began, which is when the cache's clock starts.
     pub start: Option<Timestamp>,
+    /// Where its reply begins in the transcript.
+    pub offset: u64,
     pub model: Arc<str>,
     /// Those of the model's last pass over the conversation, so their prompt is the context's size.
     pub tokens: Tokens,
@@ -29,6 +31,7 @@ pub struct BilledRequest {
     pub host_prices: Option<Arc<HostPrices>>,
     /// Stands for any number of calls that only Claude Code's own count shows.
     pub is_unlisted: bool,
+    pub is_ping: bool,
     /// Counted in another file, or outside the filter, so it only links its neighbours.
     pub is_uncounted: bool,
     pub miss: Option<Box<Miss>>,
@@ -67,7 +70,9 @@ pub struct Chain {
     pub project: String,
     /// Can be empty, if there are unlisted calls.
     pub replies: Vec<BilledRequest>,
-    /// What Claude Code counted for the conversation beyond its replies and its subagents'.
+    /// What keep-warm sent, oldest first.
+    pub pings: Vec<BilledRequest>,
+    /// What Claude Code counted for the conversation beyond its replies, pings and subagents.
     pub unlisted: Vec<BilledRequest>,
     /// Claude Code's own count each time that it wrote one down, oldest first.
     pub host_counts: Vec<HostCount>,
@@ -217,8 +222,18 @@ impl Chain {
         self.replies.iter().filter(|reply| !reply.is_uncounted)
     }
 
-    /// All that it adds to the bill: those replies, and the unlisted calls.
+    pub fn counted_pings(&self) -> impl Iterator<Item = &BilledRequest> {
+        self.pings.iter().filter(|ping| !ping.is_uncounted)
+    }
+
+    /// The replies, pings and unlisted calls, whether they count or not.
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut BilledRequest> {
+        self.replies.iter_mut().chain(&mut self.pings).chain(&mut self.unlisted)
+    }
+
+    /// All that it adds to the bill: its replies, then its pings and the unlisted calls.
     pub fn billed(&self) -> impl Iterator<Item = &BilledRequest> {
-        self.counted().chain(self.unlisted.iter().filter(|calls| !calls.is_uncounted))
+        let unlisted = self.unlisted.iter().filter(|calls| !calls.is_uncounted);
+        self.counted().chain(self.counted_pings()).chain(unlisted)
     }
 }

@@ -9,7 +9,7 @@ use super::ledger::{Totals, add_cost};
 use super::prices::Prices;
 
 /// The name of the day of a request whose rows have no time.
-const UNDATED: &str = "undated";
+pub const UNDATED: &str = "undated";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Grouping {

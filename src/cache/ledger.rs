@@ -16,6 +16,8 @@ pub struct Ledger<'a> {
     pub totals: Totals,
     pub models: BTreeMap<&'a str, Totals>,
     pub from_host: HostFigures,
+    /// Keep-warm's part of the totals.
+    pub pings: Totals,
     unpriced_models: BTreeSet<&'a str>,
     /// The most expensive first.
     pub misses: Vec<PricedMiss<'a>>,
@@ -97,6 +99,9 @@ impl<'a> Ledger<'a> {
         for charge in request.charges(prices) {
             self.totals.add(&charge);
             self.models.entry(charge.model).or_default().add(&charge);
+            if request.is_ping {
+                self.pings.add(&charge);
+            }
             if request.is_unlisted {
                 self.from_host.unlisted.add(&charge);
             }

@@ -33,6 +33,8 @@ pub fn reconcile(main: &Chain, others: &[&Chain], relatives: &[&Chain]) -> Optio
     let is_own_count = seen.0.is_empty();
 
     let mut side_requests: Vec<_> = others.iter().flat_map(|chain| chain.counted()).collect();
+    // Claude Code counts a ping as it does any call of a plugin.
+    side_requests.extend(main.counted_pings());
     side_requests.sort_by_key(|request| request.start);
     let mut side_requests = side_requests.into_iter().peekable();
     let mut replies_seen = 0;

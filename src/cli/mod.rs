@@ -14,6 +14,7 @@ mod inspect;
 mod measure;
 mod period;
 mod rules;
+mod savings;
 mod setup;
 mod uninstall;
 
@@ -57,6 +58,8 @@ enum Command {
     Cache(cache::Args),
     /// Rank changes by what they would have saved on your own history
     Advise(history_args::HistoryArgs),
+    /// Show what trimtab has saved, by cause and by day, net of its own cost
+    Savings(history_args::HistoryArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -78,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Cache(args) => cache::run(&args),
         Command::Advise(args) => advise::run(&args),
+        Command::Savings(args) => savings::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Hook(args) => hook::run(&args),
     };

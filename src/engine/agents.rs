@@ -37,6 +37,7 @@ impl Engine<'_> {
             let kind = AgentKind { name: task.agent_type, is_built_in: task.is_built_in };
             self.record.waiting.agent_mut(Some(agent)).kind = Some(kind);
         }
+        self.count_task_notes(notes.as_deref().unwrap_or_default());
         TaskAnswer { notes }
     }
 

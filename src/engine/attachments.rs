@@ -21,6 +21,7 @@ impl Engine<'_> {
                 let AttachmentEvent { name, text, .. } = attachment;
                 self.note_moments(agent, |moment| moment.comes_with_attachment(name, text));
                 let text = self.for_agent(agent, |engine| engine.trim_attachment(attachment));
+                self.count_attachment(attachment, &text);
                 self.remember(attachment, stock, &text);
                 self.note_sent(attachment, &text);
                 text

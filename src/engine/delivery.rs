@@ -26,6 +26,7 @@ impl Engine<'_> {
             moments_past: state.map(|state| state.moments_past.clone()).unwrap_or_default(),
             by_name: self.listed_by_name(agent).filter(|_| !is_from_first_release),
         };
+        self.texts.cut_by_user = 0;
         let first_new = self.texts.seen.len();
         let trimmed = trim(self);
         for postponed in self.texts.seen[first_new..].iter().flat_map(|seen| &seen.postponed) {

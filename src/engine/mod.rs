@@ -8,6 +8,7 @@ mod first_release;
 mod handoff;
 pub mod protocol;
 pub mod record;
+pub mod removals;
 mod repeats;
 mod sections;
 mod tools;

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::handoff::Carried;
+use super::removals::Removals;
 use super::repeats::Rewritten;
 use super::waiting::Waiting;
 use crate::policy::config::{Compaction, Config};
@@ -33,6 +34,9 @@ pub struct Record {
     pub(super) rewritten: BTreeMap<String, Rewritten>,
     #[serde(default)]
     pub waiting: Waiting,
+    /// `None` if the conversation began before records held this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removals: Option<Removals>,
     /// Oldest first. No transcript holds them, so this is their only trace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pings: Vec<Ping>,
@@ -75,6 +79,7 @@ impl Record {
             unseen_rows: BTreeMap::new(),
             rewritten: BTreeMap::new(),
             waiting: Waiting::default(),
+            removals: Some(Removals::default()),
             pings: Vec::new(),
             trim_on_request: None,
         }

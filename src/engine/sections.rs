@@ -18,6 +18,7 @@ impl Engine<'_> {
             self.record.first_model.get_or_insert(prompt.model);
         }
 
+        let stock_bytes = bytes_of(&prompt.sections);
         let mut sections: Vec<Section> = Vec::new();
         for section in prompt.sections {
             let text =
@@ -33,11 +34,15 @@ impl Engine<'_> {
             }
         }
         sections.retain(|section| !section.text.is_empty());
+        if !has_trait("analysis") {
+            self.count_system(stock_bytes - bytes_of(&sections));
+        }
         ComposeAnswer { sections }
     }
 
     /// Our texts for the family and those that the user appends, after the user's rules on them.
-    fn our_sections(&self, mut sections: Vec<Section>) -> Vec<Section> {
+    fn our_sections(&mut self, mut sections: Vec<Section>) -> Vec<Section> {
+        let shipped_bytes = bytes_of(&sections);
         let own = &self.texts.own;
         for (name, text) in &own.append {
             sections.push(Section::ours(&format!("append:{name}"), text.clone()));
@@ -47,6 +52,11 @@ impl Engine<'_> {
                 section.text = texts::apply(action, &section.text);
             }
         }
+        self.texts.cut_by_user += shipped_bytes - bytes_of(&sections);
         sections
     }
+}
+
+fn bytes_of(sections: &[Section]) -> i64 {
+    sections.iter().map(|section| section.text.len() as i64).sum()
 }

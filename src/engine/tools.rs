@@ -8,13 +8,20 @@ use crate::policy::own_rules::Action;
 use crate::policy::rules::{Target, TargetKind};
 
 impl Engine<'_> {
-    pub(super) fn hidden_tools(&self, event: PoolEvent) -> PoolAnswer {
+    pub(super) fn hidden_tools(&mut self, event: PoolEvent) -> PoolAnswer {
         let mut hidden = event.pool;
         hidden.retain(|tool| self.texts.own.hides_tool(tool));
+        self.count_hidden(&hidden);
         PoolAnswer { hidden }
     }
 
     pub(super) fn tool(&mut self, tool: &ToolEvent) -> ToolAnswer {
+        let answer = self.describe(tool);
+        self.count_tool(tool, &answer);
+        answer
+    }
+
+    fn describe(&mut self, tool: &ToolEvent) -> ToolAnswer {
         // All agents read one description, so what it has once postponed stays postponed.
         for postponed in self.record.waiting.own(None).filter(|it| it.is_from(TargetKind::Tool)) {
             self.texts.reader.moments_past.remove(&postponed.moment);

@@ -1,11 +1,12 @@
 //! Keeps each conversation's state on disk, so that a reload or a resume goes on as it began.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::call::Session;
 use crate::engine::record::Record;
-use crate::support::error::{Failure, FailureKind, Result};
+use crate::sources::conversation_records::read;
+use crate::support::error::{Failure, Result};
 use crate::support::files;
 use crate::support::format::Format;
 use crate::support::paths::ConfigDir;
@@ -64,15 +65,6 @@ impl<'a> Store<'a> {
     }
 }
 
-/// The record that was saved last for this session, for `inspect`.
-pub fn newest_record(config: &ConfigDir, session_id: &str) -> Result<Option<Record>> {
-    let id = format!("{session_id}.");
-    let entries = fs_err::read_dir(config.conversations()).into_iter().flatten().flatten();
-    let own = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&id));
-    let newest = own.max_by_key(|entry| entry.metadata().and_then(|data| data.modified()).ok());
-    newest.map_or(Ok(None), |entry| read(&entry.path()))
-}
-
 /// Tries what saving a record does, for `doctor`.
 pub fn require_writable(config: &ConfigDir) -> Result<()> {
     for folder in [config.conversations(), config.handoffs()] {
@@ -85,16 +77,4 @@ pub fn require_writable(config: &ConfigDir) -> Result<()> {
             .map_err(|error| Failure::from(error).within(nearest.display()))?;
     }
     Ok(())
-}
-
-fn read(path: &Path) -> Result<Option<Record>> {
-    // A folder that cannot be entered has no record to give.
-    if !path.is_file() {
-        return Ok(None);
-    }
-    let text = files::read_optional(path)?.unwrap_or_default();
-    let record = Format::ConversationRecord.parse_json(&text).map_err(|failure| {
-        failure.kind(FailureKind::Record).within(path.display()).or_hint("delete this file")
-    })?;
-    Ok(Some(record))
 }

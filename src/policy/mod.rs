@@ -18,5 +18,6 @@ pub mod rules;
 pub mod selection;
 pub mod sentence;
 pub mod settings;
+pub mod stock_sizes;
 pub mod switches;
 pub mod texts;

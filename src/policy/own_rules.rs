@@ -1,6 +1,6 @@
 //! The rules that a user or a profile gives, each an id or a glob with an action.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +65,8 @@ pub struct OwnRules {
     pub sections: ActionTable,
     pub tools: ToolRules,
     pub attachments: ActionTable,
+    /// The ids in `attachments` whose rule is the profile's.
+    pub(super) profile_attachments: BTreeSet<String>,
     pub agents: ActionTable,
     pub skills: ActionTable,
     /// By server, for its instructions.
@@ -87,10 +89,23 @@ impl OwnRules {
         closest(table, &target.id, Action::is_about_text)
     }
 
+    pub fn is_text_ruled_by_user(&self, target: &Target) -> bool {
+        let is_profiles =
+            target.kind == TargetKind::Attachment && self.profile_attachments.contains(&target.id);
+        !is_profiles && self.for_text(target).is_some()
+    }
+
+    pub fn is_placed_by_user(&self, tool: &str) -> bool {
+        closest(&self.tools.from_user, tool, Action::is_about_placement).is_some()
+    }
+
     pub fn for_server(&self, server: &str) -> Option<&Action> {
+        self.users_rule_for_server(server).or(self.other_servers.as_ref())
+    }
+
+    pub fn users_rule_for_server(&self, server: &str) -> Option<&Action> {
         let named = |name: &str| closest(&self.mcp, name, Action::is_about_text);
-        let own = named(server).or_else(|| named(&listing::in_tool_names(server)));
-        own.or(self.other_servers.as_ref())
+        named(server).or_else(|| named(&listing::in_tool_names(server)))
     }
 
     pub fn tool_placement(&self, tool: &str) -> Option<&Action> {
@@ -130,6 +145,7 @@ impl OwnRules {
         for (id, action) in rules {
             if closest(&self.attachments, id, Action::is_about_text).is_none() {
                 self.attachments.insert(id.clone(), action.clone());
+                self.profile_attachments.insert(id.clone());
             }
         }
     }

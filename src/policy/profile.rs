@@ -51,6 +51,7 @@ pub struct Setting {
 #[serde(rename_all = "snake_case")]
 enum Removal {
     BundledSkills,
+    Workflows,
     Section(String),
 }
 
@@ -82,6 +83,10 @@ impl Definition {
 
     pub fn removes_bundled_skills(&self) -> bool {
         self.removes(&Removal::BundledSkills)
+    }
+
+    pub fn removes_workflows(&self) -> bool {
+        self.removes(&Removal::Workflows)
     }
 
     /// The most characters that Claude Code lists of a skill's description, if the profile says.

@@ -21,6 +21,8 @@ pub struct Texts {
     pub seen: Vec<Seen>,
     /// Lines for the host's debug log.
     pub log: Vec<String>,
+    /// The bytes that the user's own rules have taken out, since this was last reset.
+    pub cut_by_user: i64,
 }
 
 /// What has to be known of the agent that is to read the next texts.
@@ -42,7 +44,8 @@ pub enum ByName {
 
 impl Texts {
     pub fn new(own: OwnRules, compaction: Option<Compaction>) -> Self {
-        Self { own, compaction, reader: Reader::default(), seen: Vec::new(), log: Vec::new() }
+        let reader = Reader::default();
+        Self { own, compaction, reader, seen: Vec::new(), log: Vec::new(), cut_by_user: 0 }
     }
 
     /// What the model reads for this text. An empty answer leaves it out.
@@ -56,6 +59,9 @@ impl Texts {
             }
             Some(action) => apply(&action, stock),
         };
+        if self.own.is_text_ruled_by_user(&target) {
+            self.cut_by_user += bytes_cut(stock, &sent);
+        }
         self.seen.push(Seen { target, stock: stock.to_owned(), sent: sent.clone(), postponed });
         sent
     }
@@ -95,7 +101,9 @@ impl Texts {
         } else if !is_foreign {
             self.trim(target, stock)
         } else if let Some(action) = self.own.for_text(&target) {
-            apply(action, stock)
+            let sent = apply(action, stock);
+            self.cut_by_user += bytes_cut(stock, &sent);
+            sent
         } else {
             stock.to_owned()
         };
@@ -173,6 +181,9 @@ impl Texts {
                 }
                 _ => apply(action, instructions),
             };
+            if piece.name.is_some_and(|name| self.own.users_rule_for_server(name).is_some()) {
+                self.cut_by_user += bytes_cut(instructions, &kept);
+            }
             trimmed += format!("{heading}\n{kept}").trim_end();
             trimmed += &body[instructions.len()..];
         }
@@ -221,6 +232,11 @@ impl Texts {
         let is_open = is_shared || !self.reader.moments_past.contains(moment);
         is_open && !self.reader.is_from_first_release
     }
+}
+
+/// Negative if the text has grown.
+pub fn bytes_cut(stock: &str, sent: &str) -> i64 {
+    stock.len() as i64 - sent.len() as i64
 }
 
 pub fn apply(action: &Action, text: &str) -> String {

@@ -48,9 +48,17 @@ pub fn text(usage: &CacheUsage<'_>, top: usize) -> String {
     text + &small_print(usage.prices, &ledger.unpriced_models())
 }
 
-/// How the bill stands to Claude Code's own count, one line for each point.
+/// What else is in the bill, and how it stands to Claude Code's own count. One line for each point.
 pub fn notes(usage: &CacheUsage<'_>) -> Vec<String> {
     let mut notes = host_notes(&usage.ledger.from_host);
+    let pings = &usage.ledger.pings;
+    if pings.requests > 0 {
+        notes.push(format!(
+            "The requests include {} by keep-warm ({}).",
+            plural(pings.requests, "ping"),
+            cost(pings.cost_usd)
+        ));
+    }
     let disagreements = usage.disagreements();
     if let Some(largest) = disagreements.first() {
         notes.push(format!(
@@ -238,6 +246,7 @@ struct CacheJson<'a> {
     prices_date: &'a str,
     warnings: &'a [String],
     unlisted: TotalsJson,
+    pings: TotalsJson,
     host_priced_models: &'a BTreeSet<String>,
     notes: Vec<String>,
 }
@@ -301,6 +310,7 @@ pub fn json(usage: &CacheUsage<'_>) -> impl Serialize {
         prices_date: &usage.prices.date,
         warnings: &usage.history.warnings,
         unlisted: totals_json(&ledger.from_host.unlisted),
+        pings: totals_json(&ledger.pings),
         host_priced_models: &ledger.from_host.priced_models,
         notes: notes(usage),
     }

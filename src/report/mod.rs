@@ -16,6 +16,7 @@ pub mod measure;
 mod money;
 mod postponed;
 pub mod rules;
+pub mod savings;
 pub mod setup;
 mod sizes;
 pub mod table;

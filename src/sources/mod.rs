@@ -2,6 +2,7 @@
 
 pub mod captures;
 pub mod config_file;
+pub mod conversation_records;
 pub mod history;
 mod ids;
 pub mod loaded;

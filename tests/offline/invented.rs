@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, fixture};
 
 pub const PROJECT: &str = ".claude/projects/-kites";
 
@@ -47,6 +47,16 @@ pub fn transcript(home: &Scratch, name: &str, rows: &[Value]) {
         &format!("{PROJECT}/{name}.jsonl"),
         rows.iter().map(|row| format!("{row}\n")).collect::<String>(),
     );
+}
+
+/// A conversation's record, with these keys beside those that each has.
+pub fn record(home: &Scratch, session: &str, keys: Value) {
+    let first_release: Value = serde_json::from_str(&fixture("record.json")).unwrap();
+    let plain = json!({
+        "format": 2, "config": {}, "can_compact": true, "carried": first_release["carried"],
+    });
+    let path = format!(".claude/trimtab/conversations/{session}.1.json");
+    home.write(&path, with(plain, keys).to_string());
 }
 
 pub fn tool(name: &str, bytes: usize) -> Value {

@@ -27,6 +27,7 @@ mod prices;
 mod prompts;
 mod protocol;
 mod ran;
+mod savings;
 mod scratch;
 mod setup;
 mod setup_command;

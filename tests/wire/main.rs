@@ -32,6 +32,7 @@ mod profiles;
 mod rebuild;
 mod rules;
 mod sameness;
+mod savings;
 mod setup;
 mod shipped_moments;
 mod size;

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use crate::analysis::features::{self, Feature};
 use crate::cache::chain::{BilledRequest, Chain};
-use crate::hook::store;
+use crate::engine::record::Record;
 use crate::policy::postponed::Postponed;
 use crate::request::origin::Class;
 use crate::request::{Request, SUMMARY_OPENING, blocks, text_of};
+use crate::sources::conversation_records::RecordFiles;
 use crate::sources::history::{Filter, History};
 use crate::sources::loaded::LoadedRequest;
 use crate::sources::transcript::activity::{self, Activity};
@@ -75,7 +76,7 @@ impl Conversation {
         if chain.is_subagent && agent.is_none() {
             return Ok(None);
         }
-        let record = store::newest_record(&folder, &chain.session)?;
+        let record: Option<Record> = RecordFiles::in_folder(&folder).read(&chain.session)?;
         Ok(record.map(|record| record.waiting.lacked_by(agent).into_iter().cloned().collect()))
     }
 
@@ -95,7 +96,7 @@ impl Conversation {
                 // A folder of captures can hold several conversations.
                 request.is_uncounted |= is_later || chain.session != session;
             }
-            for calls in &mut chain.unlisted {
+            for calls in chain.unlisted.iter_mut().chain(&mut chain.pings) {
                 calls.is_uncounted |= !is_last && calls.start > now;
             }
         }

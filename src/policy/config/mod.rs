@@ -97,6 +97,7 @@ impl Config {
             mcp: self.mcp.clone(),
             other_servers: profile.server_instructions.clone(),
             append: self.append.clone(),
+            ..OwnRules::default()
         };
         rules.add_tool_placements(&profile.tools);
         rules.add_attachment_rules(&profile.attachments);

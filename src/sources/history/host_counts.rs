@@ -29,7 +29,7 @@ fn book(reconciled: Reconciled, chains: &mut [Chain], main: usize, own: &[usize]
     chains[main].host_cost_usd = reconciled.cost_usd;
     for &index in own {
         let chain = &mut chains[index];
-        for request in chain.replies.iter_mut().chain(&mut chain.unlisted) {
+        for request in chain.all_mut() {
             request.host_prices = Some(reconciled.prices.clone());
         }
     }

@@ -4,6 +4,7 @@ mod captures;
 mod copies;
 mod host_counts;
 mod labels;
+mod pings;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+use super::conversation_records::RecordFiles;
 use super::transcript::find::{self, Found};
 use super::transcript::{self, head, scan, selection};
 use crate::cache::chain::Chain;
@@ -83,6 +85,8 @@ impl History {
         // A conversation pays for a reply that one of its subagents also holds.
         history.chains.sort_by_cached_key(|chain| chain.is_subagent);
         let sharing = copies::count_once(&mut history.chains, &reused_ids);
+        let records = RecordFiles::for_chains(&history.chains)?;
+        history.warnings.extend(pings::apply(&mut history.chains, &records));
         host_counts::apply(&mut history.chains, &sharing);
         labels::apply(&mut history.chains);
         history.count_only_within(filter);
@@ -151,7 +155,7 @@ impl History {
         let mut cut_sessions = HashSet::new();
         for chain in &mut self.chains {
             let mut is_cut = false;
-            for request in chain.replies.iter_mut().chain(&mut chain.unlisted) {
+            for request in chain.all_mut() {
                 if !filter.admits_time(request.start) {
                     request.is_uncounted = true;
                     is_cut = true;

@@ -1,6 +1,7 @@
 //! Claude Code's transcripts: files of JSON rows, one on each line. `row` holds their format.
 
 pub mod activity;
+pub mod context;
 mod events;
 mod explain;
 pub mod find;

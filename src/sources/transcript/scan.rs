@@ -168,6 +168,7 @@ impl Scanner {
         }
         let model = self.shared_name(message.model.as_deref().unwrap_or("unknown"));
         let mut reply = BilledRequest::new(model, None, usage);
+        reply.offset = offset;
         reply.id = reply_id(row, message, &reply, (path, offset));
         let facts = row_facts(row, message, &reply);
         let request = row.request_ref.as_deref().map(short_id);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::invented::{listing, tool, transcript, usage};
+use crate::invented::{listing, record, tool, transcript, usage};
 use crate::scratch::Scratch;
 use crate::snapshots::inputs::{filler, recorded, small_request, text};
 
@@ -76,5 +76,16 @@ fn conversation(day: usize) -> Vec<Value> {
 pub fn write(home: &Scratch) {
     for (day, session) in SESSIONS.iter().enumerate() {
         transcript(home, session, &conversation(day));
+    }
+}
+
+/// As if the plugin had run, with a rule of the user's from the third day on.
+pub fn write_records(home: &Scratch) {
+    for (day, session) in SESSIONS.iter().enumerate() {
+        let removals = json!({
+            "system": {"by_profile": 2700, "by_own_rules": if day < 2 { 0 } else { 2000 }},
+            "tools": {"ScheduleWakeup": {"withheld": "deferred"}, "Workflow": {"withheld": "deferred"}},
+        });
+        record(home, session, json!({"removals": removals}));
     }
 }

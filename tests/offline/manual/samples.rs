@@ -81,6 +81,10 @@ fn produce(name: &str) -> String {
             on_history(&home, "cache --by conversation --since 2026-12-03 --until 2026-12-04")
         }
         "advise" => on_history(&home, "advise"),
+        "savings" => {
+            history::write_records(&home);
+            on_history(&home, "savings")
+        }
         "measure" => on_history(&home, "measure 5b1d"),
         "check" => outgrown_budget(&home),
         "handoff" => saved_handoff(&home),

@@ -2,7 +2,7 @@
 
 use super::session::Session;
 
-const COMMANDS: &str = "compare setup uninstall doctor rules capture inspect measure check cache advise completions hook";
+const COMMANDS: &str = "compare setup uninstall doctor rules capture inspect measure check cache advise savings completions hook";
 
 #[test]
 fn help() {

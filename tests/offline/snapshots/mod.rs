@@ -12,5 +12,6 @@ pub mod inputs;
 mod inspect;
 mod launches;
 mod readers;
+mod savings;
 mod session;
 mod setup;

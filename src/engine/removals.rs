@@ -1,0 +1,142 @@
+//! A conversation's account of what trimtab took out, for `savings`. All sizes are in bytes.
+//!
+//! It says how much each text lost. The transcript says which requests held that text, so nothing
+//! is kept for each agent or request, and the account soon stops changing and needs no more saves.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Engine;
+use super::protocol::{AttachmentEvent, ToolAnswer, ToolEvent};
+use crate::policy::deferral;
+use crate::policy::own_rules::Action;
+use crate::policy::texts::bytes_cut;
+
+/// Keeps the record small where an attachment has another size each time.
+const MOST_SIZES: usize = 32;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Removals {
+    /// From the main conversation's system prompt, net of our own sections.
+    pub system: Option<Cut>,
+    /// Only those that stock Claude Code loads.
+    pub tools: BTreeMap<String, ToolCut>,
+    /// The hidden tools that are not built in, whose names would have stood in a list.
+    pub hidden_name_bytes: usize,
+    /// By the attachment's name, and then by its size as it was sent.
+    pub attachments: BTreeMap<String, BTreeMap<usize, Cut>>,
+    /// What is added to a subagent's task.
+    pub task_note_bytes: usize,
+}
+
+/// Negative where the text has grown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cut {
+    pub by_profile: i64,
+    pub by_own_rules: i64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ToolCut {
+    /// The stock description. Claude Code may never show that of a hidden tool.
+    pub description_bytes: Option<usize>,
+    pub description: Cut,
+    pub withheld: Option<Withheld>,
+}
+
+/// How a tool's whole definition was kept out.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Withheld {
+    Deferred,
+    Hidden,
+}
+
+impl Cut {
+    pub fn total(self) -> i64 {
+        self.by_profile.saturating_add(self.by_own_rules)
+    }
+}
+
+impl Engine<'_> {
+    /// Shares out a cut that has just been made.
+    fn take_cut(&mut self, bytes: i64) -> Cut {
+        let by_own_rules = std::mem::take(&mut self.texts.cut_by_user);
+        Cut { by_profile: bytes - by_own_rules, by_own_rules }
+    }
+
+    /// Claude Code keeps the first system prompt with the conversation, and the first tools too.
+    pub(super) fn count_system(&mut self, bytes: i64) {
+        let cut = self.take_cut(bytes);
+        if let Some(removals) = &mut self.record.removals {
+            removals.system.get_or_insert(cut);
+        }
+    }
+
+    pub(super) fn count_tool(&mut self, stock: &ToolEvent, sent: &ToolAnswer) {
+        let description = self.take_cut(bytes_cut(&stock.description, &sent.description));
+        let withheld = match self.texts.own.tool_placement(&stock.name) {
+            Some(Action::Hide) => Some(Withheld::Hidden),
+            _ => sent.is_deferred.then_some(Withheld::Deferred),
+        };
+        let is_changed = withheld.is_some() || description != Cut::default();
+        let Some(removals) = &mut self.record.removals else { return };
+        if is_changed && !stock.is_deferred {
+            let description_bytes = Some(stock.description.len());
+            let cut = ToolCut { description_bytes, description, withheld };
+            removals.tools.entry(stock.name.clone()).or_insert(cut);
+        }
+    }
+
+    pub(super) fn count_hidden(&mut self, tools: &[String]) {
+        let Some(removals) = &mut self.record.removals else { return };
+        let mut name_bytes = 0;
+        for tool in tools {
+            if tool.starts_with("mcp__") {
+                name_bytes += tool.len() + 1;
+            } else {
+                let cut = ToolCut { withheld: Some(Withheld::Hidden), ..ToolCut::default() };
+                removals.tools.entry(tool.clone()).or_insert(cut);
+            }
+        }
+        removals.hidden_name_bytes = removals.hidden_name_bytes.max(name_bytes);
+    }
+
+    pub(super) fn count_attachment(&mut self, attachment: &AttachmentEvent, sent: &str) {
+        let bytes = if attachment.name == deferral::LIST {
+            bytes_cut(&self.list_without_our_tools(&attachment.text), sent)
+        } else {
+            bytes_cut(&attachment.text, sent)
+        };
+        let cut = self.take_cut(bytes);
+        let Some(removals) = &mut self.record.removals else { return };
+        // A resume asks about the stored rows, and changes none of them.
+        if sent == attachment.text || cut == Cut::default() {
+            return;
+        }
+        let sizes = removals.attachments.entry(attachment.name.clone()).or_default();
+        if sizes.len() < MOST_SIZES {
+            sizes.entry(sent.len()).or_insert(cut);
+        }
+    }
+
+    /// Stock Claude Code would not have listed the tools that we defer.
+    fn list_without_our_tools(&self, list: &str) -> String {
+        let is_ours = |tool: &str| {
+            let deferral = self.record.deferral.as_ref();
+            deferral.is_some_and(|deferral| deferral.tools.contains_key(tool))
+                || self.texts.own.hides_tool(tool)
+        };
+        deferral::without(list, is_ours).unwrap_or_default()
+    }
+
+    pub(super) fn count_task_notes(&mut self, notes: &str) {
+        if let Some(removals) = &mut self.record.removals {
+            removals.task_note_bytes = removals.task_note_bytes.max(notes.len());
+        }
+    }
+}
