@@ -37,6 +37,9 @@ pub struct Record {
     /// `None` if the conversation began before records held this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removals: Option<Removals>,
+    /// The ceiling in tokens, if the conversation began under one that trimtab had set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ceiling: Option<u64>,
     /// Oldest first. No transcript holds them, so this is their only trace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pings: Vec<Ping>,
@@ -80,6 +83,7 @@ impl Record {
             rewritten: BTreeMap::new(),
             waiting: Waiting::default(),
             removals: Some(Removals::default()),
+            ceiling: None,
             pings: Vec::new(),
             trim_on_request: None,
         }

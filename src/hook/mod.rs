@@ -14,11 +14,11 @@ use crate::engine::protocol::Event;
 use crate::engine::record::Record;
 use crate::engine::{self, Effect, FIRST_RELEASE, Facts};
 use crate::host::settings_files;
-use crate::install::drift;
 use crate::install::journal::Journal;
+use crate::install::{drift, wanted};
 use crate::policy::config::Config;
 use crate::policy::review::Seen;
-use crate::policy::settings::is_on;
+use crate::policy::settings::{Settings, is_on};
 use crate::sources::config_file;
 use crate::support::error::{Failure, Result};
 use crate::support::files;
@@ -58,8 +58,14 @@ pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<Ho
     carry_out(effects, handoff_file.as_deref(), trace, &mut reply)?;
 
     // A traced run is a measurement, whose folder has no settings.
-    if stored.is_none() && trace.is_none() {
-        reply.notices.extend(drift_notice(folder, &record.config));
+    if stored.is_none()
+        && trace.is_none()
+        && let Ok(journal) = Journal::load(folder)
+    {
+        let journal = journal.unwrap_or_default();
+        let settings = settings_files::read(&folder.settings());
+        record.ceiling = wanted::ceiling_in_force(&journal, &settings);
+        reply.notices.extend(drift_notice(&record.config, &journal, &settings));
     }
     if is_opening && reply.version != crate::VERSION {
         reply.notices.push(outdated_notice(&reply.version));
@@ -106,9 +112,8 @@ fn carry_out(
     }
 }
 
-fn drift_notice(folder: &ConfigDir, config: &Config) -> Option<String> {
-    let journal = Journal::load(folder).ok()?.unwrap_or_default();
-    let drifted = drift::drifted(config, &journal, &settings_files::read(&folder.settings()));
+fn drift_notice(config: &Config, journal: &Journal, settings: &Settings) -> Option<String> {
+    let drifted = drift::drifted(config, journal, settings);
     if drifted.is_empty() {
         return None;
     }

@@ -26,6 +26,12 @@ pub fn switches(config: &Config, journal: &Journal, user: &Settings) -> Vec<Swit
     wanted
 }
 
+/// The ceiling in tokens, if the user's settings still have the window that we wrote.
+pub fn ceiling_in_force(journal: &Journal, user: &Settings) -> Option<u64> {
+    let is_window = |entry: &&Entry| entry.path == [ceiling::WINDOW_KEY] && entry.is_in(user);
+    journal.settings.iter().find(is_window)?.value.as_u64().map(ceiling::from_window)
+}
+
 pub(super) fn switch(entry: Entry, cost: &'static str) -> Switch {
     Switch { entry, stock: Value::Null, cost }
 }

@@ -5,7 +5,9 @@
 use serde_json::{Value, json};
 
 use crate::invented::{record, reply, time, tool, transcript, usage, with};
-use crate::scratch::{Scratch, fixture};
+use crate::ran::Ran;
+use crate::scratch::{BINARY, SETUP, Scratch, fixture};
+use crate::snapshots::hook;
 
 /// 2,000 tokens of prose.
 const REMOVED_BYTES: u64 = 6180;
@@ -164,5 +166,41 @@ fn a_ping_counts_once_whatever_else_holds_it() {
         assert_eq!(cache["totals"]["requests"], 3);
         assert_usd(&json_of(&home, "savings")["bill_usd"], 0.435 + unlisted_usd);
         home.succeeds("cache").says("include 1 ping by keep-warm ($0.0300)");
+    }
+}
+
+/// On a model at $4, with writes at $5, reads at $0.20 and output at $20.
+fn compacted_at(tokens: u64) -> Vec<Value> {
+    let opus = |id: &str, seconds, usage| {
+        with(reply(id, seconds, usage), json!({"message.model": "claude-opus-5-5"}))
+    };
+    vec![
+        opus("a", 0, usage(0, tokens, "5m")),
+        json!({"type": "system", "subtype": "compact_boundary"}),
+        opus("b", 1, usage(10_000, 20_000, "5m")),
+        opus("c", 2, usage(30_000, 0, "5m")),
+        opus("d", 900, usage(0, 30_000, "5m")),
+    ]
+}
+
+#[test]
+fn the_ceiling_is_an_estimate_apart_and_only_where_it_caused_the_compaction() {
+    // 170,000 tokens are read twice and written once, less the summary, the rewrite and ten reads.
+    let at_ceiling = 2.0 * 0.034 + 0.85 - (0.04 + 0.08) - 0.096 - 0.06;
+    for (flags, tokens, estimate) in [
+        ("--with ceiling", 200_000, at_ceiling),
+        ("--with ceiling", 90_000, 0.0),
+        ("", 200_000, 0.0),
+    ] {
+        let home = Scratch::new();
+        home.succeeds(&format!("{SETUP} {flags}"));
+        let call = home.write("call.json", hook::call("s", &[json!({"kind": "open"})]).to_string());
+        Ran::run(home.command(BINARY, "hook").stdin(std::fs::File::open(call).unwrap())).ok();
+        transcript(&home, "s", &compacted_at(tokens));
+        let savings = json_of(&home, "savings");
+        assert_usd(&savings["estimates"]["ceiling"], estimate);
+        assert_usd(&savings["saved_usd"], 0.0);
+        let text = home.succeeds("savings").0;
+        assert_eq!(text.contains("only an estimate: $0.64 for the ceiling"), estimate > 0.0);
     }
 }

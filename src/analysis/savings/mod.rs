@@ -3,6 +3,7 @@
 //! A conversation's record says how much each text lost, its transcript says which requests held
 //! that text, and their usage says how the cache would have billed it.
 
+mod ceiling;
 mod keep_warm;
 mod layers;
 mod start;
@@ -85,10 +86,15 @@ impl Savings {
             savings.pings += chain.counted_pings().count();
             keep_warm::price(chain, prices, &mut days);
             // A chain of captures has no transcript.
-            if let Some(texts) = texts.as_mut().filter(|_| chain.file.is_file())
-                && let Err(failure) = texts.price(chain, &mut days)
-            {
-                savings.warnings.push(format!("skipped a file: {failure}"));
+            let Some(texts) = texts.as_mut().filter(|_| chain.file.is_file()) else { continue };
+            match steps::read(chain, texts.removals) {
+                Ok(steps) => {
+                    texts.price(chain, &steps, &mut days);
+                    if let Some(tokens) = record.and_then(|record| record.ceiling) {
+                        ceiling::estimate(chain, &steps.list, tokens, prices, &mut days);
+                    }
+                }
+                Err(failure) => savings.warnings.push(format!("skipped a file: {failure}")),
             }
         }
         savings.add_days(days.tallies);

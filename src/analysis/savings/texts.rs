@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::layers::Layers;
 use super::start::Reader;
-use super::steps::{self, Difference, Step};
+use super::steps::{Difference, Step, Steps};
 use super::tally::Cause;
 use super::{Days, keep_warm};
 use crate::cache::chain::{BilledRequest, Chain};
@@ -14,7 +14,6 @@ use crate::policy::config::Config;
 use crate::request::parts::PartKind;
 use crate::request::prefix::Lifetime;
 use crate::sources::transcript::context::Opening;
-use crate::support::error::Result;
 
 /// Tokenizers differ by less than this. Beyond it, the transcript lacks a part of the first request.
 const PLAUSIBLE_SCALES: RangeInclusive<f64> = 0.5..=1.3;
@@ -22,7 +21,7 @@ const PLAUSIBLE_SCALES: RangeInclusive<f64> = 0.5..=1.3;
 /// Takes the chains of one conversation, its own first.
 pub struct TextPricer<'a> {
     config: &'a Config,
-    removals: &'a Removals,
+    pub removals: &'a Removals,
     prices: &'a Prices,
     main_tool_bytes: Option<usize>,
 }
@@ -42,8 +41,7 @@ impl<'a> TextPricer<'a> {
         Self { config, removals, prices, main_tool_bytes: None }
     }
 
-    pub fn price(&mut self, chain: &Chain, days: &mut Days) -> Result<()> {
-        let steps = steps::read(chain, self.removals)?;
+    pub fn price(&mut self, chain: &Chain, steps: &Steps, days: &mut Days) {
         // Old versions write down the tools only after the first reply.
         let opening = steps.list.iter().find_map(|step| step.opening.as_ref());
         if !chain.is_subagent {
@@ -86,7 +84,6 @@ impl<'a> TextPricer<'a> {
                 _ => scale * rates.write(lifetime),
             });
         }
-        Ok(())
     }
 
     fn rates_if_counted(&self, request: &BilledRequest) -> Option<Rates> {
