@@ -59,7 +59,11 @@ impl Engine<'_> {
 
     pub(super) fn before_prompt(&mut self, event: &IntentEvent) -> IntentAnswer {
         self.note_moments(None, |moment| moment.comes_with_prompt(&event.text));
-        IntentAnswer { texts: self.deliveries(None, |postponed| self.is_due(None, postponed)) }
+        // After a compaction the carrier comes later than the prompt, and would bring its text again.
+        let is_wanted = |postponed: &Postponed| {
+            postponed.moment != moments::START && self.is_due(None, postponed)
+        };
+        IntentAnswer { texts: self.deliveries(None, is_wanted) }
     }
 
     pub(super) fn before_call(&mut self, event: &CallEvent) -> CallAnswer {
@@ -100,11 +104,13 @@ impl Engine<'_> {
     }
 
     /// The carrier's text, and after it what the system prompt has given up and is due.
-    pub(super) fn with_carried_sections(&self, text: String) -> String {
+    pub(super) fn with_carried_sections(&mut self, text: String) -> String {
         let is_carried = |postponed: &Postponed| {
-            postponed.is_from(TargetKind::Section) && self.is_due(None, postponed)
+            let is_due = postponed.moment == moments::START || self.is_due(None, postponed);
+            postponed.is_from(TargetKind::Section) && is_due
         };
         let mut texts = self.deliveries(None, is_carried);
+        self.record.waiting.agent_mut(None).moments_past.insert(moments::START.into());
         texts.retain(|carried| !text.contains(carried));
         texts.insert(0, text);
         texts.join("\n\n").trim_start().to_owned()
@@ -122,8 +128,11 @@ impl Engine<'_> {
     fn is_due(&self, agent: Option<&str>, postponed: &Postponed) -> bool {
         let state = self.record.waiting.agent(agent);
         let has_come = state.is_some_and(|state| state.moments_past.contains(&postponed.moment));
-        let is_start = postponed.moment == moments::START && agent.is_none();
-        has_come || is_start || postponed.moment().is_none()
+        if postponed.moment == moments::START {
+            // It is the carrier's to bring, and is owed only if that has not come.
+            return agent.is_none() && !has_come;
+        }
+        has_come || postponed.moment().is_none()
     }
 
     /// Globs for the events that can bring a moment, such as `result:Edit`.

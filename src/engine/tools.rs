@@ -82,20 +82,18 @@ impl Engine<'_> {
     ) -> Option<String> {
         let list = self.texts.trim(Target::new(TargetKind::Attachment, deferral::LIST), list);
         let list = deferral::without(&list, |tool| self.texts.own.hides_tool(tool))?;
-        // Claude Code loads what it has never announced, and says so here. That cannot be left out.
-        if !self.may_defer() && !is_subagent {
-            return Some(list);
-        }
         let listed = deferral::names(&list);
         if is_subagent {
             return self.settle_deferral(pool, &listed, NamedIn::ToolSearch).subagent_list(&list);
         }
         let deferral = self.settle_deferral(pool, &listed, first_list(&listed));
+        // On a resume, Claude Code loads what it has never announced. That news cannot be left out.
+        let may_be_loading = !self.may_defer();
         // Claude Code names a tool by its bare name only once it has sent it as deferred.
         if list.lines().any(|line| deferral.tools.contains_key(line)) {
             self.record.is_deferral_confirmed = true;
         }
-        deferral.main_list(&list)
+        deferral.main_list(&list).or(may_be_loading.then_some(list))
     }
 
     /// What this conversation defers. The first call settles it.

@@ -94,7 +94,8 @@ fn a_first_prompt_that_needs_a_text_finds_it_in_its_place() {
         let main = main_of(&world, "コミットして", vec![bash("git commit --dry-run")], &ALLOW);
         assert_eq!(times(&main, ATTRIBUTION), [1, 1], "{version}");
         assert_eq!(times(&main, COMMITS), [1, 1], "{version}");
-        assert_eq!(times(&main, "<postponed"), [0, 0], "{version}");
+        assert_eq!(times(&main, "make the call again"), [0, 0], "{version}");
+        assert_eq!(times(&main, "<postponed from=\"attachment"), [0, 0], "{version}");
     }
 }
 

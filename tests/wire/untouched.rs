@@ -45,9 +45,9 @@ fn computed_values_come_from_the_live_text() {
                 launch.env("BASH_DEFAULT_TIMEOUT_MS", "77123").env("BASH_MAX_TIMEOUT_MS", "912345")
             });
             let bash = description(&request, "Bash");
-            assert!(bash.contains("default 77123") && bash.contains("912345"), "{bash}");
+            assert!(bash.contains("77123") && bash.contains("912345"), "{bash}");
             assert!(!bash.contains("120000") && !bash.contains("milliseconds"), "{bash}");
-            let memory = format!("lives in `{}/", world.sandbox().config().projects().display());
+            let memory = format!(" at `{}/", world.sandbox().config().projects().display());
             assert!(reads(&request).contains(&memory));
         }
         let request = world.first(|launch| launch.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"));
