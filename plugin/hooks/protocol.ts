@@ -20,6 +20,8 @@ export type Answers = {
   compact: CompactAnswer;
   fork: ForkAnswer;
   handoff: HandoffAnswer;
+  cache: CacheAnswer;
+  ping: null;
 };
 
 export type AgentAnswer = { isOffered: boolean, };
@@ -51,6 +53,37 @@ isStoredUnseen: boolean, pool: Array<string>,
  * The entries of a listing that the user or another plugin wrote.
  */
 foreign: Array<string>, };
+
+export type CacheAnswer = {
+/**
+ * What stands above the prompt.
+ */
+line: string | null,
+/**
+ * The prompt of a ping to send now.
+ */
+ping: string | null,
+/**
+ * When to look again.
+ */
+waitMs: number | null, };
+
+/**
+ * The main conversation waits, for a tool or for the user.
+ */
+export type CacheEvent = { now: Time,
+/**
+ * The one that the next request would name.
+ */
+model: string,
+/**
+ * The kinds of rate limit that the last reply reported.
+ */
+limits: Array<string>,
+/**
+ * `None` before the first reply, and on a Claude Code that does not tell.
+ */
+cache: PromptCache | null, step: Step | null, };
 
 export type Call = {
 /**
@@ -124,7 +157,7 @@ export type ComposeAnswer = { sections: readonly import('claude-code').PromptCom
  */
 export type ComposeEvent = { model: string, traits: Array<string>, sections: readonly import('claude-code').PromptComposeSection[], };
 
-export type Event = { "kind": "open" } | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "intent" } & IntentEvent | { "kind": "prompt" } & PromptEvent | { "kind": "call" } & CallEvent | { "kind": "result" } & CallEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent;
+export type Event = { "kind": "open" } | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "intent" } & IntentEvent | { "kind": "prompt" } & PromptEvent | { "kind": "call" } & CallEvent | { "kind": "result" } & CallEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent | { "kind": "cache" } & CacheEvent | { "kind": "ping" } & PingEvent;
 
 /**
  * What a caller may act on, so that none has to read the message.
@@ -215,12 +248,30 @@ export type Owed = { text: string, agentId: string | null,
  */
 isForAll: boolean, };
 
+/**
+ * What the bridge writes to `trimtab hook --pane`. It reads back plain text.
+ */
+export type PaneCall = { configDir: string | null, startFolder: string | null, session: Session,
+/**
+ * The bridge has stood down after a failure.
+ */
+isDown: boolean, look: CacheEvent, };
+
+/**
+ * A ping has ended.
+ */
+export type PingEvent = { sentAt: Time, model: string, usage?: PingUsage, };
+
+export type PingUsage = { input_tokens: number, output_tokens: number, cache_read_input_tokens: number, cache_creation_input_tokens: number, };
+
 export type PoolAnswer = { hidden: Array<string>, };
 
 /**
  * The session has these tools.
  */
 export type PoolEvent = { pool: Array<string>, };
+
+export type PromptCache = { expiresAt?: Time, ttl: string, recacheTokens?: number, };
 
 /**
  * A prompt has entered the conversation, from the user or from elsewhere.
@@ -279,12 +330,30 @@ requested: string,
  */
 foreign: Array<string>, };
 
+/**
+ * The last request that this process of Claude Code sent, and its reply.
+ */
+export type Step = { model: string,
+/**
+ * The request held no earlier reply.
+ */
+isFirst: boolean, hasCalls: boolean, cacheRead: number,
+/**
+ * The slash commands that have run since.
+ */
+commands: Array<string>, };
+
 export type TaskAnswer = { notes: string | null, };
 
 /**
  * A subagent has started, and is about to be given its task. The first plugin tells only its model.
  */
 export type TaskEvent = { model: string, agentId: string | null, agentType: string, isBuiltIn: boolean, task: string, };
+
+/**
+ * Sent as milliseconds since 1970.
+ */
+export type Time = number;
 
 export type ToolAnswer = { description: string,
 /**

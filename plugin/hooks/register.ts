@@ -7,6 +7,7 @@ import type {
   SessionMessage,
   ToolDescribeInput,
   ToolDescribeResult,
+  TurnStepInput,
 } from "claude-code";
 import { Attachments, type Decide, isLeftOut } from "./attachments";
 import { Conversation, type Host, type Process } from "./bridge";
@@ -16,9 +17,16 @@ import { type ModelCall, sentBefore, textFields } from "./deliveries";
 import type { Answer, Question } from "./exchange";
 import { readHistory, textsIn } from "./history";
 import { takesLateHooks } from "./host";
+import { type Look, Pause } from "./pause";
+import type { PaneCall } from "./protocol";
 
 /** Where `trimtab setup` and a marketplace put the plugin, under the config folder. */
 const INSTALLED = /^((?:[\\/]|[A-Za-z]:).*)[\\/](?:skills[\\/]trimtab|plugins[\\/]cache(?:[\\/][^\\/]+){3})$/;
+
+/** The first request is out by then, so what waits this long does not delay it. */
+const AFTER_START_MS = 500;
+const PING_TIMEOUT_MS = 60_000;
+const PANE_TIMEOUT_MS = 20_000;
 
 /** What lasts as long as the process. */
 class ProcessState implements Process {
@@ -30,6 +38,7 @@ class ProcessState implements Process {
   readonly untold: string[] = [];
   readonly channel = new Channel();
   readonly foreignAgents = new Set<string>();
+  paneText = "";
 }
 
 const process = new ProcessState();
@@ -41,6 +50,10 @@ class Current {
   /** Each subagent that has started and not yet been given its task. */
   readonly startingAgents = new Map<string, Question<"task">>();
   toolPool: Promise<string[]> | undefined;
+  readonly pause = new Pause();
+  /** That of the last request, which a ping has to repeat. */
+  effort: TurnStepInput["effort"];
+  hasReply = false;
   hasPrompted = false;
   hasPreparedSummary = false;
   /** What the last compaction has yet to add to its summary. */
@@ -235,6 +248,103 @@ function takeHandoff(): string | undefined {
   return handoff;
 }
 
+async function cacheQuestion($: EngineInterface): Promise<Question<"cache">> {
+  const [now, model, usage] = await Promise.all([$.clock.now(), $.session.model(), $.session.usage()]);
+  const limits = usage.rateLimits.map(({ kind }) => kind);
+  return { now, model, limits, cache: usage.promptCache ?? null, step: current.pause.step ?? null };
+}
+
+function lookOf($: EngineInterface): Look {
+  const watched = current;
+  const { conversation } = watched;
+  // A look outlasts the hook that started it.
+  const host = hostOf($, new AbortController().signal);
+  return {
+    ask: async () => {
+      const question = await cacheQuestion($);
+      if (!question.cache || watched !== current) return undefined;
+      const answer = await conversation.askAnew(host, "cache", question);
+      await process.channel.rest(processesOf($));
+      return answer;
+    },
+    ping: async (prompt) => {
+      const effort = typeof watched.effort === "string" ? watched.effort : undefined;
+      const [sentAt, model] = await Promise.all([$.clock.now(), $.session.model()]);
+      const request = { from: {}, prompt, effort, maxTokens: 1, timeoutMs: PING_TIMEOUT_MS };
+      const reply = await $.model.complete(request).catch(() => undefined);
+      await conversation.askAnew(host, "ping", { sentAt, model, usage: reply?.usage });
+    },
+    redraw: () => $.ui.invalidate("ui.render"),
+    after: (ms, act) => $.clock.after(ms, act),
+  };
+}
+
+/** Begins a pause. Without a terminal only keep-warm has a use for it. */
+function watchCache($: EngineInterface): void {
+  const { conversation, pause } = current;
+  if (!conversation.watches(process.isInteractive ? "cache" : "step")) return;
+  const look = lookOf($);
+  pause.show(undefined, look);
+  pause.watch(look);
+}
+
+/** It reads the whole transcript, so it has a process of its own, whose failure stops nothing else. */
+async function paneText($: EngineInterface): Promise<string> {
+  const host = hostOf($, new AbortController().signal);
+  const call: PaneCall = {
+    configDir: host.configDir ?? null,
+    startFolder: host.startFolder ?? null,
+    session: await host.session(),
+    isDown: process.isDown,
+    look: await cacheQuestion($),
+  };
+  const init = { stdin: JSON.stringify(call), cwd: "/", timeoutMs: PANE_TIMEOUT_MS };
+  const output = await $.process.run([...command, "--pane"], init).catch(() => undefined);
+  return (output?.stdout || output?.stderr || "No answer from the binary. Run `trimtab doctor`.").trimEnd();
+}
+
+function hookScreen(on: On): void {
+  on("command.run", { command: "trimtab" }, async ($) => {
+    process.paneText = await paneText($);
+    const rows = process.paneText.split("\n").length;
+    await $.ui.open({ id: "trimtab", focus: true, closeOnEscape: true, rows, columns: 78 });
+    $.ui.invalidate("ui.render");
+    // An answer with a text would enter the context.
+    return {};
+  });
+
+  on("ui.render", { component: "Pane", requestId: "trimtab" }, () => ({ type: "Text", children: [process.paneText] }));
+
+  on("ui.render", { component: "AbovePrompt", props: { isWorking: false, hasSurvey: false } }, (_, e, next) => {
+    const { line } = current.pause;
+    return line ? { type: "Text", props: { dimColor: true }, children: [line] } : next(e);
+  });
+}
+
+/** Every piece of every reply passes through the first hook, so only keep-warm adds these. */
+function hookSteps(on: On): void {
+  on("turn.step", async function* ($, e, next) {
+    const { conversation, pause } = current;
+    if (e.agentId) return yield* next(e);
+    pause.stop();
+    pause.step = undefined;
+    const result = yield* next(e);
+    if (!result.usage) return result;
+    const isFirst = !current.hasReply && !conversation.isResumed;
+    const hasCalls = result.toolUses.length > 0;
+    pause.step = { model: e.model, isFirst, hasCalls, cacheRead: result.usage.cache_read_input_tokens, commands: [] };
+    current.effort = e.effort;
+    current.hasReply = true;
+    watchCache($);
+    return result;
+  });
+
+  on("command.run", (_, e, next) => {
+    current.pause.step?.commands.push(e.command);
+    return next(e);
+  });
+}
+
 function hookSession(on: On): void {
   // Opening now also tells a person of drift before they type.
   on("session.start", async ($, e, next) => {
@@ -249,10 +359,23 @@ function hookSession(on: On): void {
       // An old host takes no late hook. There a hidden tool is deferred and never named.
       if (needsOtherTools) await tell($, "run `trimtab setup` again, or your rules for MCP tools may not apply.");
     }
+    try {
+      if (opened && current.conversation.watches("step")) hookSteps(on);
+    } catch {
+      await tell($, "this Claude Code is too old for keep-warm, so no ping is sent.");
+    }
+    if (e.isInteractive) {
+      $.clock.after(AFTER_START_MS, () => {
+        const description = "Show this conversation's context, cache and savings";
+        $.command.register({ name: "trimtab", description, immediate: true }).catch(() => undefined);
+      });
+    }
     return next(e);
   });
 
-  on("session.end", (_, e, next) => {
+  on("session.end", ($, e, next) => {
+    current.pause.stop();
+    current.pause.show(undefined, lookOf($));
     current = new Current();
     return next(e);
   });
@@ -263,6 +386,7 @@ function hookSession(on: On): void {
     await process.channel.rest(processesOf($));
     for (const line of [...process.debug].slice(linesLogged)) $.ui.log(line, { to: "debug" });
     linesLogged = process.debug.size;
+    if (!e.agentId) watchCache($);
     return next(e);
   });
 }
@@ -403,6 +527,8 @@ function hookCalls(on: On): void {
 
 function hookPrompts(on: On): void {
   on("prompt.submit", async ($, e, next) => {
+    // Where the command is not registered, as in print mode, it would go to the model as a prompt.
+    if (e.text.trim() === "/trimtab") return { drop: "Type /trimtab in a running terminal session." };
     const { conversation, hasPrompted } = current;
     const isMidTurn = e.turnId !== undefined;
     const added = await textsForPrompt($, hostOf($, next.signal), e.text, isMidTurn);
@@ -442,6 +568,9 @@ function hookHandoff(on: On): void {
     await conversation.askAnew(host, "compacted", { agentId: e.agentId ?? null });
     conversation.forget("attachment");
     if (e.agentId) return result;
+    current.pause.stop();
+    current.pause.step = undefined;
+    current.pause.show(undefined, lookOf($));
     conversation.forget("tool");
     current.attachments.noteCompaction();
     if (!asked) return result;
@@ -477,4 +606,5 @@ export function register(on: On): void {
   hookCalls(on);
   hookPrompts(on);
   hookHandoff(on);
+  hookScreen(on);
 }

@@ -12,6 +12,7 @@ pub mod fixes;
 pub mod inspect;
 pub mod measure;
 pub mod overview;
+pub mod pane;
 pub mod postponed;
 pub mod prompt_forms;
 pub mod rules;

@@ -1,15 +1,17 @@
 //! `trimtab hook`, which only the plugin calls.
 
 use std::io::{BufRead, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::hook;
-use crate::hook::call::{Call, HookFailure, HookReply};
+use crate::analysis::pane::Pane;
+use crate::hook::call::{Call, HookFailure, HookReply, PaneCall};
 use crate::support::error::Result;
 use crate::support::files::read_bounded;
 use crate::support::numbers::MIB;
 use crate::support::paths::ConfigDir;
+use crate::support::terminal;
+use crate::{hook, report};
 
 const LONGEST_CALL: u64 = 64 * MIB;
 
@@ -24,10 +26,17 @@ pub struct Args {
     /// Answer each line of the input as a call, until the input ends
     #[arg(long)]
     lines: bool,
+    /// Print the text of the /trimtab pane
+    #[arg(long)]
+    pane: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let mut stdin = std::io::stdin().lock();
+    if args.pane {
+        print_pane(args, &read_bounded(stdin, LONGEST_CALL)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     if !args.lines {
         answer(args, &read_bounded(stdin, LONGEST_CALL)?)?;
         return Ok(ExitCode::SUCCESS);
@@ -58,9 +67,19 @@ fn answer(args: &Args, input: &[u8]) -> Result<()> {
 
 fn reply(args: &Args, input: &[u8]) -> Result<HookReply> {
     let call = Call::parse(input)?;
-    let folder = match call.config_dir.as_ref().or(args.config_dir.as_ref()) {
-        Some(path) => ConfigDir::at(path),
-        None => ConfigDir::of_user_in(call.start_folder.as_deref().unwrap_or(".".as_ref()))?,
-    };
+    let folder = config_folder(args, call.config_dir.as_deref(), call.start_folder.as_deref())?;
     hook::answer(call, &folder, args.trace.as_deref())
+}
+
+fn print_pane(args: &Args, input: &[u8]) -> Result<()> {
+    let call: PaneCall = serde_json::from_slice(input)?;
+    let folder = config_folder(args, call.config_dir.as_deref(), call.start_folder.as_deref())?;
+    terminal::print(&report::pane::text(&Pane::gather(&call, &folder)?))
+}
+
+fn config_folder(args: &Args, named: Option<&Path>, start: Option<&Path>) -> Result<ConfigDir> {
+    match named.or(args.config_dir.as_deref()) {
+        Some(path) => Ok(ConfigDir::at(path)),
+        None => ConfigDir::of_user_in(start.unwrap_or(".".as_ref())),
+    }
 }

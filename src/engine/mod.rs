@@ -6,6 +6,8 @@ mod attachments;
 mod delivery;
 mod first_release;
 mod handoff;
+pub mod keep_warm;
+pub mod pause;
 pub mod protocol;
 pub mod record;
 pub mod removals;
@@ -14,11 +16,13 @@ mod sections;
 mod tools;
 mod turned_off;
 pub mod waiting;
+pub mod warmth;
 mod watch;
 
 pub use self::first_release::VERSION as FIRST_RELEASE;
+use self::pause::Present;
 use self::protocol::{Answer, Event, Owed, SkillAnswer};
-use self::record::Record;
+use self::record::{Ping, Record};
 use crate::policy::review::Seen;
 use crate::policy::texts::Texts;
 
@@ -32,6 +36,8 @@ pub struct Facts {
     pub has_first_plugin: bool,
     /// Where a handoff would be saved, or `None` if it cannot be.
     pub handoff_file: Option<String>,
+    /// Read only for a look at the cache, and `None` if the config has gone bad.
+    pub present: Option<Present>,
 }
 
 /// What the caller has to do after a step.
@@ -109,6 +115,11 @@ impl Engine<'_> {
                 Answer::FirstHandoff(self.handoff_for_first_plugin(handoff))
             }
             Event::Handoff(handoff) => Answer::Handoff(self.handoff(&handoff)),
+            Event::Cache(cache) => Answer::Cache(self.during_pause(&cache)),
+            Event::Ping(ping) => {
+                self.record.pings.push(Ping::from_event(ping));
+                Answer::Nothing
+            }
         }
     }
 }

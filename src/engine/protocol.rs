@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
@@ -30,6 +31,8 @@ pub enum Event {
     Compact(CompactEvent),
     Fork(ForkEvent),
     Handoff(HandoffEvent),
+    Cache(CacheEvent),
+    Ping(PingEvent),
 }
 
 #[derive(Serialize, TS)]
@@ -50,6 +53,7 @@ pub enum Answer {
     Compact(CompactAnswer),
     Fork(ForkAnswer),
     Handoff(HandoffAnswer),
+    Cache(CacheAnswer),
     /// The event is only noted, or its text is left alone.
     Nothing,
     #[ts(skip)]
@@ -342,6 +346,85 @@ pub struct HandoffAnswer {
     pub addition: Option<String>,
     /// What the user is told.
     pub notice: String,
+}
+
+/// Sent as milliseconds since 1970.
+#[derive(Clone, Copy, TS)]
+pub struct Time(#[ts(type = "number")] pub Timestamp);
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let milliseconds = f64::deserialize(deserializer)? as i64;
+        Timestamp::from_millisecond(milliseconds).map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+/// The main conversation waits, for a tool or for the user.
+#[derive(Deserialize, TS)]
+pub struct CacheEvent {
+    pub now: Time,
+    /// The one that the next request would name.
+    pub model: String,
+    /// The kinds of rate limit that the last reply reported.
+    pub limits: Vec<String>,
+    /// `None` before the first reply, and on a Claude Code that does not tell.
+    pub cache: Option<PromptCache>,
+    pub step: Option<Step>,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PromptCache {
+    #[ts(optional)]
+    pub expires_at: Option<Time>,
+    pub ttl: String,
+    #[ts(optional, type = "number")]
+    pub recache_tokens: Option<u64>,
+}
+
+/// The last request that this process of Claude Code sent, and its reply.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    pub model: String,
+    /// The request held no earlier reply.
+    pub is_first: bool,
+    pub has_calls: bool,
+    #[ts(type = "number")]
+    pub cache_read: u64,
+    /// The slash commands that have run since.
+    pub commands: Vec<String>,
+}
+
+#[derive(Default, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CacheAnswer {
+    /// What stands above the prompt.
+    pub line: Option<String>,
+    /// The prompt of a ping to send now.
+    pub ping: Option<String>,
+    /// When to look again.
+    pub wait_ms: Option<u32>,
+}
+
+/// A ping has ended.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PingEvent {
+    pub sent_at: Time,
+    pub model: String,
+    #[ts(as = "Option<PingUsage>", optional)]
+    #[serde(default)]
+    pub usage: PingUsage,
+}
+
+#[derive(Default, Deserialize, TS)]
+#[serde(default)]
+pub struct PingUsage {
+    pub input_tokens: u32,
+    pub output_tokens: u32,
+    pub cache_read_input_tokens: u32,
+    pub cache_creation_input_tokens: u32,
 }
 
 /// As the plugin of 0.1.0 expects it.

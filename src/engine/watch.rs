@@ -24,6 +24,12 @@ impl Engine<'_> {
         if self.record.config.compaction == Compaction::Handoff {
             patterns.push("compact".into());
         }
+        if self.record.config.keeps_warm() {
+            patterns.push("step".into());
+        }
+        if self.record.config.keeps_warm() || self.record.config.has_cache_line() {
+            patterns.push("cache".into());
+        }
         OpenAnswer::watching(patterns)
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::engine::FIRST_RELEASE;
-use crate::engine::protocol::{Answer, Event, Owed};
+use crate::engine::protocol::{Answer, CacheEvent, Event, Owed};
 use crate::engine::record::Record;
 use crate::host::version_numbers;
 use crate::support::error::{Failure, FailureKind, Result};
@@ -37,6 +37,18 @@ pub struct Session {
     /// The user has set `TRIMTAB=off`.
     #[serde(default)]
     pub is_off: bool,
+}
+
+/// What the bridge writes to `trimtab hook --pane`. It reads back plain text.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PaneCall {
+    pub config_dir: Option<PathBuf>,
+    pub start_folder: Option<PathBuf>,
+    pub session: Session,
+    /// The bridge has stood down after a failure.
+    pub is_down: bool,
+    pub look: CacheEvent,
 }
 
 #[derive(Default, Serialize, TS)]

@@ -3,6 +3,7 @@
 pub mod call;
 mod handoffs;
 pub mod notices;
+pub mod present;
 pub mod store;
 
 use std::io::Write;
@@ -47,11 +48,13 @@ pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<Ho
     let has_handoff = events.iter().any(|event| matches!(event, Event::Handoff(_)));
     let handoff_file =
         if has_handoff { handoffs::create_file(folder, &session.id).ok() } else { None };
+    let has_look = events.iter().any(|event| matches!(event, Event::Cache(_)));
     let facts = Facts {
         is_resumed: session.has_history,
         is_off: session.is_off,
         has_first_plugin: reply.version == FIRST_RELEASE,
         handoff_file: handoff_file.as_ref().map(|path| path.display().to_string()),
+        present: if has_look { present::read(folder).ok() } else { None },
     };
     let (answers, effects) = engine::step(&mut record, &facts, events);
     reply.answers = answers;

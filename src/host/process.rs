@@ -38,7 +38,7 @@ impl Invocation {
 
 struct Terminal {
     keyboard: Box<dyn Write + Send>,
-    _master: Box<dyn MasterPty + Send>,
+    master: Box<dyn MasterPty + Send>,
 }
 
 pub struct Running {
@@ -132,6 +132,17 @@ impl Running {
         Ok(terminal.keyboard.write_all(keys.as_bytes())?)
     }
 
+    pub fn resize(&self, rows: u16, columns: u16) -> Result<()> {
+        let terminal = self.terminal.as_ref().ok_or_else(|| Failure::new("it has no terminal"))?;
+        let size = PtySize { rows, cols: columns, ..PtySize::default() };
+        terminal.master.resize(size).map_err(|error| Failure::new(error.to_string()))
+    }
+
+    /// The last of what it has printed, as a terminal gets it.
+    pub fn raw_output(&self) -> Vec<u8> {
+        self.output.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// The words that it has printed, without escape sequences and with single spaces between.
     pub fn output(&self) -> String {
         let bytes = self.output.lock().unwrap_or_else(PoisonError::into_inner);
@@ -207,7 +218,7 @@ fn on_pty(invocation: &Invocation) -> Result<Started> {
     let reader = pty.master.try_clone_reader().map_err(|e| failed(&e))?;
     let keyboard = pty.master.take_writer().map_err(|e| failed(&e))?;
     let child = pty.slave.spawn_command(command).map_err(|e| failed(&e))?;
-    let terminal = Terminal { keyboard, _master: pty.master };
+    let terminal = Terminal { keyboard, master: pty.master };
     Ok(Started { child, output: reader, terminal: Some(terminal) })
 }
 

@@ -15,9 +15,6 @@ pub const NEWEST: &str = "2.1.358";
 /// The first one that is known to take a hook after the plugin has loaded.
 pub const FIRST_WITH_LATE_HOOKS: &str = "2.1.358";
 
-/// The first one that tells a plugin of the cache, and lets it send a request with the same prefix.
-pub const FIRST_WITH_CACHE_STATE: &str = "2.1.345";
-
 /// The hosts that the rules are written for, oldest first.
 pub const PINNED: [&str; 3] = [OLDEST, FIRST_RECORDING, NEWEST];
 

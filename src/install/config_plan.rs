@@ -18,7 +18,7 @@ const FORMAT: &str = "format";
 const PROFILE: &str = "profile";
 const ROLE_AGENTS: &str = "role_agents";
 const CEILING: &str = "ceiling";
-const KEEP_WARM: &str = "keep_warm";
+pub(super) const KEEP_WARM: &str = "keep_warm";
 
 /// Makes the file, which now reads as `config`, agree with `goal` and the journal's groups, and
 /// adds the rules.

@@ -7,7 +7,7 @@ use super::deletion::{self, Deletion};
 use super::journal::Journal;
 use super::plugin::HookCommand;
 use super::{config_plan, marketplace, plugin_plan, settings_plan, wanted};
-use crate::host::settings_files;
+use crate::host::{FIRST_WITH_LATE_HOOKS, settings_files};
 use crate::policy::ceiling;
 use crate::policy::config::{Config, Profile};
 use crate::policy::fix::{Change, Rule};
@@ -110,6 +110,7 @@ impl Plan {
         self.new_journal.groups.extend(&choice.with);
         self.new_journal.groups.retain(|group| !choice.without.contains(group));
         self.add_notes(&config, &user);
+        self.notes.extend(keep_warm_note(choice, &config, &self.old_journal));
 
         let journal = &mut self.new_journal;
         let notes = &mut self.notes;
@@ -256,4 +257,22 @@ impl Plan {
     pub fn does_the_same_as(&self, other: &Self) -> Result<bool> {
         Ok(self.steps()? == other.steps()? && self.deletions == other.deletions)
     }
+}
+
+/// Keep-warm spends money, so a choice that does not do what it says must not pass in silence.
+fn keep_warm_note(choice: &Choice, config: &Config, journal: &Journal) -> Option<String> {
+    if choice.without.contains(&Group::KeepWarm) {
+        let is_our_line = journal.config.iter().any(|edit| edit.key == config_plan::KEEP_WARM);
+        let note = "your own keep_warm = true stays, and so pings go on; delete that line";
+        return (config.keeps_warm() && !is_our_line).then(|| note.into());
+    }
+    if !choice.with.contains(&Group::KeepWarm) {
+        return None;
+    }
+    Some(if choice.has_old_host {
+        format!("your Claude Code is too old for keep-warm, which needs {FIRST_WITH_LATE_HOOKS}")
+    } else {
+        "keep-warm spends money: up to four requests in a pause, each reading the whole context"
+            .into()
+    })
 }

@@ -14,6 +14,7 @@ pub mod inspect;
 pub mod json;
 pub mod measure;
 mod money;
+pub mod pane;
 mod postponed;
 pub mod rules;
 pub mod savings;

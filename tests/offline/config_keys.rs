@@ -42,3 +42,14 @@ fn a_top_level_key_under_a_table_is_told_where_it_belongs() {
     home.write(CONFIG, "[skills]\nkite = 'collapse'\ncompaction = 'built-in'");
     home.refuses(SETUP).says("`compaction` belongs at the top of the file");
 }
+
+#[test]
+fn setup_says_when_keep_warm_will_spend_money() {
+    let home = Scratch::new();
+    home.succeeds(&format!("{SETUP} --with keep-warm")).says("keep-warm spends money");
+    assert!(home.read(CONFIG).contains("keep_warm = true"));
+    home.succeeds(&format!("{SETUP} --without keep-warm")).says("-keep_warm = true");
+
+    home.write(CONFIG, "keep_warm = true\n");
+    home.succeeds(&format!("{SETUP} --without keep-warm")).says("pings go on");
+}

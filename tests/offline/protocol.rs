@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use regex_lite::Regex;
 use trimtab::engine::protocol::{Answer, Event};
-use trimtab::hook::call::{Call, HookFailure, HookReply};
+use trimtab::hook::call::{Call, HookFailure, HookReply, PaneCall};
 use ts_rs::{Config, TS, TypeVisitor};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/plugin/hooks/protocol.ts");
@@ -28,6 +28,7 @@ impl TypeVisitor for Declarations {
 fn generate() -> String {
     let mut declarations = Declarations::default();
     declarations.visit::<Call>();
+    declarations.visit::<PaneCall>();
     declarations.visit::<HookReply>();
     declarations.visit::<HookFailure>();
     Answer::visit_dependencies(&mut declarations);

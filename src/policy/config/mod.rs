@@ -39,6 +39,9 @@ pub struct Config {
     /// The size of the ceiling in tokens. It holds only with its group of settings.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "ceiling::read")]
     pub ceiling: Option<u64>,
+    /// Warn above the prompt when a large cache expires. On by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_line: Option<bool>,
     #[serde(deserialize_with = "rule_tables::texts")]
     pub sections: ActionTable,
     #[serde(deserialize_with = "rule_tables::tools")]
@@ -83,6 +86,10 @@ impl Config {
 
     pub fn ceiling_tokens(&self) -> u64 {
         self.ceiling.unwrap_or(ceiling::DEFAULT_TOKENS)
+    }
+
+    pub fn has_cache_line(&self) -> bool {
+        self.cache_line != Some(false)
     }
 
     /// The user's rules, and after them those of the profile.

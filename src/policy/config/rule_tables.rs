@@ -11,7 +11,8 @@ use crate::support::error::Failure;
 use crate::support::toml_source::{TomlFile, find_word};
 
 /// A line that is added at the end of the file lands in its last table.
-const TOP_LEVEL_KEYS: [&str; 5] = ["profile", "compaction", "role_agents", "keep_warm", "ceiling"];
+const TOP_LEVEL_KEYS: [&str; 6] =
+    ["profile", "compaction", "role_agents", "keep_warm", "ceiling", "cache_line"];
 
 pub fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ActionTable, D::Error> {
     read(deserializer, &["stock", "drop"], TableForm::Replace)

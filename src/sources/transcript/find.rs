@@ -158,7 +158,7 @@ fn newest_with_reply<'a>(transcripts: impl Iterator<Item = &'a PathBuf>) -> Opti
     transcripts.into_iter().rfind(|path| matches!(start::read(path), Ok(Some(_)))).cloned()
 }
 
-fn by_id(config: &ConfigDir, given: &str) -> Result<PathBuf> {
+pub fn by_id(config: &ConfigDir, given: &str) -> Result<PathBuf> {
     let id = given.trim().to_lowercase();
     let agent_name = format!("{}{id}", layout::SUBAGENT_PREFIX);
     let mut matches = all(config)?;

@@ -59,6 +59,19 @@ fn saved_handoff(home: &Scratch) -> String {
     fs_err::read_to_string(saved.next().unwrap().unwrap().path()).unwrap()
 }
 
+/// Asked for without Claude Code's own figures, as after a resume.
+fn pane(home: &Scratch) -> String {
+    history::write(home);
+    history::write_records(home);
+    let now: jiff::Timestamp = "2026-12-01T09:30:00Z".parse().unwrap();
+    let call = json!({
+        "session": {"id": "5b1d0c3e", "startedAt": 0, "hasHistory": true}, "isDown": false,
+        "look": {"now": now.as_millisecond(), "model": "claude-opus-5-5", "limits": []},
+    });
+    let call = std::fs::File::open(home.write("call.json", call.to_string())).unwrap();
+    Ran::run(home.command(BINARY, "hook --pane").env("TZ", "UTC").stdin(call)).ok().stdout
+}
+
 fn produce(name: &str) -> String {
     let home = Scratch::new();
     match name {
@@ -87,6 +100,7 @@ fn produce(name: &str) -> String {
         }
         "measure" => on_history(&home, "measure 5b1d"),
         "check" => outgrown_budget(&home),
+        "pane" => pane(&home),
         "handoff" => saved_handoff(&home),
         _ => panic!("nothing produces the sample {name:?}"),
     }

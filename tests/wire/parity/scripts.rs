@@ -5,7 +5,9 @@ use trimtab::host::Running;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::origin::Class;
 
-use super::assert_parity;
+use super::stage::Stage;
+use super::{assert_parity, differences};
+use crate::keep_warm::{is_ping, slow_call, warm};
 use crate::support::*;
 
 /// One red pixel.
@@ -260,4 +262,37 @@ fn a_ceiling_compacts_as_stock_does_with_the_same_window() {
     }) {
         assert_eq!(classes(&run.received), ["main", "main", "main", "compaction", "main"]);
     }
+}
+
+#[test]
+fn the_pane_leaves_no_trace_in_a_large_conversation() {
+    assert_parity(|stage| {
+        let has_trimtab = stage.world.sandbox().config().plugin().exists();
+        stage.type_in("Fly.", Script::main([warm(FakeReply::text("Flown."))]), |running, api| {
+            await_main(running, api, 1);
+            if has_trimtab {
+                enter(running, "/trimtab");
+                let is_open = |host: &Running| host.output().contains("Misses: none").then_some(());
+                running.wait_for(PATIENCE, is_open).unwrap();
+                running.type_keys("\x1b").unwrap();
+            }
+            enter(running, "Land.");
+            await_main(running, api, 2);
+        });
+    });
+}
+
+/// Only the newest host can send a ping.
+#[test]
+fn keep_warm_adds_its_ping_and_nothing_else() {
+    let ours = World::new(NEWEST);
+    ours.setup(&["--with", "keep-warm"]);
+    let [stock, mut ours] = [World::new(NEWEST), ours].map(|world| {
+        let mut stage = Stage::new(world);
+        let clock = stage.world.clock_flag();
+        stage.say_with("Fly.", Script::main([warm(echo("one")), slow_call(&[275])]), &[&clock]);
+        stage
+    });
+    assert_eq!(ours.received.extract_if(.., |sent| is_ping(sent)).count(), 1);
+    assert_eq!(differences(&stock, &ours), [""; 0]);
 }
