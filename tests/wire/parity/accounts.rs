@@ -92,6 +92,13 @@ static REREAD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?s)^<system-reminder>\nThe session context was re-read.*</system-reminder>\\s*$")
         .unwrap()
 });
+/// A new attribution leaves the same cue as the last one, and Claude Code sends no cue twice.
+static ATTRIBUTION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        "^<system-reminder>\n(Attribution [^\n]*(?:\n[^<\n][^\n]*)*)\n</system-reminder>\\s*$",
+    )
+    .unwrap()
+});
 static ENTRY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^(- (?:[a-z][\w:-]*|Explore|Plan)): ").unwrap());
 
@@ -226,6 +233,9 @@ fn add_block(block: &Value, pieces: &mut Vec<String>) {
             return;
         }
         let mut rest = text.to_owned();
+        if let Some(unframed) = ATTRIBUTION.captures(text) {
+            rest = unframed[1].to_owned();
+        }
         if rest.contains("<postponed ") {
             rest = FRAMED_DELIVERY.replace_all(&rest, "").into_owned();
         }
