@@ -23,7 +23,7 @@ import type { PaneCall } from "./protocol";
 /** Where `trimtab setup` and a marketplace put the plugin, under the config folder. */
 const INSTALLED = /^((?:[\\/]|[A-Za-z]:).*)[\\/](?:skills[\\/]trimtab|plugins[\\/]cache(?:[\\/][^\\/]+){3})$/;
 
-/** The first request is out by then, so what waits this long does not delay it. */
+/** The first request is usually out by then, so what waits this long does not delay it. */
 const AFTER_START_MS = 500;
 const PING_TIMEOUT_MS = 60_000;
 const PANE_TIMEOUT_MS = 20_000;
