@@ -6,7 +6,7 @@ use crate::policy::listing::mcp_server;
 use crate::sources::transcript::activity::Invocation;
 
 /// Something that is listed on every request.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
     Tool(String),
     Section(String),

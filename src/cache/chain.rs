@@ -59,6 +59,8 @@ pub struct Miss {
 #[derive(Debug, Default)]
 pub struct Chain {
     pub file: PathBuf,
+    /// The file of each reply, if `file` is a folder of captures.
+    pub captures: Vec<PathBuf>,
     pub session: String,
     pub is_subagent: bool,
     /// The conversation's title or first prompt, or the description of a subagent.

@@ -1,22 +1,76 @@
-//! `trimtab advise`: ranks changes by what they would have saved.
+//! `trimtab advise`: makes a plan from the user's history, and carries it out if asked.
 
 use std::process::ExitCode;
 
+use super::consent::{Consent, Outcome};
 use super::history_args::{self, Diffs, HistoryArgs};
-use crate::analysis::advise::advise;
+use crate::analysis::advise::{Advice, Current, advise};
+use crate::host::{FIRST_WITH_LATE_HOOKS, Host};
+use crate::install::binary_path;
+use crate::install::plan::Plan;
 use crate::report;
+use crate::report::advise::Coverage;
 use crate::report::json::print_json;
-use crate::support::error::Result;
+use crate::support::error::{Failure, Result};
+use crate::support::paths::ConfigDir;
 use crate::support::terminal;
 
-pub fn run(args: &HistoryArgs) -> Result<ExitCode> {
-    let prices = history_args::prices()?;
-    let history = args.load(Diffs::Skip)?;
-    let advice = advise(&history.chains, &prices);
-    if args.json {
-        print_json(&report::advise::json(&advice))?;
+#[derive(clap::Args)]
+#[command(mut_arg("yes", |arg| arg.requires("apply")), mut_arg("dry_run", |arg| arg.requires("apply")))]
+pub struct Args {
+    #[command(flatten)]
+    history: HistoryArgs,
+    /// Make the plan's changes, after showing them and asking
+    #[arg(long, conflicts_with = "json")]
+    apply: bool,
+    /// Plan only this change, such as `ceiling`; repeat it for more
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    only: Vec<String>,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let folder = ConfigDir::of_user()?;
+    let coverage = if args.history.covers_all_projects(&folder) {
+        Coverage::AllProjects
     } else {
-        terminal::print(&report::advise::text(&advice, &prices))?;
+        Coverage::Part
+    };
+    if args.apply && coverage == Coverage::Part {
+        return Err(Failure::new("advice from a part of your history would hold in every project, so nothing was written")
+            .hint("leave out the path, --project and --session"));
+    }
+    let prices = history_args::prices()?;
+    let current = Current::load(&folder)?;
+    let history = args.history.load(Diffs::Skip)?;
+    let advice = advise(&history.chains, &prices, &current, &args.only)?;
+    for warning in &advice.warnings {
+        terminal::warn(warning);
+    }
+    if args.apply {
+        apply(&advice, &folder, &args.consent)?;
+    } else if args.history.json {
+        print_json(&report::advise::json(&advice, coverage))?;
+    } else {
+        terminal::print(&report::advise::text(&advice, coverage, &prices))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn apply(advice: &Advice, folder: &ConfigDir, consent: &Consent) -> Result<()> {
+    terminal::print(&report::advise::plan_text(advice))?;
+    let changes = advice.planned_changes();
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let host = Host::resolve("claude").ok();
+    let has_old_host =
+        host.and_then(|host| host.is_older_than(FIRST_WITH_LATE_HOOKS)) == Some(true);
+    let binary = binary_path::stable(folder)?;
+    let make_plan = || Plan::advised(folder, &changes, has_old_host, &binary);
+    if let Outcome::Applied(_) = consent.carry_out(folder, make_plan)? {
+        terminal::print(report::advise::APPLIED)?;
+    }
+    Ok(())
 }

@@ -40,7 +40,7 @@ enum Command {
     Compare(compare::Args),
     /// Install the plugin and the chosen settings
     Setup(setup::Args),
-    /// Take back exactly what setup wrote
+    /// Take back exactly what setup and advise wrote
     Uninstall(consent::Consent),
     /// Check on the wire that each cut lands, and say why one does not
     Doctor(doctor::Args),
@@ -56,8 +56,8 @@ enum Command {
     Check(check::Args),
     /// Show usage totals, and each cache miss with its cause and price
     Cache(cache::Args),
-    /// Rank changes by what they would have saved on your own history
-    Advise(history_args::HistoryArgs),
+    /// Plan the changes that would have saved the most on your own history, and make them
+    Advise(advise::Args),
     /// Show what trimtab has saved, by cause and by day, net of its own cost
     Savings(history_args::HistoryArgs),
     /// Print a completion script for a shell
@@ -101,6 +101,7 @@ fn tell_notices(command: &Command) {
     let is_dry_run = match command {
         Command::Hook(_) | Command::Completions { .. } => return,
         Command::Setup(args) => args.consent.dry_run,
+        Command::Advise(args) => args.consent.dry_run,
         Command::Uninstall(consent) => consent.dry_run,
         _ => false,
     };

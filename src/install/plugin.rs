@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, File, include_dir};
 
+use super::marketplace;
 use crate::support::error::{Failure, Result};
 use crate::support::files;
 use crate::support::paths::ConfigDir;
@@ -57,6 +58,12 @@ pub struct HookCommand<'a> {
     pub trace: Option<&'a Path>,
     /// Without this the plugin works on every Claude Code, but starts slowly beside many MCP tools.
     pub takes_late_hooks: bool,
+}
+
+/// By `setup`, or from a marketplace.
+pub fn is_installed(folder: &ConfigDir) -> bool {
+    folder.plugin().join(MANIFEST_FILE).exists()
+        || !marketplace::removal_commands(folder).is_empty()
 }
 
 impl HookCommand<'_> {

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::ceiling;
 use super::config::{Config, Profile, pattern_meaning};
-use super::own_rules::Action;
+use super::own_rules::{Action, OwnRules};
+use super::rules::{Target, TargetKind};
 use super::settings::{self, Entry, Settings};
 use crate::support::numbers::count;
 
@@ -125,6 +126,24 @@ impl Rule {
     /// Hides every tool of an MCP server.
     pub fn hide_server_tools(server: &str) -> Self {
         Self::new(RuleKind::HideTool, &format!("mcp__{server}__*"))
+    }
+
+    /// Whether these rules already have one for its id.
+    pub fn is_decided_in(&self, rules: &OwnRules) -> bool {
+        let has_text_rule = |kind| rules.for_text(&Target::new(kind, &self.id)).is_some();
+        match self.kind {
+            RuleKind::DeferTool | RuleKind::LoadTool | RuleKind::HideTool => {
+                rules.tool_placement(&self.id).is_some() || has_text_rule(TargetKind::Tool)
+            }
+            RuleKind::HideAgent | RuleKind::CollapseAgent | RuleKind::CapAgent(_) => {
+                rules.agent_placement(&self.id).is_some() || has_text_rule(TargetKind::Agent)
+            }
+            RuleKind::CollapseSkill | RuleKind::CapSkill(_) => has_text_rule(TargetKind::Skill),
+            RuleKind::CollapseServer | RuleKind::CapServer(_) | RuleKind::PostponeServer => {
+                rules.for_server(&self.id).is_some()
+            }
+            RuleKind::DropAttachment => has_text_rule(TargetKind::Attachment),
+        }
     }
 
     pub fn add_to(&self, config: &mut Config) {

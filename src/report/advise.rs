@@ -1,18 +1,61 @@
-//! The report of `advise`: changes, ranked by what they would have saved.
+//! The report of `advise`: one plan, and the changes that it leaves to the user.
 
 use serde::Serialize;
 
-use super::fixes::blocks_to_paste;
+use super::fixes::{blocks_to_paste, in_brief};
 use super::money::{cost, dollars, host_notes, small_print};
 use crate::analysis::advise::{
-    Advice, ChainKind, ENOUGH_CONVERSATIONS, ENOUGH_REQUESTS, LifetimeCosts, Proposal, Suggestion,
-    UnusedKind,
+    Advice, ChainKind, ENOUGH_CONVERSATIONS, ENOUGH_REQUESTS, LifetimeCosts, Proposal, Standing,
+    Suggestion, UnusedKind,
 };
 use crate::cache::prices::Prices;
 use crate::policy::fix::{Change, Fix};
 use crate::support::numbers::{count, percent, plural};
 
-pub fn text(advice: &Advice, prices: &Prices) -> String {
+const LOWER_EFFORT: &str = "Lower effort is the largest lever, but it costs some quality, so it is never in the plan. \
+    In Anthropic's cost guide, medium effort halved the cost for about 2 points of success. /effort sets it.";
+const ONLY_A_PART: &str = "This is only a part of your history, and a change would hold in every project. So none is \
+    printed or made. Run `trimtab advise` without a path, --project or --session for that.";
+/// A smaller difference from the bill, as a share of it, is not worth a line.
+const NOTABLE: f64 = 0.005;
+
+pub const APPLIED: &str =
+    "Done. It applies to new conversations, and `trimtab uninstall` takes it back.";
+
+/// Which of the user's conversations the advice is from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Coverage {
+    AllProjects,
+    Part,
+}
+
+pub fn text(advice: &Advice, coverage: Coverage, prices: &Prices) -> String {
+    let mut text = plan_text(advice);
+    let others: Vec<_> =
+        advice.suggestions.iter().filter(|other| other.standing != Standing::Planned).collect();
+    if !others.is_empty() {
+        text += "Not in the plan:\n\n";
+    }
+    for suggestion in others {
+        text += &format!("-  {}\n", suggestion_text(advice, suggestion));
+    }
+    if coverage == Coverage::AllProjects && advice.planned().next().is_some() {
+        text +=
+            "`trimtab advise --apply` makes the plan's changes, and `--only ID` picks others.\n\n";
+        let fixes: Vec<_> = advice.planned().map(|suggestion| &suggestion.fix).collect();
+        text += &blocks_to_paste(&fixes);
+    }
+    for costs in &advice.lifetimes {
+        text += &lifetime_text(costs);
+    }
+    for note in notes(advice, coverage).into_iter().chain(trade_off(advice).map(str::to_owned)) {
+        text += &format!("{note}\n");
+    }
+    text + &small_print(prices, &advice.unpriced_models)
+}
+
+/// The history in a line, and the plan. It ends in a blank line.
+pub fn plan_text(advice: &Advice) -> String {
     let mut text = format!(
         "{}, {}, {} in all.\n",
         plural(advice.conversations, "conversation"),
@@ -24,55 +67,76 @@ pub fn text(advice: &Advice, prices: &Prices) -> String {
             "This history is too short to judge: that takes {ENOUGH_CONVERSATIONS} conversations and {ENOUGH_REQUESTS} requests.\n"
         );
     }
-    for (rank, suggestion) in (1..).zip(&advice.suggestions) {
-        text += &format!("\n{rank}. {}", suggestion_text(advice, suggestion));
-    }
-    if advice.suggestions.is_empty() {
-        text += "\nNo change would have saved anything that can be priced.\n\n";
-    } else {
-        text += "\nThe savings overlap, so they do not add up.\n\n";
-    }
-    let fixes: Vec<_> = advice.suggestions.iter().map(|suggestion| &suggestion.fix).collect();
-    text += &blocks_to_paste(&fixes);
-    for costs in &advice.lifetimes {
+    if advice.share_of_bill(advice.replayed_usd - advice.current_usd).abs() > NOTABLE {
+        let now = dollars(advice.current_usd);
         text += &format!(
-            "Cache lifetime, {}: {} at 5m and {} at 1h, so use {}.\n",
-            chains_id(costs.chains),
-            dollars(costs.at_5m_usd),
-            dollars(costs.at_1h_usd),
-            costs.advised().name()
+            "With your present set-up it would have been about {now}. Savings count from there.\n"
         );
     }
-    for note in host_notes(&advice.from_host) {
-        text += &format!("{note}\n");
+    if advice.planned().next().is_none() {
+        return text + "\nThe plan is empty.\n\n";
     }
-    text + &small_print(prices, &advice.unpriced_models)
+    let saving = saving_text(advice, advice.plan_saving_usd, advice.is_plan_upper_bound());
+    text += &format!("\nThe plan would have saved {saving}.\n");
+    if advice.planned().count() > 1 {
+        text += "Each change is priced alone below. They overlap, so they do not add up.\n";
+    }
+    for (rank, suggestion) in (1..).zip(advice.planned()) {
+        text += &format!("\n{rank}. {}", suggestion_text(advice, suggestion));
+    }
+    text + "\n"
+}
+
+fn saving_text(advice: &Advice, usd: f64, is_upper_bound: bool) -> String {
+    let bound = if is_upper_bound { "at most " } else { "" };
+    format!("{bound}{}, {} of the bill", dollars(usd), percent(advice.share_of_bill(usd), 1.0))
 }
 
 fn suggestion_text(advice: &Advice, suggestion: &Suggestion) -> String {
     let fix = &suggestion.fix;
-    let mut text = format!(
-        "{}: would have saved {}, {} of the bill\n   Assumes: {}.\n",
-        headline(&suggestion.proposal),
-        dollars(suggestion.saving_usd()),
-        percent(advice.share_of_bill(suggestion), 1.0),
-        suggestion.assumes
-    );
+    let saving = saving_text(advice, suggestion.saving_usd(), suggestion.is_upper_bound());
+    let mut text = format!("{} ({}): {saving}\n", headline(&suggestion.proposal), suggestion.id());
+    if matches!(fix.change, Change::Rules(_)) {
+        text += &format!("   Rules: {}.\n", in_brief(fix));
+    }
+    if matches!(fix.change, Change::Profile(_)) && suggestion.saving_usd() <= 0.0 {
+        text += "   It installs the plugin, which another change needs.\n";
+    }
     if let Some(drawback) = fix.drawback {
         text += &format!("   Drawback: {drawback}.\n");
     }
-    let summary = fix.summary();
-    text + &match fix.change {
-        Change::Rules(_) | Change::Setting(_) | Change::Ceiling(_) => {
-            format!("   In {}: {summary} (the lines are below).\n", destination(fix))
-        }
-        Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => {
-            format!("   In {}:\n       {summary}\n", destination(fix))
-        }
+    text += &format!("   Assumes: {}.\n", suggestion.assumes());
+    if let Standing::Blocked(name) = &suggestion.standing {
+        text += &format!("   Your own {name} stands. Remove it if you want this.\n");
     }
+    text
 }
 
-fn headline(proposal: &Proposal) -> String {
+fn lifetime_text(costs: &LifetimeCosts) -> String {
+    let kept_warm =
+        costs.kept_warm_usd.map(|usd| format!(", or {} at 5m with keep-warm", dollars(usd)));
+    format!(
+        "Cache lifetime alone, {}: {} at 5m and {} at 1h{}.\n",
+        chains_id(costs.chains),
+        dollars(costs.at_5m_usd),
+        dollars(costs.at_1h_usd),
+        kept_warm.unwrap_or_default()
+    )
+}
+
+fn trade_off(advice: &Advice) -> Option<&'static str> {
+    (advice.can_lower_effort && advice.requests > 0).then_some(LOWER_EFFORT)
+}
+
+fn notes(advice: &Advice, coverage: Coverage) -> Vec<String> {
+    let mut notes = host_notes(&advice.from_host);
+    if coverage == Coverage::Part && !advice.suggestions.is_empty() {
+        notes.push(ONLY_A_PART.into());
+    }
+    notes
+}
+
+pub fn headline(proposal: &Proposal) -> String {
     match proposal {
         Proposal::Trim(profile) => format!("Trim with the {} profile", profile.name()),
         Proposal::DropUnused { kind, count } => {
@@ -83,7 +147,7 @@ fn headline(proposal: &Proposal) -> String {
                 UnusedKind::Tools => "tool",
             };
             let verb = if *count == 1 { "was" } else { "were" };
-            format!("Stop carrying {} that {verb} never used", plural(*count, noun))
+            format!("Carry less of {} that {verb} never used", plural(*count, noun))
         }
         Proposal::KeepLoaded { tools } => format!("Keep {} loaded", tools.join(", ")),
         Proposal::CacheFor { chains, lifetime } => {
@@ -93,12 +157,14 @@ fn headline(proposal: &Proposal) -> String {
             };
             format!("Cache for {} in {scope}", lifetime.name())
         }
-        Proposal::CompactAt { tokens } => format!("Compact at {} tokens", count(*tokens)),
+        Proposal::KeepWarm => "Keep the cache warm during pauses".into(),
+        Proposal::Ceiling { tokens } => format!("Compact at {} tokens", count(*tokens)),
     }
 }
 
-fn destination(fix: &Fix) -> &'static str {
+fn destination(fix: &Fix, coverage: Coverage) -> &'static str {
     match fix.change {
+        Change::Rules(_) if coverage == Coverage::Part => "nowhere",
         Change::Rules(_) => "trimtab.toml",
         Change::Setting(_) | Change::Ceiling(_) => "settings.json",
         Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => "shell",
@@ -117,19 +183,35 @@ struct AdviceJson<'a> {
     conversations: usize,
     requests: u64,
     bill_usd: Option<f64>,
+    replayed_usd: f64,
+    current_usd: f64,
     is_too_short: bool,
     unpriced_models: &'a [String],
-    suggestions: Vec<SuggestionJson>,
+    plan: PlanJson,
+    suggestions: Vec<SuggestionJson<'a>>,
+    trade_offs: Vec<&'static str>,
     lifetimes: Vec<LifetimeJson>,
     notes: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct SuggestionJson {
+struct PlanJson {
+    ids: Vec<&'static str>,
+    saving_usd: f64,
+    share: f64,
+    is_upper_bound: bool,
+    can_apply: bool,
+}
+
+#[derive(Serialize)]
+struct SuggestionJson<'a> {
     id: &'static str,
     change: String,
     saving_usd: f64,
     share: f64,
+    is_upper_bound: bool,
+    drawback: Option<&'static str>,
+    blocked_by: Option<&'a str>,
     paste_into: &'static str,
     lines: String,
     assumes: &'static str,
@@ -141,34 +223,63 @@ struct LifetimeJson {
     actual_usd: f64,
     at_5m_usd: f64,
     at_1h_usd: f64,
+    kept_warm_usd: Option<f64>,
     advised: &'static str,
 }
 
-pub fn json(advice: &Advice) -> impl Serialize {
-    let suggestion_json = |suggestion: &Suggestion| SuggestionJson {
-        id: suggestion.id(),
-        change: headline(&suggestion.proposal),
-        saving_usd: suggestion.saving_usd(),
-        share: advice.share_of_bill(suggestion),
-        paste_into: destination(&suggestion.fix),
-        lines: suggestion.fix.lines(),
-        assumes: suggestion.assumes,
-    };
+pub fn json(advice: &Advice, coverage: Coverage) -> impl Serialize {
     let lifetime_json = |costs: &LifetimeCosts| LifetimeJson {
         chains: chains_id(costs.chains),
         actual_usd: costs.actual_usd,
         at_5m_usd: costs.at_5m_usd,
         at_1h_usd: costs.at_1h_usd,
+        kept_warm_usd: costs.kept_warm_usd,
         advised: costs.advised().name(),
     };
     AdviceJson {
         conversations: advice.conversations,
         requests: advice.requests,
         bill_usd: advice.bill_usd,
+        replayed_usd: advice.replayed_usd,
+        current_usd: advice.current_usd,
         is_too_short: advice.is_too_short,
         unpriced_models: &advice.unpriced_models,
-        suggestions: advice.suggestions.iter().map(suggestion_json).collect(),
+        plan: PlanJson {
+            ids: advice.planned().map(Suggestion::id).collect(),
+            saving_usd: advice.plan_saving_usd,
+            share: advice.share_of_bill(advice.plan_saving_usd),
+            is_upper_bound: advice.is_plan_upper_bound(),
+            can_apply: coverage == Coverage::AllProjects,
+        },
+        suggestions: advice
+            .suggestions
+            .iter()
+            .map(|suggestion| suggestion_json(advice, suggestion, coverage))
+            .collect(),
+        trade_offs: trade_off(advice).into_iter().collect(),
         lifetimes: advice.lifetimes.iter().map(lifetime_json).collect(),
-        notes: host_notes(&advice.from_host),
+        notes: notes(advice, coverage),
+    }
+}
+
+fn suggestion_json<'a>(
+    advice: &Advice,
+    suggestion: &'a Suggestion,
+    coverage: Coverage,
+) -> SuggestionJson<'a> {
+    SuggestionJson {
+        id: suggestion.id(),
+        change: headline(&suggestion.proposal),
+        saving_usd: suggestion.saving_usd(),
+        share: advice.share_of_bill(suggestion.saving_usd()),
+        is_upper_bound: suggestion.is_upper_bound(),
+        drawback: suggestion.fix.drawback,
+        blocked_by: match &suggestion.standing {
+            Standing::Blocked(name) => Some(name),
+            Standing::Planned | Standing::Optional => None,
+        },
+        paste_into: destination(&suggestion.fix, coverage),
+        lines: suggestion.fix.lines(),
+        assumes: suggestion.assumes(),
     }
 }

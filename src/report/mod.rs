@@ -13,7 +13,7 @@ pub mod html;
 pub mod inspect;
 pub mod json;
 pub mod measure;
-mod money;
+pub mod money;
 pub mod pane;
 mod postponed;
 pub mod rules;

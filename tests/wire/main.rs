@@ -2,6 +2,7 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
+mod advise;
 mod budgets;
 mod capture;
 mod ceiling;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
@@ -9,14 +10,16 @@ use serde_json::{Value, json};
 use crate::analysis::features::{self, Feature};
 use crate::cache::chain::Chain;
 use crate::policy::config::Compaction;
-use crate::policy::deferral;
 use crate::policy::listing::{self, mcp_server};
 use crate::policy::own_rules::OwnRules;
 use crate::policy::rules::{Target, TargetKind};
 use crate::policy::texts::Texts;
-use crate::request::parts::{self, PartKind};
+use crate::policy::{deferral, postponed};
+use crate::request::parts::{self, Part, PartKind};
 use crate::request::{Request, blocks, json_length};
+use crate::sources::captures::Capture;
 use crate::sources::transcript::activity::{self, Activity, Shape};
+use crate::support::error::{Failure, Result};
 
 /// Estimated tokens, as sent and as the lean profile would send them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,12 +28,28 @@ pub struct Size {
     pub trimmed: f64,
 }
 
+/// The tokens of one MCP server, by what a rule can do about them.
+#[derive(Clone, Copy, Default)]
+pub struct ServerSize {
+    pub loaded_tools: f64,
+    /// Of the tools that are deferred.
+    pub tool_names: f64,
+    pub instructions: f64,
+    /// The part of those that can be postponed.
+    pub later_instructions: f64,
+}
+
 #[derive(Default)]
 pub struct Profile {
     pub carried: BTreeMap<Feature, Size>,
+    /// Each server that is carried.
+    pub servers: BTreeMap<String, ServerSize>,
     pub used: BTreeSet<Feature>,
     /// The tokens of each deferred tool that was loaded.
     pub loaded: BTreeMap<String, f64>,
+    /// Why the rest is incomplete, if it is.
+    pub failure: Option<Failure>,
+    has_shape: bool,
     /// The MCP tools and servers already counted. Claude Code lists them again after a compaction.
     announced: BTreeSet<String>,
 }
@@ -45,18 +64,63 @@ pub struct Profiler {
 impl Profiler {
     pub fn profile(&self, chain: &Chain) -> Profile {
         let mut profile = Profile::default();
-        // A chain of captures has no transcript to read, and its profile stays empty.
-        let _ = activity::read(&chain.file, |activity| match activity {
-            Activity::Shape(shape) => self.add_shape(&mut profile, shape),
-            Activity::Attachment { id, text } => self.add_attachment(&mut profile, id, text),
-            Activity::Invocation(invocation) => profile.used.extend(features::used_by(&invocation)),
-        });
+        let outcome = if chain.captures.is_empty() {
+            activity::read(&chain.file, |activity| match activity {
+                Activity::Shape(shape) => self.add_shape(&mut profile, shape),
+                Activity::Attachment { id, text } => self.add_attachment(&mut profile, id, text),
+                Activity::Invocation(invocation) => {
+                    profile.used.extend(features::used_by(&invocation))
+                }
+            })
+        } else {
+            self.add_captures(&mut profile, &chain.captures)
+        };
+        profile.failure = outcome.err();
         profile
+    }
+
+    fn add_captures(&self, profile: &mut Profile, files: &[PathBuf]) -> Result<()> {
+        for (index, file) in files.iter().enumerate() {
+            let request = Capture::open(file)?.loaded.request;
+            let field = |name: &str| request.body().get(name).cloned();
+            self.add_shape(profile, &Shape { tools: field("tools"), system: field("system") });
+            let contents =
+                request.messages().iter().flat_map(|message| blocks(message.get("content")));
+            for invocation in contents.filter_map(activity::invocation) {
+                profile.used.extend(features::used_by(&invocation));
+            }
+            // A server that connects late is only in the later requests.
+            let is_first = index == 0;
+            if is_first || index + 1 == files.len() {
+                for part in parts::by_source(&request) {
+                    self.add_part(profile, &part, is_first);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_part(&self, profile: &mut Profile, part: &Part, is_from_first_request: bool) {
+        match part.kind {
+            PartKind::Skill => self.add_listing(profile, TargetKind::Skill, &part.text),
+            PartKind::Agent => self.add_listing(profile, TargetKind::Agent, &part.text),
+            PartKind::McpInstructions => profile.add_server_instructions(&part.text),
+            PartKind::McpToolNames => profile.add_deferred_names(&part.text),
+            PartKind::Reminder if is_from_first_request && part.has_id => {
+                self.add_attachment(
+                    profile,
+                    &part.name,
+                    activity::without_reminder_tags(&part.text),
+                );
+            }
+            _ => {}
+        }
     }
 
     /// Only the first shape counts as carried. Later ones show which deferred tools were loaded.
     fn add_shape(&self, profile: &mut Profile, shape: &Shape) {
-        let is_first = !profile.carried.keys().any(|feature| matches!(feature, Feature::Tool(_)));
+        let is_first = !profile.has_shape;
+        profile.has_shape |= !blocks(shape.tools.as_ref()).is_empty();
         for tool in blocks(shape.tools.as_ref()) {
             let Some(name) = tool["name"].as_str() else { continue };
             if tool["defer_loading"] == true {
@@ -71,13 +135,14 @@ impl Profiler {
     }
 
     fn add_tool(&self, profile: &mut Profile, name: &str, tool: &Value) {
-        let feature = match mcp_server(name) {
-            Some(server) => Feature::Server(server.into()),
-            None => Feature::Tool(name.into()),
-        };
+        if let Some(server) = mcp_server(name) {
+            let size = profile.carry_server(server, PartKind::Tool, json_length(tool));
+            size.loaded_tools += tokens(PartKind::Tool, json_length(tool));
+            return;
+        }
         let description = tool["description"].as_str().unwrap_or_default();
         let saved = self.saved_bytes(Target::new(TargetKind::Tool, name), description);
-        profile.carry(feature, PartKind::Tool, json_length(tool), saved);
+        profile.carry(Feature::Tool(name.into()), PartKind::Tool, json_length(tool), saved);
     }
 
     fn add_sections(&self, profile: &mut Profile, system: &Value) {
@@ -148,6 +213,15 @@ impl Profiler {
 }
 
 impl Profile {
+    pub fn has_tool_search(&self) -> bool {
+        self.carried.contains_key(&Feature::Tool(deferral::SEARCH_TOOL.into()))
+    }
+
+    fn carry_server(&mut self, server: &str, kind: PartKind, bytes: usize) -> &mut ServerSize {
+        self.carry(Feature::Server(server.into()), kind, bytes, 0);
+        self.servers.entry(server.into()).or_default()
+    }
+
     fn carry(&mut self, feature: Feature, kind: PartKind, bytes: usize, saved_bytes: usize) {
         let size = self.carried.entry(feature).or_default();
         size.sent += tokens(kind, bytes);
@@ -159,8 +233,16 @@ impl Profile {
             if let Some(name) = piece.name
                 && self.announced.insert(name.into())
             {
-                let server = Feature::Server(listing::in_tool_names(name));
-                self.carry(server, PartKind::Reminder, piece.text.len(), 0);
+                // The heading stays, whatever the rule.
+                let body = piece.text.split_once('\n').map_or("", |(_, body)| body.trim_end());
+                let later = postponed::opening_and_rest(body).map_or(0, |(_, rest)| rest.len());
+                let size = self.carry_server(
+                    &listing::in_tool_names(name),
+                    PartKind::Reminder,
+                    body.len(),
+                );
+                size.instructions += tokens(PartKind::Reminder, body.len());
+                size.later_instructions += tokens(PartKind::Reminder, later);
             }
         }
     }
@@ -171,7 +253,8 @@ impl Profile {
                 && self.announced.insert(tool.into())
             {
                 let line_length = tool.len() + 1;
-                self.carry(Feature::Server(server.into()), PartKind::McpToolNames, line_length, 0);
+                let size = self.carry_server(server, PartKind::McpToolNames, line_length);
+                size.tool_names += tokens(PartKind::McpToolNames, line_length);
             }
         }
     }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::server_of;
 use crate::analysis::features::Feature;
-use crate::install::{marketplace, plugin};
+use crate::install::plugin;
 use crate::policy::config::Config;
 use crate::policy::fix::{Change, Fix, Rule, RuleKind};
 use crate::policy::own_rules::OwnRules;
 use crate::policy::rewrite::rewrite;
-use crate::policy::rules::{Target, TargetKind};
+use crate::policy::rules::Target;
 use crate::policy::{deferral, listing};
 use crate::request::calls::SubjectKind;
 use crate::request::parts::{Item, Part, PartKind};
@@ -37,8 +37,7 @@ impl Installation {
     /// A mistake in the config must not stop an inspection, so it becomes a note.
     pub fn of_user(notes: &mut Vec<String>) -> Self {
         let Ok(folder) = ConfigDir::of_user() else { return Self::default() };
-        let has_plugin = folder.plugin().join(plugin::MANIFEST_FILE).exists()
-            || !marketplace::removal_commands(&folder).is_empty();
+        let has_plugin = plugin::is_installed(&folder);
         let config = config_file::load(&folder).unwrap_or_else(|failure| {
             notes.push(format!("your own rules and prices were left out: {}", failure.message));
             Config::default()
@@ -220,30 +219,13 @@ impl<'a> Hints<'a> {
     /// A second line for one id would make the user's file invalid.
     fn unless_configured(&self, mut fix: Fix) -> Fix {
         let Change::Rules(rules) = &mut fix.change else { return fix };
-        rules.retain(|rule| !self.is_configured(rule));
+        rules.retain(|rule| !rule.is_decided_in(&self.rules));
         if rules.is_empty() {
             return Fix::manual(
                 "your trimtab.toml has a rule for it, which new conversations follow",
             );
         }
         fix
-    }
-
-    fn is_configured(&self, rule: &Rule) -> bool {
-        let has_text_rule = |kind| self.rules.for_text(&Target::new(kind, &rule.id)).is_some();
-        match rule.kind {
-            RuleKind::DeferTool | RuleKind::LoadTool | RuleKind::HideTool => {
-                self.rules.tool_placement(&rule.id).is_some() || has_text_rule(TargetKind::Tool)
-            }
-            RuleKind::HideAgent | RuleKind::CollapseAgent | RuleKind::CapAgent(_) => {
-                self.rules.agent_placement(&rule.id).is_some() || has_text_rule(TargetKind::Agent)
-            }
-            RuleKind::CollapseSkill | RuleKind::CapSkill(_) => has_text_rule(TargetKind::Skill),
-            RuleKind::CollapseServer | RuleKind::CapServer(_) | RuleKind::PostponeServer => {
-                self.rules.for_server(&rule.id).is_some()
-            }
-            RuleKind::DropAttachment => has_text_rule(TargetKind::Attachment),
-        }
     }
 }
 

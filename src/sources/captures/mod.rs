@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+pub use self::file::Capture;
+pub(super) use self::file::READABLE_INPUTS;
 use self::file::StoredMetadata;
 pub use self::file::Upstream;
-pub(super) use self::file::{Capture, READABLE_INPUTS};
 use crate::host::api::Received;
 use crate::host::api::proxy::Outcome;
 use crate::request::origin::Class;

@@ -190,6 +190,7 @@ impl CapturedChain {
     fn into_chain(self, id: ChainId, folder: &Path, with_diffs: bool) -> Chain {
         let mut chain = Chain {
             file: folder.into(),
+            captures: self.files.iter().map(|file| file.path.clone()).collect(),
             session: id.session,
             is_subagent: id.agent.is_some(),
             project: folder.display().to_string(),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::records;
 use super::row::{ActivityMarks, Row, RowKind};
-pub use super::row::{Invocation, Shape, invocation};
+pub use super::row::{Invocation, Shape, invocation, without_reminder_tags};
 use crate::support::error::Result;
 
 pub enum Activity<'a> {
