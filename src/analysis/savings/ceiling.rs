@@ -7,8 +7,8 @@ use crate::cache::model_name;
 use crate::cache::prices::{Prices, Rates};
 use crate::request::prefix::Lifetime;
 
-/// Where Claude Code compacts by itself, on a model with a window of a million tokens.
-const STOCK_CEILING: u64 = 967_000;
+/// Where Claude Code 2.1.358 compacts by itself. Older versions go on to 967,000, and so save more.
+const STOCK_CEILING: u64 = 367_000;
 const SUMMARY_TOKENS: f64 = 4000.0;
 /// The requests that a model spends on reading again what a summary has left out.
 const EXTRA_REQUESTS: f64 = 10.0;
