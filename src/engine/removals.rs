@@ -36,6 +36,7 @@ pub struct Removals {
 #[serde(default)]
 pub struct Cut {
     pub by_profile: i64,
+    #[serde(skip_serializing_if = "is_default")]
     pub by_own_rules: i64,
 }
 
@@ -44,7 +45,9 @@ pub struct Cut {
 pub struct ToolCut {
     /// The stock description. Claude Code may never show that of a hidden tool.
     pub description_bytes: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
     pub description: Cut,
+    #[serde(skip_serializing_if = "is_default")]
     pub withheld: Option<Withheld>,
 }
 
@@ -54,6 +57,11 @@ pub struct ToolCut {
 pub enum Withheld {
     Deferred,
     Hidden,
+}
+
+/// Each call of the hook reads the whole record, so it holds no empty fields.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Cut {

@@ -158,7 +158,11 @@ fn a_ping_counts_once_whatever_else_holds_it() {
         transcript(&home, "s", &[pause_of(400), last_rows].concat());
         transcript(&home, "t-fork", &pause_of(400));
         for session in ["s", "t-fork"] {
-            record(&home, session, json!({"pings": [ping(270, 100_000), ping(700, 0)]}));
+            record(
+                &home,
+                session,
+                json!({"pings": [ping(270, 100_000), ping(700, 0), ping(800, u64::MAX)]}),
+            );
         }
         let cache = json_of(&home, "cache");
         assert_usd(&cache["totals"]["cost_usd"], 0.435 + unlisted_usd);

@@ -40,8 +40,7 @@ pub fn apply(chains: &mut [Chain], records: &RecordFiles) -> Vec<String> {
     for (chain, pings) in conversations.into_iter().zip(found) {
         match pings {
             Ok(pings) => {
-                // One that failed was not billed.
-                for ping in pings.iter().filter(|ping| ping.usage != Tokens::default()) {
+                for ping in pings.iter().filter(|ping| was_billed(ping.usage)) {
                     let is_copy = !counted.insert((ping.time, ping.usage.prompt()));
                     chain.pings.push(BilledRequest { is_uncounted: is_copy, ..billed(ping) });
                 }
@@ -50,6 +49,13 @@ pub fn apply(chains: &mut [Chain], records: &RecordFiles) -> Vec<String> {
         }
     }
     warnings
+}
+
+/// A ping that failed has no usage. No real count comes near the limit, which keeps sums from overflowing.
+fn was_billed(usage: Tokens) -> bool {
+    let Tokens { input, output, cache_read, cache_write_5m, cache_write_1h } = usage;
+    let largest = input.max(output).max(cache_read).max(cache_write_5m).max(cache_write_1h);
+    (1..=u32::MAX.into()).contains(&largest)
 }
 
 fn billed(ping: &Ping) -> BilledRequest {
