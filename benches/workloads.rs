@@ -1,15 +1,20 @@
-//! Three scripted workloads through the real host, priced with the cache model.
+//! Scripted workloads through the real host, priced with the cache model.
+//! With the argument `long`, only the long task with pauses is played.
 
+#[path = "../tests/shared/clock.rs"]
+mod clock;
+#[path = "workloads/long_task.rs"]
+mod long_task;
 #[expect(dead_code, reason = "this benchmark takes no median")]
 mod support;
 
 use std::collections::VecDeque;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use serde_json::json;
-use trimtab::cache::prices::Prices;
+use serde_json::{Value, json};
+use trimtab::cache::prices::{Prices, Rates};
 use trimtab::host::api::fake::{Billing, FakeApi, FakeReply};
 use trimtab::host::{Home, Host, Launch, NEWEST, Sandbox};
 use trimtab::report::table::Table;
@@ -35,6 +40,8 @@ struct Bill {
     tokens: Tokens,
     requests: usize,
     side_calls: usize,
+    /// What `trimtab savings` says afterwards.
+    reported_usd: f64,
 }
 
 fn main() -> Result<()> {
@@ -42,8 +49,22 @@ fn main() -> Result<()> {
     let rates = Prices::new(&Default::default())?
         .rates(MODEL, None, 0, Default::default())
         .ok_or_else(|| Failure::new("no price"))?;
-    let mut table =
-        Table::new(&["Workload", "Profile", ">Requests", ">Side calls", ">Input cost", ">Saving"]);
+    if !std::env::args().any(|argument| argument == "long") {
+        print(&format!("{}\n\n", profiles_table(&host, rates)?))?;
+    }
+    print(&format!("{}\n", long_task::table(&host, rates)?))
+}
+
+fn profiles_table(host: &Host, rates: Rates) -> Result<Table> {
+    let mut table = Table::new(&[
+        "Workload",
+        "Profile",
+        ">Requests",
+        ">Side calls",
+        ">Input cost",
+        ">Saving",
+        ">By savings",
+    ]);
     for workload in [
         Workload { name: "20 one-shot prompts", prompts: 20, steps: 0, subagents: 0 },
         Workload { name: "40 steps, 4 subagents", prompts: 1, steps: 40, subagents: 4 },
@@ -51,7 +72,7 @@ fn main() -> Result<()> {
     ] {
         let mut stock = None;
         for profile in ["stock", "lean", "minimal"] {
-            let bill = play(&host, &workload, profile)?;
+            let bill = play(host, &workload, profile)?;
             let cost = rates.cost(bill.tokens);
             let stock = *stock.get_or_insert(cost);
             let cells = [
@@ -59,11 +80,34 @@ fn main() -> Result<()> {
                 bill.side_calls.to_string(),
                 format!("${cost:.3}"),
                 percent(stock - cost, stock),
+                percent(bill.reported_usd, stock),
             ];
             table.row([workload.name.into(), profile.into()].into_iter().chain(cells));
         }
     }
-    print(&table.to_string())
+    Ok(table)
+}
+
+/// Runs trimtab in the sandbox, where the only Claude Code is the pinned one.
+fn trimtab(host: &Host, sandbox: &Sandbox, args: &[&str]) -> Result<Vec<u8>> {
+    let mut command = Command::new(support::BINARY);
+    command.args(args).env_clear().envs(sandbox.environment());
+    command.env("PATH", host.path().parent().unwrap_or(sandbox.root()));
+    let output = command.env("TRIMTAB_MANAGED_DIR", sandbox.root().join("managed")).output()?;
+    if !output.status.success() {
+        return Err(Failure::new(String::from_utf8_lossy(&output.stderr)));
+    }
+    Ok(output.stdout)
+}
+
+fn set_up(host: &Host, sandbox: &Sandbox, flags: &[&str]) -> Result<()> {
+    trimtab(host, sandbox, &[&["setup", "--yes", "--no-measure"], flags].concat()).map(drop)
+}
+
+fn saved_as_reported(host: &Host, place: &Home) -> Result<f64> {
+    let Home::Clean(sandbox) = place else { return Ok(0.0) };
+    let report: Value = serde_json::from_slice(&trimtab(host, sandbox, &["savings", "--json"])?)?;
+    report["saved_usd"].as_f64().ok_or_else(|| Failure::new("`savings` gave no figure"))
 }
 
 /// A command with about 3 KB of output.
@@ -74,17 +118,7 @@ fn step(number: usize) -> FakeReply {
 fn play(host: &Host, workload: &Workload, profile: &str) -> Result<Bill> {
     let sandbox = Sandbox::new()?;
     if profile != "stock" {
-        let mut setup = Command::new(support::BINARY);
-        setup
-            .args(["setup", "--yes", "--no-measure", "--profile", profile])
-            .env_clear()
-            .envs(sandbox.environment());
-        setup
-            .stdout(Stdio::null())
-            .status()?
-            .success()
-            .then_some(())
-            .ok_or_else(|| Failure::new("setup failed"))?;
+        set_up(host, &sandbox, &["--profile", profile])?;
     }
     let delegates = |number: usize| {
         workload.subagents > 0 && number % (workload.steps / workload.subagents) == 5
@@ -137,5 +171,6 @@ fn play(host: &Host, workload: &Workload, profile: &str) -> Result<Bill> {
             .env("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "150000");
         launch.start_offline(&api.url())?.wait_for_exit(Duration::from_secs(600))?;
     }
-    Ok(std::mem::take(&mut *bill.lock().unwrap_or_else(PoisonError::into_inner)))
+    let bill = std::mem::take(&mut *bill.lock().unwrap_or_else(PoisonError::into_inner));
+    Ok(Bill { reported_usd: saved_as_reported(host, &place)?, ..bill })
 }

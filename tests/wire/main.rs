@@ -6,6 +6,7 @@ mod advise;
 mod budgets;
 mod capture;
 mod ceiling;
+#[path = "../shared/clock.rs"]
 mod clock;
 mod compaction;
 mod compare;

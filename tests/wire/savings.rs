@@ -3,13 +3,17 @@
 
 use std::sync::{Arc, Mutex};
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use trimtab::host::api::fake::{Billing, FakeApi, FakeReply, Script};
 use trimtab::policy::stock_sizes;
 use trimtab::request::json_length;
 use trimtab::request::origin::{Class, Mode};
 use trimtab::request::usage::Tokens;
+use trimtab::support::terminal;
 
+use crate::clock;
+use crate::keep_warm::{is_ping, slow_call};
 use crate::support::*;
 
 const OWN_RULES: &str = r#"
@@ -40,14 +44,21 @@ struct Payer {
 
 impl Payer {
     fn new(world: World) -> Self {
-        Self { world, billing: Arc::new(Mutex::new((Billing::new(15), 0.0))) }
+        Self { world, billing: Arc::new(Mutex::new((Billing::new(1), 0.0))) }
     }
 
     fn talk(&self, prompt: &str, mut script: Script, args: &[&str]) {
         let billing = Arc::clone(&self.billing);
+        let clock = self.world.path(clock::FILE);
+        let mut waited = 0;
         let api = FakeApi::answering(move |received| {
             let (billing, bill) = &mut *billing.lock().unwrap();
-            let (tokens, reply) = billing.bill(received, script.reply(received));
+            let ahead =
+                fs_err::read_to_string(&clock).map_or(0, |text| text.trim().parse().unwrap());
+            billing.wait(ahead - std::mem::replace(&mut waited, ahead));
+            let reply =
+                if is_ping(received) { FakeReply::text("ok") } else { script.reply(received) };
+            let (tokens, reply) = billing.bill(received, reply);
             *bill += dollars(tokens);
             reply
         });
@@ -65,7 +76,7 @@ impl Payer {
         let savings = self.world.trimtab(&["savings", "--json"]).ok().json();
         let real = stock.bill() - self.bill();
         let said = savings["saved_usd"].as_f64().unwrap();
-        println!("said ${said:.4} for ${real:.4}, of a stock bill of ${:.4}", stock.bill());
+        terminal::print(&format!("`savings` says ${said:.4} for a real ${real:.4}\n")).unwrap();
         assert!((said / real - 1.0).abs() < 0.2, "really saved {real}: {savings:#}");
         assert!((savings["bill_usd"].as_f64().unwrap() / self.bill() - 1.0).abs() < 0.01);
         savings
@@ -160,5 +171,44 @@ fn the_sizes_on_file_are_those_of_the_stock_tools() {
         let on_file = size.description + size.schema;
         assert!(real.abs_diff(on_file) < real / 10, "{name} has {real} bytes");
         assert!(!size.is_main_only || subagent.tool(name).is_none(), "{name}");
+    }
+}
+
+/// The test's clock does not reach the transcript, so its last reply is moved by hand.
+fn delay_last_reply(world: &World, pause: SignedDuration) {
+    let mut projects = fs_err::read_dir(world.path("home/.claude/projects")).unwrap();
+    let path = projects.next().unwrap().unwrap().path().join(format!("{SESSION}.jsonl"));
+    let text = fs_err::read_to_string(&path).unwrap();
+    let mut rows: Vec<Value> =
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let request = rows.iter_mut().rfind(|row| row["type"] == "api-request").unwrap();
+    let time: Timestamp = request["timestamp"].as_str().unwrap().parse().unwrap();
+    request["timestamp"] = json!(time.checked_add(pause).unwrap());
+    fs_err::write(path, rows.iter().map(|row| format!("{row}\n")).collect::<String>()).unwrap();
+}
+
+#[test]
+fn a_real_ping_is_in_the_bill_once_and_saves_what_savings_says() {
+    let play = |world: World| {
+        let clock = world.clock_flag();
+        let pause = slow_call(&[275, 277, 279, 330]);
+        let script =
+            Script::main([bash("seq 10000 14500"), bash("seq 20000 24500"), echo("one"), pause]);
+        let payer = Payer::new(world);
+        payer.talk("Start.", script, &[&clock, "--session-id", SESSION, "--allowedTools=Bash"]);
+        delay_last_reply(&payer.world, SignedDuration::from_secs(330));
+        payer
+    };
+    let stock = play(World::new(NEWEST));
+    let world = World::new(NEWEST);
+    world.setup(&["--with", "keep-warm"]);
+    let kept = play(world);
+    let savings = kept.assert_saves_as_it_says(&stock);
+    assert!(savings["causes"]["keep_warm"].as_f64() > Some(0.1), "{savings:#}");
+
+    let cache = kept.world.trimtab(&["cache", "--json", "--by", "conversation"]).ok().json();
+    assert_eq!(cache["pings"]["requests"], 1);
+    for total in [&cache["totals"]["cost_usd"], &cache["groups"][0]["host_cost_usd"]] {
+        assert!((total.as_f64().unwrap() - kept.bill()).abs() < 1e-6, "{cache:#}");
     }
 }

@@ -115,6 +115,16 @@ impl World {
         self.path(name)
     }
 
+    /// Adds the clock to a run, with the right time on it.
+    pub fn clock_flag(&self) -> String {
+        crate::clock::install(self.sandbox().root()).unwrap()
+    }
+
+    /// A tool call can do the same by writing to `../ahead`.
+    pub fn put_clock_ahead(&self, seconds: u32) {
+        self.write(crate::clock::FILE, seconds.to_string());
+    }
+
     /// Gives the user two MCP servers, three skills, an agent and a CLAUDE.md.
     pub fn furnish(&self) {
         let server = self.script("server", r#"while read -r line; do

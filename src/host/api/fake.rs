@@ -70,6 +70,10 @@ impl Billing {
         Self { cache: Cache::default(), now: 0, step }
     }
 
+    pub fn wait(&mut self, seconds: i64) {
+        self.now += seconds;
+    }
+
     pub fn bill(&mut self, received: &Received, reply: FakeReply) -> (Tokens, FakeReply) {
         self.now += self.step;
         let tokens = self.cache.send(&received.request, self.now, None);

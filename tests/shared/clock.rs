@@ -1,6 +1,9 @@
-//! A clock that a test can put forward, so that a cache expires in seconds.
+//! A plugin with a clock that can be put forward, so that a cache expires in seconds.
 
-use crate::support::World;
+use std::path::Path;
+
+/// It lies in the sandbox's root, and holds how many seconds the clock is ahead.
+pub const FILE: &str = "ahead";
 
 /// Moves the time that other plugins see, their timers, and the cache's expiry. Claude Code's own
 /// clock stays as it is.
@@ -30,15 +33,15 @@ export function register(on) {
   });
 }"#;
 
-impl World {
-    /// Adds the clock to a run, with the right time on it.
-    pub fn clock_flag(&self) -> String {
-        self.put_clock_ahead(0);
-        format!("--plugin-dir={}", self.plugin("clock", MODULE).display())
+/// Writes the plugin, with the right time on it, and returns the flag that adds it to a run.
+pub fn install(root: &Path) -> std::io::Result<String> {
+    let plugin = root.join("clock");
+    for folder in [".claude-plugin", "hooks"] {
+        fs_err::create_dir_all(plugin.join(folder))?;
     }
-
-    /// A tool call can do the same by writing to `../ahead`.
-    pub fn put_clock_ahead(&self, seconds: u32) {
-        self.write("ahead", seconds.to_string());
-    }
+    fs_err::write(plugin.join(".claude-plugin/plugin.json"), r#"{"name": "clock"}"#)?;
+    fs_err::write(plugin.join("hooks/hooks.json"), r#"{"modules": ["./register.ts"]}"#)?;
+    fs_err::write(plugin.join("hooks/register.ts"), MODULE)?;
+    fs_err::write(root.join(FILE), "0")?;
+    Ok(format!("--plugin-dir={}", plugin.display()))
 }
