@@ -1,5 +1,5 @@
 //! Scripted workloads through the real host, priced with the cache model.
-//! With the argument `long`, only the long task with pauses is played.
+//! An argument picks the workloads that have it in their name, such as `long`.
 
 #[path = "../tests/shared/clock.rs"]
 mod clock;
@@ -49,10 +49,16 @@ fn main() -> Result<()> {
     let rates = Prices::new(&Default::default())?
         .rates(MODEL, None, 0, Default::default())
         .ok_or_else(|| Failure::new("no price"))?;
-    if !std::env::args().any(|argument| argument == "long") {
-        print(&format!("{}\n\n", profiles_table(&host, rates)?))?;
+    print(&format!("{}\n\n", profiles_table(&host, rates)?))?;
+    if is_picked("long task") {
+        print(&format!("{}\n", long_task::table(&host, rates)?))?;
     }
-    print(&format!("{}\n", long_task::table(&host, rates)?))
+    Ok(())
+}
+
+fn is_picked(workload: &str) -> bool {
+    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    filter.is_none_or(|filter| workload.contains(&filter))
 }
 
 fn profiles_table(host: &Host, rates: Rates) -> Result<Table> {
@@ -70,6 +76,9 @@ fn profiles_table(host: &Host, rates: Rates) -> Result<Table> {
         Workload { name: "40 steps, 4 subagents", prompts: 1, steps: 40, subagents: 4 },
         Workload { name: "200 steps", prompts: 1, steps: 200, subagents: 0 },
     ] {
+        if !is_picked(workload.name) {
+            continue;
+        }
         let mut stock = None;
         for profile in ["stock", "lean", "minimal"] {
             let bill = play(host, &workload, profile)?;

@@ -208,3 +208,16 @@ fn the_ceiling_is_an_estimate_apart_and_only_where_it_caused_the_compaction() {
         assert_eq!(text.contains("only an estimate: $0.64 for the ceiling"), estimate > 0.0);
     }
 }
+
+#[test]
+fn a_conversation_that_fills_its_window_saves_half_of_the_reads() {
+    for (trigger, reads) in [("manual", 2.0), ("auto", 1.0)] {
+        let home = Scratch::new();
+        let boundary = json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": {"trigger": trigger}});
+        let after = vec![boundary, reply("c", 20, usage(10_000, 5000, "5m"))];
+        transcript(&home, "s", &[pause_of(10), after].concat());
+        trimmed(&home, "s");
+        // One write, and the summary's request, count in full.
+        assert_usd(&json_of(&home, "savings")["saved_usd"], 0.0075 + 0.0006 + reads * 0.0006);
+    }
+}

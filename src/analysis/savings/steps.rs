@@ -47,6 +47,7 @@ impl Difference {
 #[derive(Default)]
 pub struct Step {
     pub follows_compaction: bool,
+    pub follows_automatic_compaction: bool,
     pub opening: Option<Opening>,
     pub differences: Vec<Difference>,
     /// The tools that trimtab deferred, and that the model has just loaded.
@@ -144,7 +145,13 @@ pub fn read(chain: &Chain, removals: &Removals) -> Result<Steps> {
     context::read(&chain.file, |offset, entry| {
         let step = &mut list[chain.replies.partition_point(|reply| reply.offset < offset)];
         match entry {
-            Entry::Compaction => *step = Step { follows_compaction: true, ..Step::default() },
+            Entry::Compaction { is_automatic } => {
+                *step = Step {
+                    follows_compaction: true,
+                    follows_automatic_compaction: is_automatic,
+                    ..Step::default()
+                };
+            }
             Entry::Opening(opening) => step.opening = Some(opening),
             Entry::Message(content) => step.add_message(content, removals),
             Entry::Attachment { id, text } => {

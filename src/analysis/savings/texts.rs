@@ -18,6 +18,9 @@ use crate::sources::transcript::context::Opening;
 /// Tokenizers differ by less than this. Beyond it, the transcript lacks a part of the first request.
 const PLAUSIBLE_SCALES: RangeInclusive<f64> = 0.5..=1.3;
 
+/// Claude Code accepts no window that is full much before this.
+const SMALLEST_FULL_CONTEXT: u64 = 50_000;
+
 /// Takes the chains of one conversation, its own first.
 pub struct TextPricer<'a> {
     config: &'a Config,
@@ -55,6 +58,7 @@ impl<'a> TextPricer<'a> {
         };
         let scale = scale(chain, opening, &steps.list[0]);
         let mut walk = Walk { reader, opening, scale, layers: Layers::default() };
+        let read_scale = scale * share_of_reads(chain, steps);
         let mut lifetime = Lifetime::FiveMinutes;
         for (index, step) in steps.list.iter().enumerate() {
             let previous = chain.replies[..index].last();
@@ -80,7 +84,7 @@ impl<'a> TextPricer<'a> {
             let read_by_stock = request.first_pass().cache_read.saturating_sub(unread_by_stock);
             walk.layers.book(tally, |depth| match depth {
                 _ if request.cached() == 0 => scale * rates.input,
-                depth if depth <= read_by_stock => scale * rates.read,
+                depth if depth <= read_by_stock => read_scale * rates.read,
                 _ => scale * rates.write(lifetime),
             });
         }
@@ -136,6 +140,17 @@ impl<'a> Walk<'a> {
         let estimate = tool_tokens(opening) + tokens(PartKind::System, opening.system_bytes / 2);
         (self.scale * estimate) as u64
     }
+}
+
+/// A context that fills its window is compacted at the same size with or without the trim. It only
+/// starts lower, so on average it is smaller by half of what was removed.
+fn share_of_reads(chain: &Chain, steps: &Steps) -> f64 {
+    let has_filled_window = |(pair, step): (&[BilledRequest], &Step)| {
+        let is_large = pair.iter().all(|request| request.tokens.prompt() >= SMALLEST_FULL_CONTEXT);
+        is_large && step.follows_automatic_compaction
+    };
+    let mut before_steps = chain.replies.windows(2).zip(steps.list.iter().skip(2));
+    if before_steps.any(has_filled_window) { 0.5 } else { 1.0 }
 }
 
 /// The reply that asked for the detour, and the prompt that came of it.

@@ -19,7 +19,9 @@ pub enum Entry<'a> {
     },
     /// The content of a prompt, a tool result or a summary.
     Message(&'a Value),
-    Compaction,
+    Compaction {
+        is_automatic: bool,
+    },
 }
 
 /// What stands ahead of the messages. The sizes are in bytes.
@@ -45,7 +47,10 @@ pub fn read(path: &Path, mut visit: impl FnMut(u64, Entry<'_>)) -> Result<()> {
         let summary = RowSummary::parse(skim::without_long_strings(record.bytes, &mut buffer))?;
         let mut visit = |entry: Entry<'_>| visit(record.offset, entry);
         match summary.kind() {
-            RowKind::System if summary.is_compact_boundary() => visit(Entry::Compaction),
+            RowKind::System if summary.is_compact_boundary() => {
+                let is_automatic = Row::parse(record.bytes)?.is_automatic_compaction();
+                visit(Entry::Compaction { is_automatic });
+            }
             RowKind::User => visit(Entry::Message(Row::parse(record.bytes)?.content())),
             RowKind::Shape => {
                 has_shapes = true;

@@ -160,6 +160,10 @@ impl Row {
         self.0["subtype"] == COMPACT_BOUNDARY
     }
 
+    pub fn is_automatic_compaction(&self) -> bool {
+        self.0["compactMetadata"]["trigger"] == "auto"
+    }
+
     /// Whether the row is part of a reply from the API, in the conversation that its file is for.
     pub fn is_own_reply(&self, in_subagent_file: bool) -> bool {
         self.kind() == RowKind::Assistant
