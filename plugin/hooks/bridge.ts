@@ -10,9 +10,9 @@ export type Host = {
   signal: AbortSignal;
   configDir: string | undefined;
   startFolder: string | undefined;
-  session: () => Promise<Session>;
+  sessionId: () => Promise<string>;
+  session: () => Promise<Omit<Session, "id">>;
   hasConfig: () => Promise<boolean>;
-  pause: () => Promise<unknown>;
   call: (json: string) => Promise<Output>;
   tell: (line: string) => Promise<void>;
   debug: (line: string) => void;
@@ -33,7 +33,8 @@ export class Conversation {
   private running: Promise<void> | undefined;
   private batchLimit = Number.POSITIVE_INFINITY;
   private hasConfig: Promise<boolean> | undefined;
-  private session: Session | undefined;
+  private id: string | undefined;
+  private session: Omit<Session, "id"> | undefined;
   private unsavedRecord: unknown;
   private eventCount = 0;
 
@@ -131,9 +132,10 @@ export class Conversation {
 
   private async flush(host: Host): Promise<void> {
     try {
-      // The wait lets the rest of a burst join the queue.
-      await Promise.all([this.identify(host), host.pause()]);
-      if (this.session && !this.process.isDown) await this.sendBatch(host, this.session);
+      // The id is asked for each time, because the wait lets the rest of a burst join the queue.
+      const [id] = await Promise.all([host.sessionId(), this.identify(host)]);
+      this.id ??= id;
+      if (this.session && !this.process.isDown) await this.sendBatch(host, { id: this.id, ...this.session });
     } catch (error) {
       // An interrupted turn is no fault of the binary: the next hook sends the batch again.
       if (host.signal.aborted || this.process.isDown) return;

@@ -86,18 +86,21 @@ function hostOf($: EngineInterface, signal: AbortSignal): Host {
     signal,
     configDir,
     startFolder: process.startFolder,
+    sessionId: () => $.session.id(),
     session: async () => {
-      const [state, id, { startedAt }, messages] = await Promise.all([
+      const [state, { startedAt }, messages] = await Promise.all([
         $.env.get("TRIMTAB"),
-        $.session.id(),
         $.session.usage(),
         $.session.messages(),
       ]);
       const hasHistory = messages.some(({ role }) => role === "assistant");
-      return { id, startedAt, hasHistory, isOff: state?.trim().toLowerCase() === "off" };
+      return { startedAt, hasHistory, isOff: state?.trim().toLowerCase() === "off" };
     },
-    hasConfig: async () => !configDir || $.fs.exists(`${configDir}/trimtab.toml`),
-    pause: () => $.session.id(),
+    hasConfig: async () => {
+      if (!configDir) return true;
+      const folders = [configDir, `${process.startFolder ?? "."}/.claude`];
+      return (await Promise.all(folders.map((folder) => $.fs.exists(`${folder}/trimtab.toml`)))).includes(true);
+    },
     call: (json) => process.channel.exchange(processesOf($), json),
     tell: (line) => tell($, line),
     debug: (line) => $.ui.log(line, { to: "debug" }),
@@ -294,7 +297,7 @@ async function paneText($: EngineInterface): Promise<string> {
   const call: PaneCall = {
     configDir: host.configDir ?? null,
     startFolder: host.startFolder ?? null,
-    session: await host.session(),
+    session: { id: await host.sessionId(), ...(await host.session()) },
     isDown: process.isDown,
     look: await cacheQuestion($),
   };

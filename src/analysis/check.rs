@@ -8,7 +8,7 @@ use crate::install::change::FileChange;
 use crate::policy::config::{Config, Profile};
 use crate::request::origin::{Class, Origin};
 use crate::sources::loaded::{LoadedRequest, Pick};
-use crate::sources::{config_file, transcript};
+use crate::sources::{project_rules, transcript};
 use crate::support::error::{Failure, Result};
 use crate::support::files;
 use crate::support::output::OutputKind;
@@ -56,7 +56,7 @@ impl FirstRequests {
     /// With no profile, Claude Code runs as it is installed.
     pub fn capture(trial: &Trial<'_>, profile: Option<Profile>) -> Result<Self> {
         let config = match profile {
-            Some(profile) => Some(Config { profile, ..config_file::load(&trial.home.config())? }),
+            Some(profile) => Some(Config { profile, ..project_rules::config_in(trial.home)? }),
             None => None,
         };
         let variant = config.as_ref().map_or(Variant::AsInstalled, Variant::Trimmed);

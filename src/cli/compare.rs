@@ -12,7 +12,7 @@ use crate::report;
 use crate::report::html::PageFile;
 use crate::report::json::print_json;
 use crate::request::origin::Class;
-use crate::sources::config_file;
+use crate::sources::project_rules;
 use crate::support::error::Result;
 use crate::support::terminal;
 
@@ -65,7 +65,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 fn measure(args: &Args) -> Result<Comparison> {
     let home = args.host.home()?;
-    let mut config = config_file::load(&home.config())?;
+    let mut config = project_rules::config_in(&home)?;
     config.profile = args.profile.unwrap_or(config.profile);
     let trial = args.host.trial(&home)?;
     let class = if args.subagent { Class::Subagent } else { Class::Main };

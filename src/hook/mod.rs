@@ -21,12 +21,13 @@ use crate::policy::config::Config;
 use crate::policy::review::Seen;
 use crate::policy::settings::{Settings, is_on};
 use crate::sources::config_file;
+use crate::sources::project_rules::{self, Found};
 use crate::support::error::{Failure, Result};
-use crate::support::files;
 use crate::support::paths::ConfigDir;
+use crate::support::{files, terminal};
 
 pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<HookReply> {
-    let Call { version, session, unsaved_record, events, .. } = call;
+    let Call { version, start_folder, session, unsaved_record, events, .. } = call;
     let mut reply = HookReply { version, ..HookReply::default() };
     let store = Store::new(folder, &session)?;
     let was_unsaved = unsaved_record.is_some();
@@ -40,7 +41,12 @@ pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<Ho
         None => {
             store.prune();
             handoffs::prune(folder);
-            Record::begin(config_file::load(folder)?, !is_set("DISABLE_COMPACT"))
+            let mut config = config_file::load(folder)?;
+            // A traced run is a measurement, whose config already holds every rule.
+            if let Some(project) = start_folder.filter(|_| trace.is_none()) {
+                config = with_project_rules(config, folder, &project, &mut reply);
+            }
+            Record::begin(config, !is_set("DISABLE_COMPACT"))
         }
     };
 
@@ -86,6 +92,27 @@ pub fn answer(call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Result<Ho
         reply.unsaved_record = Some(record);
     }
     Ok(reply)
+}
+
+/// A mistake in a shared file must not turn the trim off for a whole team, so only that file is left out.
+fn with_project_rules(
+    users: Config,
+    folder: &ConfigDir,
+    project: &Path,
+    reply: &mut HookReply,
+) -> Config {
+    match project_rules::find(folder, project) {
+        Ok(Found::Rules(rules)) => return rules.over(&users),
+        Ok(Found::Nothing) => {}
+        Ok(Found::Untrusted) => {
+            reply.debug.push("this folder is not trusted, so its rules are left out".into())
+        }
+        Err(failure) => {
+            let reason = terminal::inert(&failure.message);
+            reply.notices.push(format!("this project's rules are left out. {reason}"));
+        }
+    }
+    users
 }
 
 fn carry_out(

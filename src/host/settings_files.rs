@@ -34,20 +34,37 @@ pub fn state() -> Result<Settings> {
     Ok(read(&if legacy.exists() { legacy } else { paths::host_state_file()? }))
 }
 
+/// The state file that goes with this config folder. A project's settings can change a hook's
+/// environment, so no path is taken from there.
+pub fn state_of(config: &paths::ConfigDir) -> Settings {
+    let legacy = config.path().join(".config.json");
+    let is_moved = std::env::var_os("CLAUDE_CONFIG_DIR").is_some_and(|value| !value.is_empty());
+    if legacy.exists() {
+        read(&legacy)
+    } else if is_moved {
+        read(&config.path().join(".claude.json"))
+    } else {
+        read(&config.path().with_file_name(".claude.json"))
+    }
+}
+
 /// Whether the user has told the host to trust `folder`, one above it, or its main checkout.
 pub fn is_trusted(folder: &Path) -> Result<bool> {
-    let state = state()?;
-    let Some(projects) = state.get("projects") else { return Ok(false) };
+    Ok(trusts(&state()?, folder))
+}
+
+pub fn trusts(state: &Settings, folder: &Path) -> bool {
+    let Some(projects) = state.get("projects") else { return false };
     let accepted = |path: &Path| {
         projects[path.to_string_lossy().replace('\\', "/")]["hasTrustDialogAccepted"] == true
     };
     if checkout::main_checkout(folder).is_some_and(|main| accepted(&main)) {
-        return Ok(true);
+        return true;
     }
     // Trust stops at the top of a repository: a clone inside a trusted folder is not trusted by that.
     let top = checkout::top(folder);
     let is_within_top = |path: &&Path| top.is_none_or(|top| path.starts_with(top));
-    Ok(folder.ancestors().take_while(is_within_top).any(accepted))
+    folder.ancestors().take_while(is_within_top).any(accepted)
 }
 
 /// The settings files that apply in `project`, lowest in rank first.

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::json::BytesJson;
 use super::postponed::{self, PostponedJson};
 use super::table::Table;
-use crate::analysis::doctor::{Cause, Cut, CutSubject, Diagnosis, Finding};
+use crate::analysis::doctor::{Cause, Cut, CutSubject, Diagnosis, FiledRule, Finding};
+use crate::policy::own_rules::Action;
 use crate::support::numbers::{count, percent, plural};
 
 /// How many of the cuts that were not applied the summary names.
@@ -42,7 +43,37 @@ fn verdict_and_findings(diagnosis: &Diagnosis) -> String {
             finding.fix.lines()
         );
     }
+    if !diagnosis.rules.is_empty() {
+        text += &format!("\n{}\n", rules_table(&diagnosis.rules));
+    }
     text
+}
+
+fn rules_table(rules: &[FiledRule]) -> Table {
+    let mut table = Table::new(&["Rule", "Action", "From"]);
+    for rule in rules {
+        let remark = if rule.is_outranked { ", outranked by the project's" } else { "" };
+        table.row([
+            format!("[{}] {}", rule.table, rule.pattern),
+            action_name(&rule.action) + remark,
+            rule.file.display().to_string(),
+        ]);
+    }
+    table
+}
+
+fn action_name(action: &Action) -> String {
+    match action {
+        Action::Stock => "stock".into(),
+        Action::Drop => "drop".into(),
+        Action::Replace(_) => "replace".into(),
+        Action::Defer => "defer".into(),
+        Action::Load => "load".into(),
+        Action::Hide => "hide".into(),
+        Action::Collapse => "collapse".into(),
+        Action::Later => "later".into(),
+        Action::Cap(characters) => format!("cap {characters}"),
+    }
 }
 
 fn verdict(diagnosis: &Diagnosis) -> String {
@@ -113,7 +144,17 @@ struct DiagnosisJson<'a> {
     sent: BytesJson,
     cuts: Vec<CutJson>,
     postponed: Vec<PostponedJson<'a>>,
+    rules: Vec<RuleJson<'a>>,
     findings: Vec<FindingJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct RuleJson<'a> {
+    table: &'static str,
+    id: &'a str,
+    action: String,
+    file: String,
+    is_outranked: bool,
 }
 
 #[derive(Serialize)]
@@ -140,7 +181,18 @@ pub fn json(diagnosis: &Diagnosis) -> impl Serialize {
         sent: BytesJson::new(diagnosis.sent),
         cuts: diagnosis.cuts.iter().map(cut_json).collect(),
         postponed: postponed::json(&diagnosis.postponed),
+        rules: diagnosis.rules.iter().map(rule_json).collect(),
         findings: diagnosis.findings.iter().map(finding_json).collect(),
+    }
+}
+
+fn rule_json(rule: &FiledRule) -> RuleJson<'_> {
+    RuleJson {
+        table: rule.table,
+        id: &rule.pattern,
+        action: action_name(&rule.action),
+        file: rule.file.display().to_string(),
+        is_outranked: rule.is_outranked,
     }
 }
 
@@ -161,6 +213,7 @@ fn cause_id(cause: Cause) -> &'static str {
         Cause::BinaryMissing => "binary_missing",
         Cause::BinaryVersion => "binary_version",
         Cause::BadConfig => "bad_config",
+        Cause::ProjectRulesUnused => "project_rules_unused",
         Cause::HookFailed => "hook_failed",
         Cause::StateUnwritable => "state_unwritable",
         Cause::OrganisationGuard => "organisation_guard",

@@ -8,4 +8,5 @@ mod ids;
 pub mod loaded;
 mod open;
 mod project;
+pub mod project_rules;
 pub mod transcript;

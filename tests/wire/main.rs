@@ -33,6 +33,7 @@ mod postponed_reports;
 mod prefix;
 mod prices;
 mod profiles;
+mod project_rules;
 mod rebuild;
 mod rules;
 mod sameness;

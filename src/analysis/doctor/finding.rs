@@ -10,6 +10,7 @@ pub enum Cause {
     BinaryMissing,
     BinaryVersion,
     BadConfig,
+    ProjectRulesUnused,
     HookFailed,
     StateUnwritable,
     OrganisationGuard,
@@ -40,7 +41,10 @@ impl Finding {
     pub fn is_note(&self) -> bool {
         matches!(
             self.cause,
-            Cause::SettingKept | Cause::SettingWithoutEffect | Cause::HostNotPinned
+            Cause::SettingKept
+                | Cause::SettingWithoutEffect
+                | Cause::HostNotPinned
+                | Cause::ProjectRulesUnused
         )
     }
 }

@@ -5,18 +5,20 @@ mod cuts;
 mod debug_log;
 mod finding;
 mod plugin;
+mod rule_files;
 mod settings;
 
 pub use self::cuts::{Cut, CutSubject};
 use self::debug_log::PluginLog;
 pub use self::finding::{Cause, Finding};
+pub use self::rule_files::FiledRule;
+use self::rule_files::RuleFiles;
 use super::postponed::PostponedText;
 use super::trial::{Trial, Variant};
 use crate::install::journal::Journal;
-use crate::policy::config::{Config, Profile};
+use crate::policy::config::Profile;
 use crate::request::Bytes;
 use crate::request::origin::Class;
-use crate::sources::config_file;
 use crate::support::error::Result;
 
 pub struct Diagnosis {
@@ -26,6 +28,7 @@ pub struct Diagnosis {
     pub sent: Bytes,
     pub cuts: Vec<Cut>,
     pub postponed: Vec<PostponedText>,
+    pub rules: Vec<FiledRule>,
     pub findings: Vec<Finding>,
 }
 
@@ -39,18 +42,7 @@ impl Diagnosis {
 pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
     let home = trial.home;
     let journal = Journal::load(&home.config())?.unwrap_or_default();
-    let mut findings = Vec::new();
-    let config = match config_file::load(&home.config()) {
-        Ok(config) => config,
-        Err(failure) => {
-            findings.push(Finding::new(
-                Cause::BadConfig,
-                failure.message,
-                failure.hints.join("; "),
-            ));
-            Config::default()
-        }
-    };
+    let RuleFiles { config, rules, mut findings } = rule_files::read(home);
 
     let stock = trial.observe(Variant::Stock, Class::Main)?.received.request;
     // Our settings change the texts that the plugin is given.
@@ -81,6 +73,7 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
         sent: sent.bytes(),
         cuts: checked.cuts,
         postponed: checked.postponed,
+        rules,
         findings,
     })
 }

@@ -1,12 +1,14 @@
-//! `trimtab.toml`: the user's choices. It is read from Claude Code's config folder only, so a cloned
-//! repository cannot rewrite the prompt.
+//! `trimtab.toml`: the user's choices. All of it is read only from Claude Code's config folder, so a
+//! cloned repository cannot rewrite the prompt.
 
+mod project;
 mod rule_tables;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::project::ProjectRules;
 pub(super) use self::rule_tables::pattern_meaning;
 use super::ceiling;
 use super::own_rules::{ActionTable, OwnRules, ToolRules};
@@ -66,14 +68,23 @@ impl Config {
     pub fn parse(text: &str) -> Result<Self> {
         let file = TomlFile::parse(text, Format::Config)?;
         let config: Self = file.read()?;
-        rule_tables::require_no_clash(&file, "sections", &config.sections)?;
-        rule_tables::require_no_clash(&file, "tools", &config.tools)?;
-        rule_tables::require_no_clash(&file, "attachments", &config.attachments)?;
-        rule_tables::require_no_clash(&file, "agents", &config.agents)?;
-        rule_tables::require_no_clash(&file, "skills", &config.skills)?;
-        rule_tables::require_no_clash(&file, "mcp", &config.mcp)?;
+        for (name, rules) in config.rule_tables() {
+            rule_tables::require_no_clash(&file, name, rules)?;
+        }
         prices::require_distinct_models(&file)?;
         Ok(config)
+    }
+
+    /// Each with its name in the file.
+    pub fn rule_tables(&self) -> [(&'static str, &ActionTable); 6] {
+        [
+            ("sections", &self.sections),
+            ("tools", &self.tools),
+            ("attachments", &self.attachments),
+            ("agents", &self.agents),
+            ("skills", &self.skills),
+            ("mcp", &self.mcp),
+        ]
     }
 
     pub fn has_role_agents(&self) -> bool {

@@ -57,6 +57,28 @@ impl<'a> TomlFile<'a> {
             .map_err(|mistake| mistake.into_failure(self.text))
     }
 
+    /// The top-level keys, as they are written.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        let table = self.root.get_ref().as_table();
+        table.into_iter().flatten().map(|(key, _)| key.get_ref().as_ref())
+    }
+
+    /// A complaint about the key at the end of `path`, with its line and column.
+    pub fn failure_at(&self, path: &[&str], message: &str) -> Failure {
+        let mut value = &self.root;
+        let mut offset = 0;
+        for name in path {
+            let mut entries = value.get_ref().as_table().into_iter().flatten();
+            let Some((key, inner)) = entries.find(|(key, _)| is_same_word(key.get_ref(), name))
+            else {
+                break;
+            };
+            offset = key.span().start;
+            value = inner;
+        }
+        position_failure(self.text, offset, message)
+    }
+
     fn top_level_value(&self, name: &str) -> Option<&Spanned<DeValue<'a>>> {
         let table = self.root.get_ref().as_table()?;
         table.iter().find(|(key, _)| is_same_word(key.get_ref(), name)).map(|(_, value)| value)
