@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::budget_setup::Setup;
 use crate::policy::config::Profile;
 use crate::request::Request;
 use crate::request::origin::{Mode, Origin};
@@ -15,6 +16,15 @@ use crate::support::toml_source::TomlFile;
 
 pub const FILE: &str = "trimtab-budget.toml";
 
+const HEADING: &str = "\
+# Limits for `trimtab check`, in prompt bytes: the measured size plus 5%. `trimtab check --init` writes
+# this file again. start_tokens, for `trimtab measure`, is an estimate unless it came from a billed request.
+";
+const REPO_HEADING: &str = "\
+# Limits on what this repository adds to Claude Code's context, in bytes: the measured size plus 5%.
+# `trimtab check --repo` holds them, and `trimtab check --repo --init` writes this file again.
+";
+
 /// How far a volatile part may exceed its limit.
 const VOLATILE_SLACK: usize = 256;
 
@@ -23,8 +33,15 @@ pub struct Budget {
     #[serde(flatten)]
     pub conditions: Origin,
     pub profile: Option<Profile>,
+    /// The limits are on what the repository adds, and not on the whole request.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repo: bool,
+    #[serde(skip_serializing_if = "Setup::is_unknown")]
+    pub(super) setup: Setup,
     pub main: Option<Limits>,
     pub subagent: Option<Limits>,
+    /// For a repository's instruction files that load after the first request.
+    pub later: Option<Limits>,
 }
 
 /// The keys of the file.
@@ -35,8 +52,13 @@ struct BudgetFile {
     mode: Option<Mode>,
     login: Option<String>,
     profile: Option<Profile>,
+    #[serde(default)]
+    repo: bool,
+    #[serde(default)]
+    setup: Setup,
     main: Option<Limits>,
     subagent: Option<Limits>,
+    later: Option<Limits>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -110,11 +132,37 @@ impl Limits {
         }
     }
 
-    /// The total first, then the parts that are furthest over.
+    /// These sizes and their sum, plus 5%.
+    pub fn around_sizes(sizes: &BTreeMap<String, usize>) -> Self {
+        let parts = sizes.iter().map(|(part, bytes)| (part.clone(), plus_five_percent(*bytes)));
+        let bytes = Some(plus_five_percent(sizes.values().sum()));
+        Self { bytes, start_tokens: None, parts: parts.collect() }
+    }
+
     pub fn excesses(&self, request_name: &'static str, request: &Request) -> Vec<Excess> {
+        self.compare(request_name, part_sizes(request), request.bytes().total)
+    }
+
+    pub fn excesses_of_sizes(
+        &self,
+        request_name: &'static str,
+        sizes: &BTreeMap<String, usize>,
+    ) -> Vec<Excess> {
+        let exact = sizes.iter().map(|(part, &bytes)| (part.clone(), PartSize { bytes, slack: 0 }));
+        self.compare(request_name, exact.collect(), sizes.values().sum())
+    }
+
+    /// The total first, then the parts that are furthest over.
+    fn compare(
+        &self,
+        request_name: &'static str,
+        sizes: BTreeMap<String, PartSize>,
+        bytes: usize,
+    ) -> Vec<Excess> {
         let mut excesses = Vec::new();
-        if !self.parts.is_empty() {
-            for (part, PartSize { bytes, slack }) in part_sizes(request) {
+        // A user may delete the parts to hold only the total. A total of 0 never had any.
+        if !self.parts.is_empty() || self.bytes == Some(0) {
+            for (part, PartSize { bytes, slack }) in sizes {
                 let limit = self.parts.get(&part).copied();
                 let over = bytes.saturating_sub(limit.unwrap_or(0));
                 if over > slack {
@@ -124,7 +172,6 @@ impl Limits {
         }
         excesses.sort_by_key(|excess| Reverse(excess.over));
 
-        let bytes = request.bytes().total;
         if let Some(limit) = self.bytes
             && bytes > limit
         {
@@ -144,7 +191,7 @@ impl Limits {
 impl Budget {
     pub fn parse(text: &str) -> Result<Self> {
         let file: BudgetFile = TomlFile::parse(text, Format::Budget)?.read()?;
-        if file.main.is_none() && file.subagent.is_none() {
+        if file.main.is_none() && file.subagent.is_none() && file.later.is_none() {
             let failure = Failure::new("this budget holds no limits");
             return Err(failure.hint("delete it and run `trimtab check --init`"));
         }
@@ -154,16 +201,19 @@ impl Budget {
             mode: file.mode,
             login: file.login.map(|login| login.to_lowercase()),
         };
-        Ok(Self { conditions, profile: file.profile, main: file.main, subagent: file.subagent })
+        Ok(Self {
+            conditions,
+            profile: file.profile,
+            repo: file.repo,
+            setup: file.setup,
+            main: file.main,
+            subagent: file.subagent,
+            later: file.later,
+        })
     }
 
     pub fn to_toml(&self) -> Result<String> {
-        Ok(format!(
-            "# Limits for `trimtab check`, in prompt bytes: the measured size plus 5%. `trimtab check --init` writes\n\
-             # this file again. start_tokens, for `trimtab measure`, is an estimate unless it came from a billed request.\n\
-             format = {}\n{}",
-            Format::Budget.version(),
-            toml::to_string(self)?
-        ))
+        let heading = if self.repo { REPO_HEADING } else { HEADING };
+        Ok(format!("{heading}format = {}\n{}", Format::Budget.version(), toml::to_string(self)?))
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::budget::{Budget, Excess, Limits};
+use super::budget_setup::Setup;
 use super::trial::{Trial, Variant, offers_agent};
 use crate::install::change::FileChange;
 use crate::policy::config::{Config, Profile};
@@ -21,11 +22,15 @@ pub const BUDGET_FILE: OutputKind =
 pub struct FirstRequests {
     main: Option<LoadedRequest>,
     subagent: Option<LoadedRequest>,
+    setup: Setup,
 }
 
 pub struct Verdict {
     pub budget_origin: Origin,
     pub measured_origin: Origin,
+    pub is_of_repo: bool,
+    /// How the set-up differs from the budget's. Each is among the notes too.
+    pub differences: Vec<String>,
     pub excesses: Vec<Excess>,
     pub notes: Vec<String>,
 }
@@ -43,13 +48,14 @@ impl FirstRequests {
             return Ok(Self {
                 main: LoadedRequest::open(path, Pick::First(Class::Main))?,
                 subagent: LoadedRequest::open(path, Pick::First(Class::Subagent))?,
+                setup: Setup::default(),
             });
         }
         let only = LoadedRequest::open(path, Pick::Number(1))?;
         if only.as_ref().is_some_and(|only| only.class == Class::Subagent) {
-            Ok(Self { main: None, subagent: only })
+            Ok(Self { main: None, subagent: only, setup: Setup::default() })
         } else {
-            Ok(Self { main: only, subagent: None })
+            Ok(Self { main: only, subagent: None, setup: Setup::default() })
         }
     }
 
@@ -66,7 +72,8 @@ impl FirstRequests {
         } else {
             None
         };
-        Ok(Self { main: Some(main), subagent })
+        let setup = Setup::observe(trial.home, &main.request);
+        Ok(Self { main: Some(main), subagent, setup })
     }
 
     fn origin(&self) -> Result<Origin> {
@@ -81,7 +88,9 @@ impl FirstRequests {
 
     pub fn check(&self, budget: Budget) -> Result<Verdict> {
         let measured_origin = self.origin()?;
-        let mut notes = budget.conditions.differences(&measured_origin);
+        let mut differences = budget.conditions.differences(&measured_origin);
+        differences.extend(budget.setup.differences(&self.setup));
+        let mut notes = differences.clone();
         let mut excesses = Vec::new();
         let mut has_checked = false;
         for (class, limits, loaded) in [
@@ -105,30 +114,60 @@ impl FirstRequests {
             return Err(Failure::new(format!("nothing was checked: {}", notes.join("; ")))
                 .hint("run `trimtab check --init`"));
         }
-        Ok(Verdict { budget_origin: budget.conditions, measured_origin, excesses, notes })
+        Ok(Verdict {
+            budget_origin: budget.conditions,
+            measured_origin,
+            is_of_repo: false,
+            differences,
+            excesses,
+            notes,
+        })
     }
 
-    /// Writes a budget that these requests just fit.
-    pub fn write_budget(&self, path: &Path, profile: Option<Profile>) -> Result<Budget> {
+    /// A budget that these requests just fit.
+    pub fn budget(&self, profile: Option<Profile>) -> Result<Budget> {
         let limits =
             |loaded: &LoadedRequest| Limits::around(&loaded.request, loaded.billed_tokens());
-        let budget = Budget {
+        Ok(Budget {
             conditions: self.origin()?,
             profile,
+            setup: self.setup.clone(),
             main: self.main.as_ref().map(limits),
             subagent: self.subagent.as_ref().map(limits),
-        };
-        // Something else may have taken the path during the measurement.
-        BUDGET_FILE.require_replaceable(path)?;
-        if !path.exists() {
-            // A budget is meant to be shared, but a file that `FileChange` creates is private.
-            fs_err::File::create_new(path)?;
-        }
-        let mut change = FileChange::read(path.to_owned())?;
-        change.after = Some(budget.to_toml()?);
-        change.apply()?;
-        Ok(budget)
+            ..Budget::default()
+        })
     }
+}
+
+pub fn write_budget(budget: &Budget, path: &Path) -> Result<()> {
+    // Something else may have taken the path during the measurement.
+    BUDGET_FILE.require_replaceable(path)?;
+    if !path.exists() {
+        // A budget is meant to be shared, but a file that `FileChange` creates is private.
+        fs_err::File::create_new(path)?;
+    }
+    let mut change = FileChange::read(path.to_owned())?;
+    change.after = Some(budget.to_toml()?);
+    change.apply()
+}
+
+/// The two kinds of budget count different things, so neither can stand for the other.
+pub fn read_budget_of_kind(path: &Path, is_for_repo: bool) -> Result<Budget> {
+    const WRITE_FOR_REPO: &str = "write one with `trimtab check --repo --init`";
+    if is_for_repo && !path.exists() {
+        return Err(Failure::new("there is no such budget")
+            .within(path.display())
+            .hint(WRITE_FOR_REPO));
+    }
+    let budget = read_budget(path)?;
+    let failure = match (budget.repo, is_for_repo) {
+        (true, false) => {
+            Failure::new("this budget holds only what the repository brings").hint("add --repo")
+        }
+        (false, true) => Failure::new("this budget was made without --repo").hint(WRITE_FOR_REPO),
+        _ => return Ok(budget),
+    };
+    Err(failure.within(path.display()))
 }
 
 pub fn read_budget(path: &Path) -> Result<Budget> {

@@ -2,6 +2,7 @@
 
 pub mod advise;
 pub mod budget;
+mod budget_setup;
 pub mod cache;
 pub mod capture;
 pub mod check;
@@ -15,6 +16,7 @@ pub mod overview;
 pub mod pane;
 pub mod postponed;
 pub mod prompt_forms;
+pub mod repo;
 pub mod rules;
 pub mod savings;
 pub mod settings_probe;

@@ -6,7 +6,10 @@ use std::process::ExitCode;
 use super::exit_code;
 use super::host_args::HostArgs;
 use crate::analysis::budget;
-use crate::analysis::check::{BUDGET_FILE, FirstRequests, read_budget};
+use crate::analysis::check::{BUDGET_FILE, FirstRequests, read_budget_of_kind, write_budget};
+use crate::analysis::repo::Brought;
+use crate::host::repository::Repository;
+use crate::host::{Home, Sandbox};
 use crate::policy::config::Profile;
 use crate::report;
 use crate::report::json::print_json;
@@ -23,6 +26,9 @@ pub struct Args {
     /// Write the budget: the measured size plus 5%
     #[arg(long)]
     init: bool,
+    /// Hold only what this git repository brings, measured in an empty home. It runs the repository's hooks and MCP servers
+    #[arg(long, conflicts_with_all = ["file", "interactive"])]
+    repo: bool,
     /// Measure with this profile, whatever is installed [default: the budget's, or as installed]
     #[arg(long, conflicts_with = "file")]
     profile: Option<Profile>,
@@ -37,8 +43,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if args.init {
         return init(args);
     }
-    let budget = read_budget(&args.budget)?;
-    let verdict = first_requests(args, args.profile.or(budget.profile))?.check(budget)?;
+    let budget = read_budget_of_kind(&args.budget, args.repo)?;
+    let profile = args.profile.or(budget.profile);
+    let verdict = if args.repo {
+        brought(args, profile)?.check(budget)
+    } else {
+        first_requests(args, profile)?.check(budget)?
+    };
     if args.json {
         print_json(&report::check::json(&verdict))?;
     } else {
@@ -49,7 +60,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 fn init(args: &Args) -> Result<ExitCode> {
     BUDGET_FILE.require_replaceable(&args.budget)?;
-    let budget = first_requests(args, args.profile)?.write_budget(&args.budget, args.profile)?;
+    let budget = if args.repo {
+        let brought = brought(args, args.profile)?;
+        for note in &brought.notes {
+            terminal::note(note);
+        }
+        brought.budget(args.profile)
+    } else {
+        first_requests(args, args.profile)?.budget(args.profile)?
+    };
+    write_budget(&budget, &args.budget)?;
     if args.json {
         print_json(&report::check::budget_json(&budget))?;
     } else {
@@ -64,4 +84,12 @@ fn first_requests(args: &Args, profile: Option<Profile>) -> Result<FirstRequests
     }
     let home = args.host.home()?;
     FirstRequests::capture(&args.host.trial(&home)?, profile)
+}
+
+fn brought(args: &Args, profile: Option<Profile>) -> Result<Brought> {
+    let repository = Repository::around(&std::env::current_dir()?)?;
+    let home = Home::Clean(Sandbox::new()?);
+    let trial = args.host.trial(&home)?;
+    terminal::note("this starts the repository's hooks and MCP servers, in a copy of its files.");
+    Brought::measure(&repository, &trial, profile)
 }

@@ -9,6 +9,7 @@ mod launch;
 pub mod offline;
 pub mod probe;
 mod process;
+pub mod repository;
 mod route;
 mod sandbox;
 pub mod settings_files;

@@ -37,9 +37,21 @@ impl Sandbox {
         });
         fs_err::write(sandbox.home().join(".claude.json"), state.to_string())?;
         sandbox.git(&["init", "--initial-branch=main"])?;
-        let author = ["-c", "user.name=trimtab", "-c", "user.email=trimtab@example.invalid"];
-        sandbox.git(&[&author[..], &["commit", "--allow-empty", "--message=Start"]].concat())?;
+        sandbox.commit(&[])?;
         Ok(sandbox)
+    }
+
+    /// Puts every file of the project into its one commit, so that the git status reads as before.
+    pub(super) fn amend_commit(&self) -> Result<()> {
+        self.git(&["-c", "core.looseCompression=0", "add", "--all", "--force"])?;
+        self.commit(&["--amend"])
+    }
+
+    fn commit(&self, flags: &[&str]) -> Result<()> {
+        let author = ["-c", "user.name=trimtab", "-c", "user.email=trimtab@example.invalid"];
+        // A repacking in the background would outlive the sandbox.
+        let commit = ["-c", "gc.auto=0", "commit", "--allow-empty", "--message=Start"];
+        self.git(&[&author[..], &commit, flags].concat())
     }
 
     pub fn root(&self) -> &Path {

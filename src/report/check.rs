@@ -17,17 +17,34 @@ pub fn text(verdict: &Verdict) -> String {
         "Within budget.".to_owned()
     } else {
         let table = excesses_table(&verdict.excesses);
-        format!("{table}\n\nOver budget; `trimtab check --init` accepts the new size.")
+        let command =
+            if verdict.is_of_repo { "trimtab check --repo --init" } else { "trimtab check --init" };
+        let opening = differences_text(&verdict.differences);
+        format!("{opening}{table}\n\nOver budget; `{command}` accepts the new size.")
     };
     text += &format!(
         " The budget is from {}, and this request from {}.",
         version(&verdict.budget_origin),
         version(&verdict.measured_origin)
     );
-    for note in &verdict.notes {
+    let is_said =
+        |note: &&String| !verdict.is_within_budget() && verdict.differences.contains(note);
+    for note in verdict.notes.iter().filter(|note| !is_said(note)) {
         text += &format!("\nNote: {note}.");
     }
     text
+}
+
+/// It ends in a blank line, unless it is empty.
+fn differences_text(differences: &[String]) -> String {
+    if differences.is_empty() {
+        return String::new();
+    }
+    format!(
+        "This set-up differs from the budget's, which may be why the check fails:\n- {}\n\
+         A budget made with `trimtab check --repo --init` holds on every machine.\n\n",
+        differences.join("\n- ")
+    )
 }
 
 fn version(origin: &Origin) -> String {
@@ -55,6 +72,14 @@ pub fn budget_text(budget: &Budget, path: &Path) -> String {
     let byte_limit = |limits: Option<&Limits>| {
         limits.and_then(|limits| limits.bytes).map_or("none".into(), count)
     };
+    if budget.repo {
+        return format!(
+            "Wrote {}. Limits in bytes on what the repository adds: to the first request {}, later {}.",
+            path.display(),
+            byte_limit(budget.main.as_ref()),
+            byte_limit(budget.later.as_ref())
+        );
+    }
     format!(
         "Wrote {}. Limits in bytes: main request {}, subagent {}.",
         path.display(),
@@ -68,6 +93,7 @@ struct VerdictJson<'a> {
     ok: bool,
     budget: OriginJson<'a>,
     measured: OriginJson<'a>,
+    setup_differences: &'a [String],
     excesses: Vec<ExcessJson<'a>>,
     notes: &'a [String],
 }
@@ -86,6 +112,7 @@ pub fn json(verdict: &Verdict) -> impl Serialize {
         ok: verdict.is_within_budget(),
         budget: OriginJson::new(&verdict.budget_origin),
         measured: OriginJson::new(&verdict.measured_origin),
+        setup_differences: &verdict.differences,
         excesses: verdict.excesses.iter().map(excess_json).collect(),
         notes: &verdict.notes,
     }
@@ -106,8 +133,10 @@ struct BudgetJson<'a> {
     #[serde(flatten)]
     origin: OriginJson<'a>,
     profile: Option<&'static str>,
+    repo: bool,
     main: Option<LimitsJson<'a>>,
     subagent: Option<LimitsJson<'a>>,
+    later: Option<LimitsJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -121,8 +150,10 @@ pub fn budget_json(budget: &Budget) -> impl Serialize {
     BudgetJson {
         origin: OriginJson::new(&budget.conditions),
         profile: budget.profile.map(|profile| profile.name()),
+        repo: budget.repo,
         main: budget.main.as_ref().map(limits_json),
         subagent: budget.subagent.as_ref().map(limits_json),
+        later: budget.later.as_ref().map(limits_json),
     }
 }
 

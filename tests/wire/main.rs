@@ -35,6 +35,7 @@ mod prices;
 mod profiles;
 mod project_rules;
 mod rebuild;
+mod repo;
 mod rules;
 mod sameness;
 mod savings;
