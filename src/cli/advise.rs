@@ -1,5 +1,6 @@
 //! `trimtab advise`: makes a plan from the user's history, and carries it out if asked.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use super::consent::{Consent, Outcome};
@@ -11,6 +12,7 @@ use crate::install::plan::Plan;
 use crate::report;
 use crate::report::advise::Coverage;
 use crate::report::json::print_json;
+use crate::sources::project_rules;
 use crate::support::error::{Failure, Result};
 use crate::support::paths::ConfigDir;
 use crate::support::terminal;
@@ -32,24 +34,40 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let folder = ConfigDir::of_user()?;
-    let coverage = if args.history.covers_all_projects(&folder) {
-        Coverage::AllProjects
-    } else {
-        Coverage::Part
+    let prices = history_args::prices()?;
+    let mut current = Current::load(&folder)?;
+    let history = args.history.load(Diffs::Skip)?;
+    let is_whole_project = args.history.covers_whole_project(&folder);
+    let project =
+        is_whole_project.then(|| project_rules::folder_for(&folder, &history.chains)).flatten();
+    let project_file = project.as_deref().map(project_rules::file);
+    let coverage = match &project_file {
+        Some(file) => Coverage::OneProject(file),
+        None if args.history.covers_all_projects(&folder) => Coverage::AllProjects,
+        None => Coverage::Part,
     };
     if args.apply && coverage == Coverage::Part {
         return Err(Failure::new("advice from a part of your history would hold in every project, so nothing was written")
-            .hint("leave out the path, --project and --session"));
+            .hint("leave out the path and --session; --project has to match one project, whose folder still exists"));
     }
-    let prices = history_args::prices()?;
-    let current = Current::load(&folder)?;
-    let history = args.history.load(Diffs::Skip)?;
+    if let Some(project) = &project {
+        current = current.in_project(project)?;
+        if !project_rules::is_trusted(&folder, project) {
+            let project = project.display();
+            terminal::warn(&format!(
+                "rules in {project} do nothing until you start `claude` there and trust the folder"
+            ));
+        }
+    }
     let advice = advise(&history.chains, &prices, &current, &args.only)?;
     for warning in &advice.warnings {
         terminal::warn(warning);
     }
+    if args.apply && project.is_some() {
+        advice.require_fit_for_project(&current)?;
+    }
     if args.apply {
-        apply(&advice, &folder, &args.consent)?;
+        apply(&advice, &folder, project_file.as_deref(), &args.consent)?;
     } else if args.history.json {
         print_json(&report::advise::json(&advice, coverage))?;
     } else {
@@ -58,7 +76,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn apply(advice: &Advice, folder: &ConfigDir, consent: &Consent) -> Result<()> {
+fn apply(
+    advice: &Advice,
+    folder: &ConfigDir,
+    project_file: Option<&Path>,
+    consent: &Consent,
+) -> Result<()> {
     terminal::print(&report::advise::plan_text(advice))?;
     let changes = advice.planned_changes();
     if changes.is_empty() {
@@ -68,7 +91,7 @@ fn apply(advice: &Advice, folder: &ConfigDir, consent: &Consent) -> Result<()> {
     let has_old_host =
         host.and_then(|host| host.is_older_than(FIRST_WITH_LATE_HOOKS)) == Some(true);
     let binary = binary_path::stable(folder)?;
-    let make_plan = || Plan::advised(folder, &changes, has_old_host, &binary);
+    let make_plan = || Plan::advised(folder, &changes, project_file, has_old_host, &binary);
     if let Outcome::Applied(_) = consent.carry_out(folder, make_plan)? {
         terminal::print(report::advise::APPLIED)?;
     }

@@ -42,12 +42,20 @@ pub enum Diffs {
 impl HistoryArgs {
     /// Whether no project and no conversation of the user's is left out, other than by time.
     pub fn covers_all_projects(&self, folder: &ConfigDir) -> bool {
+        self.project.is_none() && self.has_every_conversation(folder)
+    }
+
+    pub fn covers_whole_project(&self, folder: &ConfigDir) -> bool {
+        self.project.is_some() && self.has_every_conversation(folder)
+    }
+
+    fn has_every_conversation(&self, folder: &ConfigDir) -> bool {
         let real = |path: &PathBuf| fs_err::canonicalize(path).ok();
         let projects = real(&folder.projects());
         let holds_them = |path: PathBuf| projects.as_ref().is_some_and(|all| all.starts_with(path));
         let has_all_files =
             self.paths.is_empty() || self.paths.iter().filter_map(real).any(holds_them);
-        has_all_files && self.project.is_none() && self.session.is_none()
+        has_all_files && self.session.is_none()
     }
 
     pub fn load(&self, diffs: Diffs) -> Result<History> {

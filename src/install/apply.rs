@@ -40,6 +40,9 @@ impl Plan {
     }
 
     fn remove_empty_folders(&self) {
+        for folder in self.created_project_folders() {
+            let _ = fs_err::remove_dir(folder);
+        }
         let root = self.folder.path();
         for path in self.plugin.iter().map(|change| &change.path).chain([&self.folder.journal()]) {
             for folder in path.ancestors().skip(1).take_while(|folder| *folder != root) {

@@ -1,12 +1,13 @@
 //! What `setup` wrote, so that `uninstall` takes back exactly that. It holds none of the user's values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::config_edit::ConfigEdit;
 use super::json_edit::Filled;
+use super::project_plan::ProjectEdits;
 use super::rule_edit::RuleEdit;
 use crate::policy::settings::{Entry, Settings};
 use crate::policy::switches::Group;
@@ -30,6 +31,9 @@ pub struct Journal {
     /// Oldest first.
     pub(super) rules: Vec<RuleEdit>,
     pub(super) created_config: bool,
+    /// By the path of a project's `trimtab.toml`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) projects: BTreeMap<PathBuf, ProjectEdits>,
     /// Relative to the plugin's folder.
     pub plugin_files: BTreeSet<PathBuf>,
     /// The SHA-256 of each of those files as it was written.
@@ -80,6 +84,7 @@ impl Journal {
             config: join(&self.config, &newer.config),
             rules: join(&self.rules, &newer.rules),
             created_config: self.created_config || newer.created_config,
+            projects: self.projects.clone().into_iter().chain(newer.projects.clone()).collect(),
             plugin_files: &self.plugin_files | &newer.plugin_files,
             plugin_fingerprints: &self.plugin_fingerprints | &newer.plugin_fingerprints,
         }

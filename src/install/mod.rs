@@ -15,6 +15,7 @@ mod ownership;
 pub mod plan;
 pub mod plugin;
 mod plugin_plan;
+mod project_plan;
 mod rule_edit;
 mod settings_plan;
 mod settings_types;

@@ -6,7 +6,7 @@ use super::change::FileChange;
 use super::deletion::{self, Deletion};
 use super::journal::Journal;
 use super::plugin::HookCommand;
-use super::{config_plan, marketplace, plugin_plan, settings_plan, wanted};
+use super::{config_plan, marketplace, plugin_plan, project_plan, settings_plan, wanted};
 use crate::host::{FIRST_WITH_LATE_HOOKS, settings_files};
 use crate::policy::ceiling;
 use crate::policy::config::{Config, Profile};
@@ -69,9 +69,11 @@ impl Plan {
     }
 
     /// Makes these changes, and leaves the plugin alone unless one of them is a profile.
+    /// The rules go into `project_file`, if there is one.
     pub fn advised(
         folder: &ConfigDir,
         changes: &[&Change],
+        project_file: Option<&Path>,
         has_old_host: bool,
         binary: &Path,
     ) -> Result<Self> {
@@ -91,8 +93,16 @@ impl Plan {
             }
         }
         let mut plan = Self::begin(folder, Goal::Setup)?;
-        plan.configure(&choice, &advised)?;
         let has_profile = changes.iter().any(|change| matches!(change, Change::Profile(_)));
+        match project_file {
+            Some(file) => {
+                if has_profile {
+                    plan.configure(&choice, &Advised::default())?;
+                }
+                plan.add_project_rules(file, &advised.rules)?;
+            }
+            None => plan.configure(&choice, &advised)?,
+        }
         if has_profile && marketplace::removal_commands(folder).is_empty() {
             plan.install_plugin(&choice, binary)?;
         }
@@ -128,6 +138,20 @@ impl Plan {
         // A value that the user already had stays theirs, and out of the journal.
         journal.advised_settings.retain(|entry| journal.settings.contains(entry));
         Ok(())
+    }
+
+    fn add_project_rules(&mut self, file: &Path, rules: &[Rule]) -> Result<()> {
+        if !rules.is_empty() {
+            let edits = self.new_journal.projects.entry(file.to_owned()).or_default();
+            self.edits.push(project_plan::add(file, rules, edits)?);
+        }
+        Ok(())
+    }
+
+    /// The `.claude` folders that were made for a project's rules.
+    pub(super) fn created_project_folders(&self) -> impl Iterator<Item = &Path> {
+        let created = self.old_journal.projects.iter().filter(|(_, edits)| edits.created_folder);
+        created.filter_map(|(file, _)| file.parent())
     }
 
     fn add_notes(&mut self, config: &Config, user: &Settings) {
@@ -173,6 +197,16 @@ impl Plan {
                 Ok(change) => plan.edits.push(change),
                 // Nothing reads the file once the plugin is gone, so it must not block the rest.
                 Err(failure) => notes.push(format!("{failure}; the lines that setup wrote stay")),
+            }
+        }
+        for (file, edits) in &journal.projects {
+            let change =
+                files::require_writable(file).and_then(|()| project_plan::take_back(file, edits));
+            match change {
+                Ok(change) => plan.edits.push(change),
+                Err(failure) => {
+                    notes.push(format!("{failure}; the rules that advise wrote there stay"))
+                }
             }
         }
         plan.plugin = plugin_plan::for_uninstall(folder.plugin(), journal, notes)?;

@@ -1,21 +1,25 @@
 //! The report of `advise`: one plan, and the changes that it leaves to the user.
 
+use std::path::Path;
+
 use serde::Serialize;
 
-use super::fixes::{blocks_to_paste, in_brief};
+use super::fixes::{block, blocks_to_paste, in_brief};
 use super::money::{cost, dollars, host_notes, small_print};
 use crate::analysis::advise::{
     Advice, ChainKind, ENOUGH_CONVERSATIONS, ENOUGH_REQUESTS, LifetimeCosts, Proposal, Standing,
     Suggestion, UnusedKind,
 };
 use crate::cache::prices::Prices;
-use crate::policy::fix::{Change, Fix};
+use crate::policy::fix::{Change, Fix, config_fragment};
 use crate::support::numbers::{count, percent, plural};
 
 const LOWER_EFFORT: &str = "Lower effort is the largest lever, but it costs some quality, so it is never in the plan. \
     In Anthropic's cost guide, medium effort halved the cost for about 2 points of success. /effort sets it.";
 const ONLY_A_PART: &str = "This is only a part of your history, and a change would hold in every project. So none is \
-    printed or made. Run `trimtab advise` without a path, --project or --session for that.";
+    printed or made. Run `trimtab advise` on all of it, or with --project on one project, for that.";
+const ONLY_RULES: &str = "A project can hold only rules. Any other change would hold in every project, so it is \
+    left to `trimtab advise` without --project.";
 /// A smaller difference from the bill, as a share of it, is not worth a line.
 const NOTABLE: f64 = 0.005;
 
@@ -24,12 +28,14 @@ pub const APPLIED: &str =
 
 /// Which of the user's conversations the advice is from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Coverage {
+pub enum Coverage<'a> {
     AllProjects,
+    /// With the file that holds the project's rules.
+    OneProject(&'a Path),
     Part,
 }
 
-pub fn text(advice: &Advice, coverage: Coverage, prices: &Prices) -> String {
+pub fn text(advice: &Advice, coverage: Coverage<'_>, prices: &Prices) -> String {
     let mut text = plan_text(advice);
     let others: Vec<_> =
         advice.suggestions.iter().filter(|other| other.standing != Standing::Planned).collect();
@@ -44,6 +50,12 @@ pub fn text(advice: &Advice, coverage: Coverage, prices: &Prices) -> String {
             "`trimtab advise --apply` makes the plan's changes, and `--only ID` picks others.\n\n";
         let fixes: Vec<_> = advice.planned().map(|suggestion| &suggestion.fix).collect();
         text += &blocks_to_paste(&fixes);
+    }
+    if let Coverage::OneProject(file) = coverage
+        && let Some(lines) = config_fragment(advice.planned().map(|suggestion| &suggestion.fix))
+    {
+        text += "Add --apply to make the plan's changes. The rules hold in this project only.\n\n";
+        text += &block(&file.display().to_string(), &lines);
     }
     for costs in &advice.lifetimes {
         text += &lifetime_text(costs);
@@ -128,10 +140,13 @@ fn trade_off(advice: &Advice) -> Option<&'static str> {
     (advice.can_lower_effort && advice.requests > 0).then_some(LOWER_EFFORT)
 }
 
-fn notes(advice: &Advice, coverage: Coverage) -> Vec<String> {
+fn notes(advice: &Advice, coverage: Coverage<'_>) -> Vec<String> {
     let mut notes = host_notes(&advice.from_host);
     if coverage == Coverage::Part && !advice.suggestions.is_empty() {
         notes.push(ONLY_A_PART.into());
+    }
+    if matches!(coverage, Coverage::OneProject(_)) && !advice.suggestions.is_empty() {
+        notes.push(ONLY_RULES.into());
     }
     notes
 }
@@ -162,9 +177,10 @@ pub fn headline(proposal: &Proposal) -> String {
     }
 }
 
-fn destination(fix: &Fix, coverage: Coverage) -> &'static str {
+fn destination(fix: &Fix, coverage: Coverage<'_>) -> &'static str {
     match fix.change {
         Change::Rules(_) if coverage == Coverage::Part => "nowhere",
+        Change::Rules(_) if coverage != Coverage::AllProjects => ".claude/trimtab.toml",
         Change::Rules(_) => "trimtab.toml",
         Change::Setting(_) | Change::Ceiling(_) => "settings.json",
         Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => "shell",
@@ -227,7 +243,7 @@ struct LifetimeJson {
     advised: &'static str,
 }
 
-pub fn json(advice: &Advice, coverage: Coverage) -> impl Serialize {
+pub fn json(advice: &Advice, coverage: Coverage<'_>) -> impl Serialize {
     let lifetime_json = |costs: &LifetimeCosts| LifetimeJson {
         chains: chains_id(costs.chains),
         actual_usd: costs.actual_usd,
@@ -249,7 +265,7 @@ pub fn json(advice: &Advice, coverage: Coverage) -> impl Serialize {
             saving_usd: advice.plan_saving_usd,
             share: advice.share_of_bill(advice.plan_saving_usd),
             is_upper_bound: advice.is_plan_upper_bound(),
-            can_apply: coverage == Coverage::AllProjects,
+            can_apply: coverage != Coverage::Part,
         },
         suggestions: advice
             .suggestions
@@ -265,7 +281,7 @@ pub fn json(advice: &Advice, coverage: Coverage) -> impl Serialize {
 fn suggestion_json<'a>(
     advice: &Advice,
     suggestion: &'a Suggestion,
-    coverage: Coverage,
+    coverage: Coverage<'_>,
 ) -> SuggestionJson<'a> {
     SuggestionJson {
         id: suggestion.id(),

@@ -28,7 +28,7 @@ pub fn blocks_to_paste(fixes: &[&Fix]) -> String {
     fragments(fixes).iter().map(|(file, lines)| block(file, lines)).collect()
 }
 
-fn block(file: &str, lines: &str) -> String {
+pub fn block(file: &str, lines: &str) -> String {
     let indented = lines.replace('\n', "\n    ");
     format!("Merge the lines that you want into {file}:\n    {indented}\n\n")
 }

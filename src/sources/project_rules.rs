@@ -1,8 +1,11 @@
 //! Reads a project's `.claude/trimtab.toml`, if Claude Code trusts the project.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::config_file;
+use super::transcript::head;
+use super::{config_file, project};
+use crate::cache::chain::Chain;
 use crate::host::{Home, checkout, settings_files};
 use crate::policy::config::{Config, ProjectRules};
 use crate::support::error::{FailureKind, Result};
@@ -57,4 +60,20 @@ pub fn config_in(home: &Home) -> Result<Config> {
         Found::Rules(rules) => Ok(rules.over(&users)),
         Found::Nothing | Found::Untrusted => Ok(users),
     }
+}
+
+/// The folder whose rules would reach these conversations: the one in which they all began, or else
+/// the top of their repository. `None` if they are from several projects, or the folder is gone.
+pub fn folder_for(config: &ConfigDir, chains: &[Chain]) -> Option<PathBuf> {
+    let conversations = chains.iter().filter(|chain| !chain.is_subagent);
+    let starts: BTreeSet<PathBuf> =
+        conversations.filter_map(|chain| head::folder(&chain.file)).map(PathBuf::from).collect();
+    let roots: BTreeSet<PathBuf> = starts.iter().map(|start| project::root(start)).collect();
+    let only = |folders: BTreeSet<PathBuf>| {
+        folders
+            .first()
+            .filter(|folder| folders.len() == 1 && folder.is_absolute() && folder.is_dir())
+            .cloned()
+    };
+    only(starts).or_else(|| only(roots)).filter(|folder| !is_home(config, folder))
 }

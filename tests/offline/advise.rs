@@ -318,6 +318,37 @@ fn advice_from_one_project_is_never_a_global_rule() {
 }
 
 #[test]
+fn advice_for_one_project_goes_into_its_own_file_and_comes_out_again() {
+    let home = Scratch::new();
+    home.succeeds(SETUP);
+    home.write("kites/README", "");
+    let entries = format!("- idle: {0}\n- workflow-authoring: {0}", "x".repeat(6000));
+    let opening = [
+        json!({"type": "user", "cwd": home.path("kites"), "message": {"content": "Go."}}),
+        json!({"type": "api-request-shape", "shape": {"tools": [tool("mcp__shop__buy", 5000)]}}),
+        attachment("skill_listing", &entries),
+    ];
+    history(&home, &opening, &json!({"type": "text", "text": "ok"}));
+    let call = json!({"message.content": [{"type": "tool_use", "name": "mcp__shop__buy"}]});
+    let row = with(reply("b", 0, usage(0, 9000, "5m")), call);
+    home.write(".claude/projects/-boats/b.jsonl", format!("{row}\n"));
+
+    home.succeeds("advise --project kites")
+        .says("kites/.claude/trimtab.toml")
+        .says("trust the folder");
+    home.refuses(&format!("{APPLY} --project kites --only minimal")).says("every project");
+    home.succeeds(&format!("{APPLY} --project kites"));
+    let rules = home.read("kites/.claude/trimtab.toml");
+    assert!(rules.contains("\"mcp__shop__*\" = ") && rules.contains("\"idle\" = "), "{rules}");
+    assert!(!rules.contains("workflow-authoring"), "{rules}");
+    assert!(!home.path(CONFIG).exists());
+    home.changes_nothing(&format!("{APPLY} --project kites")).says("The plan is empty");
+
+    home.succeeds(UNINSTALL);
+    assert!(!home.path("kites/.claude").exists());
+}
+
+#[test]
 fn captures_give_the_same_advice_as_a_transcript() {
     let home = Scratch::new();
     let entries = format!("- idle: {0}\n- flown: {0}", "x".repeat(900));

@@ -1,4 +1,6 @@
-//! What the user has set up now, for all their projects.
+//! What the user has set up now, for all their projects or for one.
+
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -13,7 +15,7 @@ use crate::policy::fix::Change;
 use crate::policy::settings::{self, Entry, Settings, is_on, text_of};
 use crate::policy::switches::Group;
 use crate::request::prefix::Lifetime;
-use crate::sources::config_file;
+use crate::sources::{config_file, project_rules};
 use crate::support::error::Result;
 use crate::support::paths::ConfigDir;
 
@@ -24,6 +26,8 @@ const FORCE_5M: &str = "FORCE_PROMPT_CACHING_5M";
 pub struct Current {
     pub has_plugin: bool,
     pub config: Config,
+    /// Only the rules that a project may have can be planned.
+    pub(super) is_for_project: bool,
     journal: Journal,
     /// The user's, under the organisation's. `env` also has what the shell sets.
     settings: Settings,
@@ -38,9 +42,15 @@ impl Current {
         Ok(Self {
             has_plugin: plugin::is_installed(folder),
             config: config_file::load(folder)?,
+            is_for_project: false,
             journal: Journal::load(folder)?.unwrap_or_default(),
             settings,
         })
+    }
+
+    pub fn in_project(self, project: &Path) -> Result<Self> {
+        let config = project_rules::read(project)?.over(&self.config);
+        Ok(Self { config, is_for_project: true, ..self })
     }
 
     pub(super) fn scenario(&self) -> Scenario {

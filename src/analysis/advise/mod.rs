@@ -24,7 +24,7 @@ use crate::cache::ledger::{HostFigures, Ledger};
 use crate::cache::prices::Prices;
 use crate::policy::fix::Change;
 use crate::request::prefix::Lifetime;
-use crate::support::error::Result;
+use crate::support::error::{Failure, Result};
 use crate::support::terminal::Progress;
 
 #[derive(Debug)]
@@ -71,6 +71,23 @@ impl Advice {
 
     pub fn planned_changes(&self) -> Vec<&Change> {
         self.planned().map(|suggestion| &suggestion.fix.change).collect()
+    }
+
+    /// A project's plan may hold rules, and the install of the plugin that they need.
+    pub fn require_fit_for_project(&self, current: &Current) -> Result<()> {
+        let is_fit = |suggestion: &&Suggestion| match suggestion.fix.change {
+            Change::Rules(_) => true,
+            Change::Profile(profile) => {
+                profile.is_none_or(|profile| profile == current.config.profile)
+            }
+            _ => false,
+        };
+        let Some(global) = self.planned().find(|suggestion| !is_fit(suggestion)) else {
+            return Ok(());
+        };
+        let message =
+            format!("{} would hold in every project, so nothing was written", global.id());
+        Err(Failure::new(message).hint("leave out --project"))
     }
 
     pub fn is_plan_upper_bound(&self) -> bool {

@@ -97,6 +97,9 @@ impl<'a> Planner<'a> {
         let mut scenario = self.with_plugin();
         let mut suggestions = Vec::new();
         let mut open = QUESTIONS.to_vec();
+        if self.current.is_for_project {
+            open.retain(|question| matches!(question, Question::Unused(_) | Question::OftenLoaded));
+        }
         loop {
             let asked = std::mem::take(&mut open);
             for &question in &asked {
@@ -165,9 +168,12 @@ impl<'a> Planner<'a> {
     fn actions(&self, question: Question, scenario: &Scenario) -> Vec<Suggestion> {
         match question {
             Question::Unused(_) | Question::OftenLoaded if self.is_too_short => Vec::new(),
-            Question::Unused(kind) => {
-                unused::actions(kind, &self.replayer.chains, &scenario.config)
-            }
+            Question::Unused(kind) => unused::actions(
+                kind,
+                &self.replayer.chains,
+                &scenario.config,
+                self.current.is_for_project,
+            ),
             Question::OftenLoaded => self.keep_loaded(scenario).into_iter().collect(),
             Question::Ceiling => self.ceilings(),
             Question::Caching(kind) => self.ways_to_cache(kind, scenario),

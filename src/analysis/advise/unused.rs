@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::replay::ProfiledChain;
 use super::suggestion::{ENOUGH_CONVERSATIONS, Proposal, Suggestion, UnusedKind};
 use crate::analysis::features::Feature;
-use crate::policy::config::Config;
+use crate::policy::config::{Config, ProjectRules};
 use crate::policy::deferral;
 use crate::policy::fix::{Fix, Rule, RuleKind};
 use crate::policy::listing::DEFAULT_AGENT;
@@ -50,7 +50,12 @@ fn ladder(kind: UnusedKind) -> &'static [Action] {
 }
 
 /// Leaves out whatever has a rule already, since the user has decided on that.
-pub fn actions(kind: UnusedKind, chains: &[ProfiledChain<'_>], config: &Config) -> Vec<Suggestion> {
+pub fn actions(
+    kind: UnusedKind,
+    chains: &[ProfiledChain<'_>],
+    config: &Config,
+    is_for_project: bool,
+) -> Vec<Suggestion> {
     let mut decided = config.rules_in_effect();
     // A profile's rule for all servers is no decision on this one.
     decided.other_servers = None;
@@ -59,6 +64,12 @@ pub fn actions(kind: UnusedKind, chains: &[ProfiledChain<'_>], config: &Config) 
     names.retain(|name| {
         !mildest.iter().any(|&action| rule(action, kind, name).is_decided_in(&decided))
     });
+    if is_for_project {
+        names.retain(|name| {
+            let rules = mildest.iter().map(|&action| rule(action, kind, name));
+            ProjectRules::parse(&Fix::rules(rules.collect()).lines()).is_ok()
+        });
+    }
     if names.is_empty() {
         return Vec::new();
     }
