@@ -40,6 +40,7 @@ mod rules;
 mod sameness;
 mod savings;
 mod screen;
+mod sdk;
 mod setup;
 mod shipped_moments;
 mod size;
