@@ -2,6 +2,7 @@
 
 pub mod cause;
 pub mod chain;
+pub mod compaction;
 pub mod groups;
 pub mod host_count;
 mod key;

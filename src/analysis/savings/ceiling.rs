@@ -3,15 +3,13 @@
 use super::Days;
 use super::steps::Step;
 use crate::cache::chain::{BilledRequest, Chain};
+use crate::cache::compaction::{STEPS_OF_READING_AGAIN, SUMMARY_TOKENS};
 use crate::cache::model_name;
 use crate::cache::prices::{Prices, Rates};
 use crate::request::prefix::Lifetime;
 
 /// Where Claude Code 2.1.358 compacts by itself. Older versions go on to 967,000, and so save more.
 const STOCK_CEILING: u64 = 367_000;
-const SUMMARY_TOKENS: f64 = 4000.0;
-/// The requests that a model spends on reading again what a summary has left out.
-const EXTRA_REQUESTS: f64 = 10.0;
 
 /// `steps` has one entry ahead of each reply.
 pub fn estimate(chain: &Chain, steps: &[Step], ceiling: u64, prices: &Prices, days: &mut Days) {
@@ -48,7 +46,7 @@ fn is_at_ceiling(last: &BilledRequest, ceiling: u64) -> bool {
 
 /// `first` is the first request after the summary.
 fn compaction_cost(before: u64, first: &BilledRequest, rates: Rates, lifetime: Lifetime) -> f64 {
-    let summary = before as f64 * rates.read + SUMMARY_TOKENS * rates.output;
+    let summary = before as f64 * rates.read + SUMMARY_TOKENS as f64 * rates.output;
     let rewrite = first.tokens.written() as f64 * (rates.write(lifetime) - rates.read);
-    summary + rewrite + EXTRA_REQUESTS * first.tokens.prompt() as f64 * rates.read
+    summary + rewrite + STEPS_OF_READING_AGAIN as f64 * first.tokens.prompt() as f64 * rates.read
 }

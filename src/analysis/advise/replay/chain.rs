@@ -3,6 +3,7 @@
 use crate::analysis::advise::cuts::Cut;
 use crate::cache::cause::MissCause;
 use crate::cache::chain::BilledRequest;
+use crate::cache::compaction::{STEPS_OF_READING_AGAIN, SUMMARY_TOKENS};
 use crate::cache::model_name;
 use crate::cache::prices::Prices;
 use crate::request::prefix::Lifetime;
@@ -11,11 +12,8 @@ use crate::request::usage::Tokens;
 /// The model's output for one tool call.
 const CALL_TOKENS: u64 = 80;
 
-const SUMMARY_TOKENS: u64 = 4000;
 /// The summary, the kept rounds, and the files that are attached or read again.
 const TOKENS_AFTER_COMPACTION: u64 = 25_000;
-/// After a compaction the model looks again at what it had known.
-const STEPS_OF_READING_AGAIN: u64 = 10;
 const OUTPUT_OF_A_STEP: u64 = 400;
 
 const SECONDS_BETWEEN_PINGS: i64 = 270;
