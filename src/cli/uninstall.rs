@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 
 use super::consent::{Consent, Outcome};
-use crate::install::marketplace;
 use crate::install::plan::Plan;
+use crate::install::{binary_copy, marketplace};
 use crate::report;
 use crate::support::error::Result;
 use crate::support::paths::ConfigDir;
@@ -16,7 +16,8 @@ pub fn run(consent: &Consent) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let has_marketplace_copy = !marketplace::removal_commands(&folder).is_empty();
-    terminal::print(report::setup::uninstalled(has_marketplace_copy))?;
+    let is_from_npm = std::env::current_exe().is_ok_and(|path| binary_copy::is_from_npm(&path));
+    terminal::print(report::setup::uninstalled(has_marketplace_copy, is_from_npm))?;
     if folder.handoffs().exists() {
         terminal::note(&format!("your saved handoffs stay in {}", folder.handoffs().display()));
     }

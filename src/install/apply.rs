@@ -1,5 +1,6 @@
 //! Carries out a plan, or leaves everything as it was.
 
+use super::binary_copy::BinaryCopy;
 use super::change::FileChange;
 use super::plan::Plan;
 use crate::support::error::{Failure, Result};
@@ -10,6 +11,9 @@ impl Plan {
     pub fn require_writable(&self) -> Result<()> {
         for step in self.steps()? {
             files::require_writable(&step.path)?;
+        }
+        if let Some(copy) = &self.binary_copy {
+            files::require_writable(&copy.path)?;
         }
         for deletion in &self.deletions {
             deletion.require_writable()?;
@@ -27,12 +31,16 @@ impl Plan {
 
     fn write_and_delete(&self) -> Result<()> {
         let steps = self.steps()?;
+        let staged_copy = self.binary_copy.as_ref().map(BinaryCopy::stage).transpose()?;
         for (done, step) in steps.iter().enumerate() {
             if let Err(failure) = step.apply() {
                 return Err(take_back(&steps[..done], failure));
             }
         }
         // These come last, because they cannot be taken back.
+        if let Some(copy) = staged_copy {
+            copy.put_in_place().map_err(|failure| take_back(&steps, failure))?;
+        }
         for deletion in &self.deletions {
             deletion.apply()?;
         }
@@ -44,7 +52,8 @@ impl Plan {
             let _ = fs_err::remove_dir(folder);
         }
         let root = self.folder.path();
-        for path in self.plugin.iter().map(|change| &change.path).chain([&self.folder.journal()]) {
+        let state_files = [self.folder.binary_copy(), self.folder.journal()];
+        for path in self.plugin.iter().map(|change| &change.path).chain(&state_files) {
             for folder in path.ancestors().skip(1).take_while(|folder| *folder != root) {
                 // A folder that still holds something refuses, as it should.
                 let _ = fs_err::remove_dir(folder);

@@ -1,6 +1,7 @@
 //! Puts trimtab into a Claude Code configuration, and takes it out again.
 
 mod apply;
+pub mod binary_copy;
 pub mod binary_path;
 pub mod change;
 mod config_edit;

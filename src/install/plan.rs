@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::binary_copy::{self, BinaryCopy};
 use super::change::FileChange;
 use super::deletion::{self, Deletion};
 use super::journal::Journal;
@@ -43,6 +44,7 @@ pub struct Plan {
     /// `settings.json` and `trimtab.toml`.
     pub edits: Vec<FileChange>,
     pub plugin: Vec<FileChange>,
+    pub binary_copy: Option<BinaryCopy>,
     pub deletions: Vec<Deletion>,
     /// What the user should know before they agree.
     pub notes: Vec<String>,
@@ -177,12 +179,27 @@ impl Plan {
     }
 
     fn install_plugin(&mut self, choice: &Choice, binary: &Path) -> Result<()> {
+        let binary = &self.lasting_binary(binary)?;
         let config = &self.folder;
         let takes_late_hooks = !choice.has_old_host;
         let files = HookCommand { binary, config, trace: None, takes_late_hooks }.files()?;
         let journal = &mut self.new_journal;
         self.plugin = plugin_plan::for_setup(config.plugin(), files, journal, &mut self.notes)?;
         Ok(())
+    }
+
+    /// The binary that the plugin is to call: this one, or a copy if this one will not last.
+    fn lasting_binary(&mut self, binary: &Path) -> Result<PathBuf> {
+        let copy = self.folder.binary_copy();
+        if files::is_same(binary, &copy) {
+            return Ok(copy);
+        }
+        if binary_copy::is_from_npm(binary) {
+            self.binary_copy = BinaryCopy::plan(binary, &self.folder)?;
+            return Ok(copy);
+        }
+        self.deletions.extend(binary_copy::deletion(&self.folder));
+        Ok(binary.into())
     }
 
     pub fn uninstall(folder: &ConfigDir) -> Result<Self> {
@@ -215,6 +232,7 @@ impl Plan {
         if removal_commands.is_empty() {
             plan.deletions = deletion::plugin_state(folder);
         }
+        plan.deletions.extend(binary_copy::deletion(folder));
         for command in removal_commands {
             plan.notes.push(format!(
                 "a marketplace copy is installed, so its conversation records stay; \
@@ -236,6 +254,7 @@ impl Plan {
             profile: Profile::default(),
             edits: Vec::new(),
             plugin: Vec::new(),
+            binary_copy: None,
             deletions: Vec::new(),
             notes: Vec::new(),
             stored_journal: files::read_optional(&folder.journal())?,
@@ -246,7 +265,9 @@ impl Plan {
     }
 
     fn find_leftovers(&mut self) {
-        let own_files = [self.folder.settings(), self.folder.config(), self.folder.journal()];
+        let folder = &self.folder;
+        let own_files =
+            [folder.settings(), folder.config(), folder.journal(), folder.binary_copy()];
         let paths = own_files.iter().chain(self.plugin.iter().map(|change| &change.path));
         self.deletions.extend(deletion::leftovers(paths.map(PathBuf::as_path)));
     }
@@ -285,11 +306,13 @@ impl Plan {
     }
 
     pub fn is_empty(&self) -> Result<bool> {
-        Ok(self.steps()?.is_empty() && self.deletions.is_empty())
+        Ok(self.steps()?.is_empty() && self.binary_copy.is_none() && self.deletions.is_empty())
     }
 
     pub fn does_the_same_as(&self, other: &Self) -> Result<bool> {
-        Ok(self.steps()? == other.steps()? && self.deletions == other.deletions)
+        Ok(self.steps()? == other.steps()?
+            && self.binary_copy == other.binary_copy
+            && self.deletions == other.deletions)
     }
 }
 

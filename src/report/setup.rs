@@ -13,6 +13,9 @@ pub fn print_plan(plan: &Plan) -> Result<()> {
     for file in plan.plugin.iter().chain([&journal]).filter(|file| file.is_needed()) {
         terminal::print(&format!("{} {}", verb(file), file.path.display()))?;
     }
+    if let Some(copy) = &plan.binary_copy {
+        terminal::print(&format!("copy this binary to {}", copy.path.display()))?;
+    }
     for deletion in &plan.deletions {
         terminal::print(&format!("delete {} ({})", deletion.path.display(), deletion.what))?;
     }
@@ -37,9 +40,11 @@ pub fn installed(plan: &Plan) -> String {
     format!("Installed, with the {} profile. It applies to new conversations.", plan.profile.name())
 }
 
-pub fn uninstalled(has_marketplace_copy: bool) -> &'static str {
+pub fn uninstalled(has_marketplace_copy: bool, is_from_npm: bool) -> &'static str {
     if has_marketplace_copy {
         "Took back what setup wrote. The marketplace copy is still installed."
+    } else if is_from_npm {
+        "Uninstalled. `npm uninstall` removes the packages, with --global if you installed them so."
     } else {
         "Uninstalled. `cargo uninstall trimtab` removes the binary."
     }

@@ -56,6 +56,11 @@ impl ConfigDir {
         self.state().join("journal.json")
     }
 
+    /// Where `setup` keeps a binary that came from npm.
+    pub fn binary_copy(&self) -> PathBuf {
+        self.state().join("bin").join(format!("trimtab{}", std::env::consts::EXE_SUFFIX))
+    }
+
     pub fn conversations(&self) -> PathBuf {
         self.state().join("conversations")
     }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
 mod advise;
+mod binary_copy;
 mod cache;
 mod capture;
 mod ceiling;
