@@ -46,6 +46,25 @@ fn resolve(base: &Path, line: &str) -> Option<PathBuf> {
 /// The host's records have no `\\?\`, which Windows puts before a canonical path.
 pub fn real_path(path: &Path) -> Option<PathBuf> {
     let real = path.canonicalize().ok()?;
-    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).map(PathBuf::from);
-    Some(plain.unwrap_or(real))
+    Some(real.to_str().and_then(without_verbatim_prefix).map_or(real.clone(), PathBuf::from))
+}
+
+fn without_verbatim_prefix(path: &str) -> Option<String> {
+    let plain = path.strip_prefix(r"\\?\")?;
+    Some(match plain.strip_prefix(r"UNC\") {
+        Some(share) => format!(r"\\{share}"),
+        None => plain.to_owned(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_canonical_windows_path_gets_its_usual_form() {
+        assert_eq!(without_verbatim_prefix(r"\\?\C:\kites").unwrap(), r"C:\kites");
+        assert_eq!(without_verbatim_prefix(r"\\?\UNC\nas\kites").unwrap(), r"\\nas\kites");
+        assert_eq!(without_verbatim_prefix("/kites"), None);
+    }
 }

@@ -1,6 +1,7 @@
 //! Fetches a version of Claude Code with npm, once, into the user's cache folder.
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -51,8 +52,20 @@ fn package() -> String {
         other => other,
     };
     let arch = if ARCH == "aarch64" { "arm64" } else { "x64" };
-    let libc = if cfg!(target_env = "musl") { "-musl" } else { "" };
+    let libc = if is_musl_system() { "-musl" } else { "" };
     format!("@anthropic-ai/claude-code-{os}-{arch}{libc}")
+}
+
+/// Our own build does not tell, since a static musl binary runs on any Linux. The shell's loader does.
+fn is_musl_system() -> bool {
+    OS == "linux" && has_musl_loader(Path::new("/bin/sh"))
+}
+
+/// A program names its loader right after its headers.
+fn has_musl_loader(program: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = fs_err::File::open(program).and_then(|file| file.take(4096).read_to_end(&mut start));
+    read.is_ok() && memchr::memmem::find(&start, b"/ld-musl-").is_some()
 }
 
 /// Runs in an empty folder, so that no project's `.npmrc` chooses where the executable comes from.
@@ -76,4 +89,22 @@ fn npm(folder: &Path, args: &[&str]) -> Result<String> {
         Failure::new(format!("npm failed: {}", reason.join("; ")))
             .hint("check your network and npm's settings")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_loader_tells_musl_from_glibc() {
+        let folder = tempfile::tempdir().unwrap();
+        let shell = folder.path().join("sh");
+        assert!(!has_musl_loader(&shell));
+        for (loader, is_musl) in
+            [("/lib/ld-musl-aarch64.so.1", true), ("/lib64/ld-linux-x86-64.so.2", false)]
+        {
+            fs_err::write(&shell, [b"\x7fELF", &[0; 788][..], loader.as_bytes()].concat()).unwrap();
+            assert_eq!(has_musl_loader(&shell), is_musl, "{loader}");
+        }
+    }
 }

@@ -142,6 +142,10 @@ impl<'a> Launch<'a> {
         let Self { host, place, settings, .. } = self;
         let mut env: BTreeMap<OsString, OsString> = match place {
             Home::Clean(sandbox) => sandbox.environment(),
+            // Windows ignores case in names, so another spelling could otherwise outlast our value.
+            Home::Own { .. } if cfg!(windows) => std::env::vars_os()
+                .map(|(name, value)| (name.to_ascii_uppercase(), value))
+                .collect(),
             Home::Own { .. } => std::env::vars_os().collect(),
         };
         env.retain(|name, _| !PARENT_SESSION.iter().any(|parent| name == parent));

@@ -6,6 +6,7 @@ mod fetch;
 mod home;
 mod interrupt;
 mod launch;
+mod managed;
 pub mod offline;
 pub mod probe;
 mod process;
@@ -13,6 +14,7 @@ pub mod repository;
 mod route;
 mod sandbox;
 pub mod settings_files;
+mod shim;
 mod users_run;
 mod versions;
 
@@ -51,6 +53,7 @@ impl Host {
                 ),
             )
         })?;
+        let path = shim::target(&path).unwrap_or(path);
         Ok(Self(std::path::absolute(path)?))
     }
 

@@ -1,12 +1,11 @@
 //! What keeps a run of the host away from every real endpoint.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use reqwest::Url;
 
 use super::api::network::is_bypassed;
-use super::{Home, settings_files};
+use super::{Home, managed};
 use crate::policy::settings::{self, text_of};
 use crate::support::error::{Failure, Result};
 
@@ -54,7 +53,7 @@ pub fn require_no_managed_route() -> Result<()> {
     let managed = managed_variables();
     let refusal = |name: &str| {
         Failure::new(format!("sets {name}, so trimtab cannot point Claude Code at itself"))
-            .within(managed[name].path.display())
+            .within(&managed[name].place)
             .hint("run this on a machine without that policy")
     };
     for (name, ManagedValue { value, .. }) in &managed {
@@ -77,18 +76,16 @@ pub fn require_no_managed_route() -> Result<()> {
 
 struct ManagedValue {
     value: String,
-    path: PathBuf,
+    place: String,
 }
 
 fn managed_variables() -> BTreeMap<String, ManagedValue> {
     let mut variables = BTreeMap::new();
-    for path in settings_files::managed_files() {
-        let managed = settings_files::read(&path);
-        for (name, value) in
-            managed.get("env").and_then(|env| env.as_object()).into_iter().flatten()
-        {
-            variables
-                .insert(name.clone(), ManagedValue { value: text_of(value), path: path.clone() });
+    for managed::Source { place, settings } in managed::sources() {
+        let env = settings.get("env").and_then(|env| env.as_object());
+        for (name, value) in env.into_iter().flatten() {
+            let value = ManagedValue { value: text_of(value), place: place.clone() };
+            variables.insert(name.clone(), value);
         }
     }
     variables

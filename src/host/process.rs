@@ -216,7 +216,11 @@ fn on_pty(invocation: &Invocation) -> Result<Started> {
         command.env(name, value);
     }
     let reader = pty.master.try_clone_reader().map_err(|e| failed(&e))?;
-    let keyboard = pty.master.take_writer().map_err(|e| failed(&e))?;
+    let mut keyboard = pty.master.take_writer().map_err(|e| failed(&e))?;
+    if cfg!(windows) {
+        // The pseudo console asks where the cursor is, and holds the program until it is told.
+        keyboard.write_all(b"\x1b[1;1R")?;
+    }
     let child = pty.slave.spawn_command(command).map_err(|e| failed(&e))?;
     let terminal = Terminal { keyboard, master: pty.master };
     Ok(Started { child, output: reader, terminal: Some(terminal) })

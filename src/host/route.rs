@@ -175,7 +175,7 @@ fn login_profiles(variables: &Variables) -> Vec<PathBuf> {
     let folders = [
         variables.get("ANTHROPIC_CONFIG_DIR").map(PathBuf::from),
         dirs::config_dir().map(|config| config.join("anthropic")),
-        dirs::home_dir().map(|home| home.join(".config").join("anthropic")),
+        std::env::home_dir().map(|home| home.join(".config").join("anthropic")),
     ];
     let mut profiles = Vec::new();
     for folder in folders.into_iter().flatten() {

@@ -7,12 +7,17 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
+use super::checkout;
 use super::offline::DUMMY_KEY;
 use crate::support::error::{Failure, Result};
 use crate::support::paths::ConfigDir;
 
 /// What a program needs in order to start at all.
-const INHERITED: [&str; 4] = ["PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT"];
+const INHERITED: &[&str] = if cfg!(windows) {
+    &["PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "CLAUDE_CODE_GIT_BASH_PATH"]
+} else {
+    &["PATH"]
+};
 
 pub struct Sandbox {
     root: PathBuf,
@@ -22,9 +27,9 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("trimtab").tempdir()?;
-        // The host records trust by real path, and macOS's temporary folder is behind a link.
-        let root =
-            if cfg!(unix) { folder.path().canonicalize()? } else { folder.path().to_owned() };
+        // The host records trust by real path. The temporary folder is behind a link on macOS, and
+        // may have a short name on Windows.
+        let root = checkout::real_path(folder.path()).unwrap_or_else(|| folder.path().to_owned());
         let sandbox = Self { root, _folder: folder };
         for folder in [sandbox.config().path(), &sandbox.project(), &sandbox.root.join("tmp")] {
             fs_err::create_dir_all(folder)?;
@@ -89,6 +94,10 @@ impl Sandbox {
         variables.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
         if cfg!(unix) {
             variables.insert("SHELL".into(), "/bin/bash".into());
+        } else {
+            let application_data = self.home().join("AppData");
+            variables.insert("APPDATA".into(), application_data.join("Roaming").into());
+            variables.insert("LOCALAPPDATA".into(), application_data.join("Local").into());
         }
         variables
     }

@@ -37,7 +37,7 @@ pub fn from_slug(slug: &str) -> &str {
 }
 
 fn is_home(folder: &Path) -> bool {
-    dirs::home_dir().is_some_and(|home| real_path(&home) == folder)
+    std::env::home_dir().is_some_and(|home| real_path(&home) == folder)
 }
 
 /// Resolves the links in as much of an absolute path as still exists.

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::error::{Failure, Result};
 
+const MANAGED_DIR_VARIABLE: &str = "TRIMTAB_MANAGED_DIR";
+
 /// Claude Code's config folder.
 #[derive(Clone, Debug)]
 pub struct ConfigDir(PathBuf);
@@ -81,13 +83,17 @@ pub fn host_state_file() -> Result<PathBuf> {
 
 /// Where an organisation's settings are. Tests move it, so as never to read the machine's own.
 pub fn managed_dir() -> PathBuf {
-    variable("TRIMTAB_MANAGED_DIR").unwrap_or_else(|| {
+    variable(MANAGED_DIR_VARIABLE).unwrap_or_else(|| {
         PathBuf::from(match std::env::consts::OS {
             "macos" => "/Library/Application Support/ClaudeCode",
             "windows" => r"C:\Program Files\ClaudeCode",
             _ => "/etc/claude-code",
         })
     })
+}
+
+pub fn is_managed_dir_moved() -> bool {
+    variable(MANAGED_DIR_VARIABLE).is_some()
 }
 
 /// Where fetched hosts are kept.
@@ -97,8 +103,9 @@ pub fn cache_dir() -> Result<PathBuf> {
     Ok(base.join("trimtab"))
 }
 
+/// On Windows this follows `USERPROFILE`, as the host does and `dirs::home_dir` does not.
 fn home() -> Result<PathBuf> {
-    dirs::home_dir().ok_or_else(|| Failure::new("no home folder").hint("set HOME"))
+    std::env::home_dir().ok_or_else(|| Failure::new("no home folder").hint("set HOME"))
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
