@@ -8,7 +8,7 @@ use super::pages::{Page, ROOT};
 use super::{all_pages, files_under};
 
 /// A path in backticks that starts in one of the repository's folders. One with `*` or `<` is a pattern.
-const REPOSITORY_PATH: &str = r"`((?:\.ci|benches|budgets|data|docs|evals|examples|plugin|prompts|rules|src|tests)/[\w./-]*)`";
+const REPOSITORY_PATH: &str = r"`((?:\.ci|\.github|benches|budgets|data|docs|evals|examples|npm|plugin|prompts|rules|src|tests)/[\w./-]*)`";
 
 fn first_groups(pattern: &str, text: &str) -> Vec<String> {
     Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
