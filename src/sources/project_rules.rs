@@ -27,7 +27,7 @@ pub fn file(folder: &Path) -> PathBuf {
 /// In the home folder, the path of a project's file is that of the user's own.
 pub fn is_home(config: &ConfigDir, folder: &Path) -> bool {
     files::is_same(&folder.join(".claude"), config.path())
-        || dirs::home_dir().is_some_and(|home| files::is_same(&home, folder))
+        || std::env::home_dir().is_some_and(|home| files::is_same(&home, folder))
 }
 
 pub fn find(config: &ConfigDir, folder: &Path) -> Result<Found> {
