@@ -36,6 +36,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let folder = ConfigDir::of_user()?;
     let prices = history_args::prices()?;
     let mut current = Current::load(&folder)?;
+    // Advice that is only shown starts no Claude Code.
+    current.has_old_host = args.apply && has_old_host();
     let history = args.history.load(Diffs::Skip)?;
     let is_whole_project = args.history.covers_whole_project(&folder);
     let project =
@@ -66,8 +68,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if args.apply && project.is_some() {
         advice.require_fit_for_project(&current)?;
     }
+    if args.apply && project.is_none() && args.history.is_limited_in_time() {
+        advice.require_no_rules()?;
+    }
     if args.apply {
-        apply(&advice, &folder, project_file.as_deref(), &args.consent)?;
+        apply(&advice, &folder, &current, project_file.as_deref(), &args.consent)?;
     } else if args.history.json {
         print_json(&report::advise::json(&advice, coverage))?;
     } else {
@@ -76,9 +81,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn has_old_host() -> bool {
+    let host = Host::resolve("claude").ok();
+    host.and_then(|host| host.is_older_than(FIRST_WITH_LATE_HOOKS)) == Some(true)
+}
+
 fn apply(
     advice: &Advice,
     folder: &ConfigDir,
+    current: &Current,
     project_file: Option<&Path>,
     consent: &Consent,
 ) -> Result<()> {
@@ -87,11 +98,8 @@ fn apply(
     if changes.is_empty() {
         return Ok(());
     }
-    let host = Host::resolve("claude").ok();
-    let has_old_host =
-        host.and_then(|host| host.is_older_than(FIRST_WITH_LATE_HOOKS)) == Some(true);
     let binary = binary_path::stable(folder)?;
-    let make_plan = || Plan::advised(folder, &changes, project_file, has_old_host, &binary);
+    let make_plan = || Plan::advised(folder, &changes, project_file, current.has_old_host, &binary);
     if let Outcome::Applied(_) = consent.carry_out(folder, make_plan)? {
         terminal::print(report::advise::APPLIED)?;
     }

@@ -49,6 +49,10 @@ impl HistoryArgs {
         self.project.is_some() && self.has_every_conversation(folder)
     }
 
+    pub fn is_limited_in_time(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
+    }
+
     fn has_every_conversation(&self, folder: &ConfigDir) -> bool {
         let real = |path: &PathBuf| fs_err::canonicalize(path).ok();
         let projects = real(&folder.projects());

@@ -119,6 +119,10 @@ impl Plan {
         self.profile = choice.profile.unwrap_or(config.profile);
         let ceiling = advised.ceiling.or(config.ceiling);
         let goal = Config { profile: self.profile, ceiling, ..config.clone() };
+        // Pings cost money, so deleting the line switches them off for good.
+        if config.keep_warm.is_none() {
+            self.new_journal.groups.retain(|group| *group != Group::KeepWarm);
+        }
         self.new_journal.groups.extend(&choice.with);
         self.new_journal.groups.retain(|group| !choice.without.contains(group));
         self.add_notes(&config, &user);

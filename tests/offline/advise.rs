@@ -5,7 +5,7 @@ use trimtab::policy::config::Config;
 
 use crate::invented::{listing, reply, time, tool, transcript, usage, with};
 use crate::ran::assert_near;
-use crate::scratch::{CONFIG, SETTINGS, SETUP, Scratch, UNINSTALL};
+use crate::scratch::{CONFIG, SETTINGS, SETUP, Scratch, UNINSTALL, exits};
 
 const APPLY: &str = "advise --apply --yes";
 
@@ -196,6 +196,31 @@ fn a_ceiling_is_priced_with_the_reading_again_and_from_the_real_start() {
     home.write(CONFIG, "");
     home.write(SETTINGS, r#"{"env": {"DISABLE_COMPACT": "1"}}"#);
     assert_eq!(suggestion(&advise(&home), "ceiling"), None);
+    home.write(
+        SETTINGS,
+        r#"{"modelSettings": {"claude-opus-5-5": {"autoCompactWindow": 900000}}}"#,
+    );
+    assert_eq!(advise(&home)["plan"]["saving_usd"], 0.0);
+}
+
+#[test]
+fn keep_warm_stays_off_once_its_line_is_deleted() {
+    let home = Scratch::new();
+    home.succeeds(&format!("{SETUP} --with keep-warm"));
+    home.write(CONFIG, home.read(CONFIG).replace("keep_warm = true", "cache_line = true"));
+    home.succeeds(SETUP);
+    assert!(!home.read(CONFIG).contains("keep_warm"));
+}
+
+#[test]
+fn keep_warm_is_not_applied_for_a_claude_code_that_is_too_old() {
+    let home = Scratch::new();
+    pauses(&home, 400, 2);
+    home.script("bin/claude", "echo '2.1.330 (Claude Code)'");
+    let mut apply = home.command(env!("CARGO_BIN_EXE_trimtab"), APPLY);
+    exits(apply.env("PATH", format!("{}:/usr/bin:/bin", home.path("bin").display())), 0);
+    assert!(home.read(SETTINGS).contains("promptCacheTtl"));
+    assert!(!home.path(CONFIG).exists());
 }
 
 #[test]
@@ -313,6 +338,7 @@ fn advice_from_one_project_is_never_a_global_rule() {
         assert!(!said.0.contains("trimtab.toml"), "{}", said.0);
         home.refuses(&format!("{APPLY} {part}")).says("every project");
     }
+    home.refuses(&format!("{APPLY} --since 2020-01-01")).says("every project").says("--only");
     home.succeeds(APPLY);
     assert!(!home.read(CONFIG).contains("shop"));
 }

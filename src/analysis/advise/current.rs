@@ -26,6 +26,8 @@ const FORCE_5M: &str = "FORCE_PROMPT_CACHING_5M";
 pub struct Current {
     pub has_plugin: bool,
     pub config: Config,
+    /// The user's Claude Code is known to be too old for keep-warm.
+    pub has_old_host: bool,
     /// Only the rules that a project may have can be planned.
     pub(super) is_for_project: bool,
     journal: Journal,
@@ -42,6 +44,7 @@ impl Current {
         Ok(Self {
             has_plugin: plugin::is_installed(folder),
             config: config_file::load(folder)?,
+            has_old_host: false,
             is_for_project: false,
             journal: Journal::load(folder)?.unwrap_or_default(),
             settings,
@@ -54,7 +57,7 @@ impl Current {
     }
 
     pub(super) fn scenario(&self) -> Scenario {
-        let keep_warm = self.config.keep_warm.filter(|_| self.has_plugin);
+        let keep_warm = self.config.keep_warm.filter(|_| self.has_plugin && !self.has_old_host);
         Scenario {
             has_plugin: self.has_plugin,
             config: Config { keep_warm, ..self.config.clone() },
@@ -77,6 +80,11 @@ impl Current {
 
     /// The name of a value that we did not write, and that the change would have to replace.
     pub(super) fn obstacle(&self, change: &Change) -> Option<String> {
+        if matches!(change, Change::Ceiling(_))
+            && let Some(model) = self.model_with_own_window()
+        {
+            return Some(format!("modelSettings.{model}.{WINDOW_KEY}"));
+        }
         let (entry, variables) = match change {
             Change::Ceiling(tokens) => (ceiling::window(*tokens), vec![WINDOW_VARIABLE]),
             Change::Setting(entry) => (entry.clone(), self.variables_over(entry)),
@@ -111,6 +119,12 @@ impl Current {
         let from_variable =
             self.variable(WINDOW_VARIABLE).and_then(|text| text.trim().parse().ok());
         from_variable.or_else(|| self.settings.get(WINDOW_KEY)?.as_u64())
+    }
+
+    /// Its window outranks the ceiling. Our own entries there are no numbers.
+    fn model_with_own_window(&self) -> Option<&String> {
+        let mut models = self.settings.get("modelSettings")?.as_object()?.iter();
+        models.find(|(_, settings)| settings[WINDOW_KEY].is_number()).map(|(model, _)| model)
     }
 
     fn can_compact(&self) -> bool {

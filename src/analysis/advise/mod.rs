@@ -61,6 +61,17 @@ pub struct LifetimeCosts {
 }
 
 impl Advice {
+    /// A stretch of time can leave out the very project that uses what a rule would cut.
+    pub fn require_no_rules(&self) -> Result<()> {
+        if self.planned_changes().iter().any(|change| matches!(change, Change::Rules(_))) {
+            return Err(Failure::new(
+                "rules from a part of your history would hold in every project, so nothing was written",
+            )
+            .hint("leave out --since and --until, or choose the other changes with --only"));
+        }
+        Ok(())
+    }
+
     pub fn share_of_bill(&self, usd: f64) -> f64 {
         self.bill_usd.filter(|bill| *bill > 0.0).map_or(0.0, |bill| usd / bill)
     }

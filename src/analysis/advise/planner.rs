@@ -235,7 +235,10 @@ impl<'a> Planner<'a> {
         let fix = Fix::new(kind.lifetime_change(lifetime)).giving_up(drawback);
         let mut ways = vec![Suggestion::new(Proposal::CacheFor { chains: kind, lifetime }, fix)];
         // A history with the 1-hour cache may be a subscription's, where no ping is sent.
-        if kind == ChainKind::Main && now == Lifetime::FiveMinutes && !scenario.config.keeps_warm()
+        if !self.current.has_old_host
+            && kind == ChainKind::Main
+            && now == Lifetime::FiveMinutes
+            && !scenario.config.keeps_warm()
         {
             let drawback = "trimtab sends small requests that you pay for, and this has not run against the live API";
             ways.push(Suggestion::new(
