@@ -92,13 +92,6 @@ static REREAD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?s)^<system-reminder>\nThe session context was re-read.*</system-reminder>\\s*$")
         .unwrap()
 });
-/// A new attribution leaves the same cue as the last one, and Claude Code sends no cue twice.
-static ATTRIBUTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        "^<system-reminder>\n(Attribution [^\n]*(?:\n[^<\n][^\n]*)*)\n</system-reminder>\\s*$",
-    )
-    .unwrap()
-});
 static ENTRY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^(- (?:[a-z][\w:-]*|Explore|Plan)): ").unwrap());
 
@@ -146,9 +139,13 @@ pub fn unexplained(stock: &Request, ours: &Request) -> Vec<String> {
         if matches!(change, DiffOp::Equal { .. }) {
             continue;
         }
-        for piece in &before[change.old_range()] {
+        let gone = &before[change.old_range()];
+        // A new attribution leaves the same cue as the last one, and Claude Code sends no cue twice.
+        let has_attribution = gone.iter().any(|piece| piece.starts_with("Co-Authored-By: "));
+        for piece in gone {
             let is_skill_text = is_read_only && skill_descriptions.contains(piece);
-            if !may_go(piece) && !is_skill_text {
+            let is_its_frame = has_attribution && piece.ends_with("system-reminder>");
+            if !may_go(piece) && !is_skill_text && !is_its_frame {
                 found.push(format!("lost: {piece}"));
             }
         }
@@ -233,9 +230,6 @@ fn add_block(block: &Value, pieces: &mut Vec<String>) {
             return;
         }
         let mut rest = text.to_owned();
-        if let Some(unframed) = ATTRIBUTION.captures(text) {
-            rest = unframed[1].to_owned();
-        }
         if rest.contains("<postponed ") {
             rest = FRAMED_DELIVERY.replace_all(&rest, "").into_owned();
         }
