@@ -2,8 +2,9 @@
 import { isGuardRefusal, type Output } from "./channel";
 import { Deliveries } from "./deliveries";
 import type { Answer, Kind, Question } from "./exchange";
-import { type Call, type Event, type Session, VERSION } from "./protocol";
+import type { Call, Event, Session } from "./protocol";
 import { Failure, parseReply } from "./reply";
+import { VERSION } from "./version";
 
 /** The host's calls, bound to the hook that is asking. */
 export type Host = {

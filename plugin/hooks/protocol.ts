@@ -1,7 +1,5 @@
 // Generated from `src/engine/protocol.rs` and `src/hook/call.rs` by `tests/offline/protocol.rs`.
 
-export const VERSION = "0.2.0";
-
 export type Answers = {
   open: OpenAnswer;
   compose: ComposeAnswer;

@@ -1,6 +1,7 @@
 // Reads what the binary printed, and says what kind of failure it was when that is no reply.
 import type { Output } from "./channel";
-import { type FailureKind, type HookFailure, type HookReply, VERSION } from "./protocol";
+import type { FailureKind, HookFailure, HookReply } from "./protocol";
+import { VERSION } from "./version";
 
 export class Failure extends Error {
   constructor(
@@ -15,7 +16,7 @@ export class Failure extends Error {
     const cause = (error instanceof Error ? error.message : String(error)).slice(0, 400);
     return new Failure(
       "no_answer",
-      `No answer from the binary (${cause}). Get it with \`cargo install --path .\` in a clone of trimtab, then run \`trimtab setup\`.`,
+      `No answer from the binary (${cause}). Install it again, from its npm tarballs or with \`cargo install --path .\` in a clone, then run \`trimtab setup\`.`,
     );
   }
 }

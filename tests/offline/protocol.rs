@@ -45,7 +45,6 @@ fn generate() -> String {
 
     let mut blocks = vec![
         "// Generated from `src/engine/protocol.rs` and `src/hook/call.rs` by `tests/offline/protocol.rs`.".to_owned(),
-        format!("export const VERSION = \"{}\";", trimtab::VERSION),
         answers,
     ];
     blocks.extend(declarations.0.into_values());

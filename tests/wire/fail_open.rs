@@ -53,7 +53,7 @@ fn a_hanging_binary() {
 #[test]
 fn a_binary_of_another_version() {
     assert_stands_down(NEWEST, "the plugin is version 0.0.1", |world| {
-        let file = "home/.claude/skills/trimtab/hooks/protocol.ts";
+        let file = "home/.claude/skills/trimtab/hooks/version.ts";
         world.write(file, world.read(file).replace(trimtab::VERSION, "0.0.1"));
     });
 }
