@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use support::{BINARY, median};
+use trimtab::host::api::Received;
 use trimtab::host::api::fake::{FakeApi, Script};
 use trimtab::host::{Home, Host, Launch, NEWEST, Sandbox};
 use trimtab::install::plugin::{COMMAND_FILE, HookCommand};
@@ -17,15 +18,16 @@ const ROUNDS: usize = 61;
 const MCP_TOOLS: usize = 500;
 const EMPTY: (&str, &str) = ("hooks/register.ts", "export function register() {}");
 
-/// An MCP server whose list of tools is the file `$0`.
+/// An MCP server whose list of tools is the file `$0`. Claude Code first asks for a method that this
+/// server lacks, and waits for seconds unless it gets an error.
 const SERVER: &str = r#"while read -r line; do
-    id=$(echo "$line" | sed -nE 's/.*"id":([0-9]+).*/\1/p')
+    id=$(echo "$line" | sed -nE 's/.*"id":([0-9]+|"[^"]*").*/\1/p')
     case $line in
-        *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"store","version":"1"}}' ;;
-        *'"tools/list"'*) result=$(cat "$0") ;;
-        *) result='{}' ;;
+        *'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"store","version":"1"}}' ;;
+        *'"tools/list"'*) reply='"result":'$(cat "$0") ;;
+        *) reply='"error":{"code":-32601,"message":"No such method"}' ;;
     esac
-    [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
+    [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$reply"
 done"#;
 
 fn main() -> Result<()> {
@@ -39,6 +41,9 @@ fn main() -> Result<()> {
     let with_server = [home(Some(EMPTY))?, home(None)?];
     for place in &with_server {
         add_server(place)?;
+        let (_, request) = first_request(&host, place, Mode::Print)?;
+        let has_tools = String::from_utf8_lossy(&request.body).contains("mcp__store__t0");
+        assert!(has_tools, "the first request went out before the server had connected");
     }
     print(&format!(
         "print, {MCP_TOOLS} MCP tools: {}",
@@ -59,7 +64,8 @@ fn compare(host: &Host, [empty, trimtab]: &[Home; 2], mode: Mode) -> Result<Stri
     }
     let [base, ours] = times.map(median);
     let ratio = ours.div_duration_f64(base);
-    Ok(format!("empty module {base:.0?}, trimtab {ours:.0?}, ratio {ratio:.2}"))
+    let [base, ours] = [base, ours].map(|time| time.as_millis());
+    Ok(format!("empty module {base} ms, trimtab {ours} ms, ratio {ratio:.2}"))
 }
 
 fn add_server(place: &Home) -> Result<()> {
@@ -90,9 +96,14 @@ fn home(replaced: Option<(&str, &str)>) -> Result<Home> {
 }
 
 fn time(host: &Host, place: &Home, mode: Mode) -> Result<Duration> {
+    Ok(first_request(host, place, mode)?.0)
+}
+
+/// The time from the launch to the first request, and that request.
+fn first_request(host: &Host, place: &Home, mode: Mode) -> Result<(Duration, Received)> {
     let api = FakeApi::playing(Script::default())?;
     let start = SystemTime::now();
     let mut running = Launch::new(host, place, mode).prompt("hi").start_offline(&api.url())?;
     let first = running.wait_for(Duration::from_secs(30), |_| api.first(Class::Main))?;
-    Ok(first.at.duration_since(start).unwrap_or_default())
+    Ok((first.at.duration_since(start).unwrap_or_default(), first))
 }

@@ -127,8 +127,9 @@ impl World {
 
     /// Gives the user two MCP servers, three skills, an agent and a CLAUDE.md.
     pub fn furnish(&self) {
+        // The host opens with a probe whose id is a string, and waits for seconds if it gets no reply.
         let server = self.script("server", r#"while read -r line; do
-            id=$(echo "$line" | sed -nE 's/.*"id":([0-9]+).*/\1/p')
+            id=$(echo "$line" | sed -nE 's/.*"id":([0-9]+|"[^"]*").*/\1/p')
             case $line in
               *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"},"instructions":"Ask the '$1' first.\n\n## Good Habits\nThen wait."}' ;;
               *'"tools/list"'*) tool='","description":"Looks it up.","inputSchema":{"type":"object"}}'
