@@ -212,6 +212,7 @@ fn keep_warm_stays_off_once_its_line_is_deleted() {
     assert!(!home.read(CONFIG).contains("keep_warm"));
 }
 
+#[cfg(unix)]
 #[test]
 fn keep_warm_is_not_applied_for_a_claude_code_that_is_too_old() {
     let home = Scratch::new();
@@ -360,7 +361,7 @@ fn advice_for_one_project_goes_into_its_own_file_and_comes_out_again() {
     home.write(".claude/projects/-boats/b.jsonl", format!("{row}\n"));
 
     home.succeeds("advise --project kites")
-        .says("kites/.claude/trimtab.toml")
+        .says(&"kites/.claude/trimtab.toml".replace('/', std::path::MAIN_SEPARATOR_STR))
         .says("trust the folder");
     home.refuses(&format!("{APPLY} --project kites --only minimal")).says("every project");
     home.succeeds(&format!("{APPLY} --project kites"));

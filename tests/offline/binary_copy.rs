@@ -1,19 +1,29 @@
 //! A binary that came from npm is copied, because npm's folders do not last.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::Command;
 
 use crate::scratch::{BINARY, SETUP, Said, Scratch, UNINSTALL, exits};
 
 const PACKAGE: &str = "npx/node_modules/@trimtab/linux-x64";
-const PACKAGED: &str = "npx/node_modules/@trimtab/linux-x64/trimtab";
-const COPY: &str = ".claude/trimtab/bin/trimtab";
+const PACKAGED: &str = if cfg!(windows) {
+    "npx/node_modules/@trimtab/linux-x64/trimtab.exe"
+} else {
+    "npx/node_modules/@trimtab/linux-x64/trimtab"
+};
+const COPY: &str =
+    if cfg!(windows) { r".claude\trimtab\bin\trimtab.exe" } else { ".claude/trimtab/bin/trimtab" };
 
 fn home() -> Scratch {
     let home = Scratch::new();
     fs_err::create_dir_all(home.path(PACKAGE)).unwrap();
-    // Copied by another process, since a file that this one has open for writing cannot be run.
-    exits(Command::new("cp").arg(BINARY).arg(home.path(PACKAGED)), 0);
+    if cfg!(windows) {
+        fs_err::copy(BINARY, home.path(PACKAGED)).unwrap();
+    } else {
+        // Copied by another process, since a file that this one has open for writing cannot be run.
+        exits(Command::new("cp").arg(BINARY).arg(home.path(PACKAGED)), 0);
+    }
     home
 }
 
@@ -24,7 +34,7 @@ fn run(home: &Scratch, binary: &str, args: &str) -> Said {
 
 fn called_binary(home: &Scratch) -> String {
     let source = home.read(".claude/skills/trimtab/hooks/command.ts");
-    source.split('"').nth(1).unwrap().to_owned()
+    source.split('"').nth(1).unwrap().replace(r"\\", r"\")
 }
 
 #[test]
@@ -39,10 +49,14 @@ fn the_plugin_calls_a_copy_that_outlives_the_package() {
     assert_eq!(called_binary(&home), home.path(COPY).to_str().unwrap());
 
     run(&home, COPY, SETUP).says("Nothing to change");
-    run(&home, COPY, UNINSTALL).says(COPY);
+    // Windows cannot delete a running program.
+    let uninstalled =
+        if cfg!(windows) { home.succeeds(UNINSTALL) } else { run(&home, COPY, UNINSTALL) };
+    uninstalled.says(COPY);
     assert_eq!(fs_err::read_dir(home.path(".claude")).unwrap().count(), 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn setup_replaces_a_copy_that_differs_or_cannot_run() {
     let home = home();
@@ -63,7 +77,7 @@ fn the_copy_goes_when_a_lasting_binary_takes_over() {
     let home = home();
     run(&home, PACKAGED, SETUP);
     home.succeeds(SETUP).says("the plugin's copy of the binary");
-    assert_eq!(called_binary(&home), BINARY);
+    assert_eq!(Path::new(&called_binary(&home)), std::path::absolute(BINARY).unwrap());
     assert!(!home.path(".claude/trimtab/bin").exists());
 }
 

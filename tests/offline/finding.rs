@@ -1,6 +1,8 @@
 //! Every command finds the same transcripts.
 
+#[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
+#[cfg(unix)]
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -33,6 +35,7 @@ fn input_found(command: &mut Command) -> Value {
     Ran::run(command).ok().json()["totals"]["input"].clone()
 }
 
+#[cfg(unix)]
 #[test]
 fn a_linked_folder_is_followed_and_an_unreadable_one_skipped_with_a_warning() {
     let home = Scratch::new();
@@ -67,6 +70,7 @@ fn a_linked_folder_is_followed_and_an_unreadable_one_skipped_with_a_warning() {
     home.set_mode(&format!("{PROJECTS}/locked"), 0o755);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_project_is_found_by_any_path_that_leads_into_it() {
     for has_repository in [true, false] {

@@ -1,9 +1,8 @@
 //! Files that 0.1.0 wrote open whole. `tests/fixtures/README.md` says how they were made.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 use trimtab::policy::config::Config;
+use walkdir::WalkDir;
 
 use crate::scratch::{
     CONFIG, FIRST_RELEASE, JOURNAL, SETTINGS, SETUP, SETUP_MINIMAL, Scratch, UNINSTALL, exits,
@@ -20,7 +19,13 @@ fn before_setup() -> Scratch {
 fn installed() -> Scratch {
     let home = Scratch::new();
     let source = format!("{FIRST_RELEASE}/installed");
-    exits(Command::new("cp").args(["-R", &source]).arg(home.path(".claude")), 0);
+    for entry in WalkDir::new(&source) {
+        let path = entry.unwrap().into_path();
+        if path.is_file() {
+            let inside = path.strip_prefix(&source).unwrap().display();
+            home.write(&format!(".claude/{inside}"), fs_err::read(&path).unwrap());
+        }
+    }
     home
 }
 

@@ -82,6 +82,7 @@ fn today_and_yesterday_are_local_days() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_repository_is_one_project_with_its_worktrees_and_subfolders() {
     let home = Scratch::new();

@@ -1,5 +1,6 @@
 //! `inspect`, `measure` and `check` on invented requests.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
@@ -277,6 +278,7 @@ fn odd_blocks_are_unknown_and_escapes_and_markup_stay_text() {
         assert!(!ran.stdout.contains(|c: char| c.is_control() && c != '\n'));
     }
     assert!(!home.read("page.html").contains("<img src=x>"));
+    #[cfg(unix)]
     assert_eq!(
         fs_err::metadata(home.path("page.html")).unwrap().permissions().mode() & 0o777,
         0o600

@@ -1,9 +1,11 @@
-//! Tests that need no host.
+//! Tests that need no host. Those that need a shell, a link or a file mode are for Unix only.
+#![cfg_attr(not(unix), allow(unused, reason = "some helpers serve only the tests for Unix"))]
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
 mod advise;
 mod binary_copy;
 mod cache;
+#[cfg(unix)]
 mod capture;
 mod ceiling;
 mod config_keys;
@@ -15,8 +17,10 @@ mod groups;
 mod inspect;
 mod install;
 mod invented;
+#[cfg(unix)]
 mod launch;
 mod layers;
+#[cfg(unix)]
 mod manual;
 mod miss_causes;
 mod outputs;
@@ -33,5 +37,6 @@ mod scratch;
 mod setup;
 mod setup_command;
 mod snapshots;
+#[cfg(unix)]
 mod stable_path;
 mod uninstall;

@@ -34,6 +34,7 @@ fn a_transcript_named_as_the_page_survives() {
     home.refuses("cache --html .claude/projects/kites/session.jsonl").says("is not a page");
 }
 
+#[cfg(unix)]
 #[test]
 fn whatever_else_is_at_an_output_path_survives() {
     let home = home();
@@ -59,6 +60,7 @@ fn whatever_else_is_at_an_output_path_survives() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn the_commands_own_output_is_no_place_for_a_file() {
     let home = home();
@@ -72,6 +74,7 @@ fn the_commands_own_output_is_no_place_for_a_file() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_page_replaces_a_page_and_keeps_a_link_to_it() {
     let home = home();

@@ -1,6 +1,7 @@
 //! A scratch home in which the binary runs with a cleared environment, and with no host in reach.
 
 use std::collections::BTreeMap;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -42,12 +43,14 @@ impl Scratch {
         path.to_str().unwrap().to_owned()
     }
 
+    #[cfg(unix)]
     pub fn script(&self, relative: &str, body: &str) -> String {
         let path = self.write(relative, format!("#!/bin/sh\n{body}\n"));
         self.set_mode(relative, 0o755);
         path
     }
 
+    #[cfg(unix)]
     pub fn link(&self, relative: &str, target: impl AsRef<Path>) {
         std::os::unix::fs::symlink(target, self.with_folder(relative)).unwrap();
     }
@@ -62,6 +65,7 @@ impl Scratch {
         fs_err::read_to_string(self.path(relative)).unwrap()
     }
 
+    #[cfg(unix)]
     pub fn set_mode(&self, relative: &str, mode: u32) {
         fs_err::set_permissions(self.path(relative), PermissionsExt::from_mode(mode)).unwrap();
     }
@@ -70,6 +74,9 @@ impl Scratch {
         let mut command = Command::new(program.as_ref());
         command.args(args.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
         command.env_clear().env("HOME", self.0.path()).env("PATH", self.path("no-programs"));
+        if cfg!(windows) {
+            command.env("USERPROFILE", self.0.path()).env("TEMP", std::env::temp_dir());
+        }
         command.env("TRIMTAB_MANAGED_DIR", self.path("managed"));
         command
     }

@@ -41,6 +41,7 @@ fn a_change_to_the_journal_alone_is_shown_and_needs_consent() {
     home.refuses("setup --no-measure").says("journal.json").says("--yes");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_read_only_file_is_refused_before_anything_is_written() {
     for (file, text) in [(SETTINGS, OWN_SETTINGS), (CONFIG, "# mine\n")] {
@@ -57,6 +58,7 @@ fn a_read_only_file_is_refused_before_anything_is_written() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_config_folder_that_cannot_be_written_is_left_as_it_was() {
     for folder in [".claude", ".claude/skills"] {
@@ -73,6 +75,7 @@ fn a_config_folder_that_cannot_be_written_is_left_as_it_was() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_write_that_fails_halfway_is_taken_back() {
     let home = Scratch::new();
@@ -101,6 +104,7 @@ fn settings_that_the_host_would_ignore_are_refused() {
     home.succeeds(SETUP).says("ignores the whole file").says("Installed");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_users_files_in_the_plugins_folder_are_not_overwritten() {
     let home = Scratch::new();

@@ -1,5 +1,6 @@
 //! `setup` asks first, and keeps the form of the user's files.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use crate::ran::Ran;
@@ -22,6 +23,7 @@ fn shows_the_changes_and_writes_nothing_without_consent() {
     assert_eq!(fs_err::read_dir(home.path(".claude")).unwrap().count(), 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn asks_on_a_terminal() {
     let home = Scratch::new();
@@ -62,6 +64,7 @@ fn a_malformed_file_is_refused_with_its_position() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_a_mode_a_bom_and_the_users_values_survive() {
     let home = Scratch::new();

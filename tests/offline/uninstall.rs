@@ -63,6 +63,7 @@ fn nor_does_a_config_in_another_encoding() {
     assert!(!home.path(SETTINGS).exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_read_only_file_is_refused_before_anything_is_written() {
     for file in [SETTINGS, CONFIG] {

@@ -87,6 +87,7 @@ pub fn events() -> Vec<Value> {
     events
 }
 
+#[cfg(unix)]
 #[test]
 fn each_event() {
     for (name, config) in
