@@ -1,6 +1,6 @@
 // @ts-nocheck: tests carry no types, and the host would otherwise check them.
 // A host with a stand-in for the binary, which answers in capitals.
-import { VERSION } from "../hooks/protocol";
+import { VERSION } from "../hooks/version";
 
 const WATCHED = ["compose", "task", "pool", "agent", "compact", "tool:kite", "attachment:skill_listing"];
 
