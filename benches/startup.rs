@@ -1,5 +1,7 @@
 //! The time to the first request: with an empty hooks module, with trimtab, and with a hanging binary.
 
+#[path = "../tests/shared/mcp.rs"]
+mod mcp;
 mod support;
 
 use std::time::{Duration, SystemTime};
@@ -18,17 +20,10 @@ const ROUNDS: usize = 61;
 const MCP_TOOLS: usize = 500;
 const EMPTY: (&str, &str) = ("hooks/register.ts", "export function register() {}");
 
-/// An MCP server whose list of tools is the file `$0`. Claude Code first asks for a method that this
-/// server lacks, and waits for seconds unless it gets an error.
-const SERVER: &str = r#"while read -r line; do
-    id=$(echo "$line" | sed -nE 's/.*"id":([0-9]+|"[^"]*").*/\1/p')
-    case $line in
-        *'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"store","version":"1"}}' ;;
-        *'"tools/list"'*) reply='"result":'$(cat "$0") ;;
-        *) reply='"error":{"code":-32601,"message":"No such method"}' ;;
-    esac
-    [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$reply"
-done"#;
+/// The replies of an MCP server whose list of tools is the file `$0`.
+const REPLIES: &str = r#"
+    *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"store","version":"1"}}' ;;
+    *'"tools/list"'*) result=$(cat "$0") ;;"#;
 
 fn main() -> Result<()> {
     let host = Host::resolve(NEWEST)?;
@@ -79,7 +74,8 @@ fn add_server(place: &Home) -> Result<()> {
 
     let state_file = sandbox.root().join("home/.claude.json");
     let mut state: Value = serde_json::from_slice(&fs_err::read(&state_file)?)?;
-    state["mcpServers"]["store"] = json!({"command": "sh", "args": ["-c", SERVER, tools]});
+    state["mcpServers"]["store"] =
+        json!({"command": "sh", "args": ["-c", mcp::server(REPLIES), tools]});
     Ok(fs_err::write(state_file, state.to_string())?)
 }
 

@@ -21,6 +21,8 @@ mod heavy;
 mod keep_warm;
 mod live;
 mod manual;
+#[path = "../shared/mcp.rs"]
+mod mcp;
 mod misses;
 mod own_prompt;
 #[path = "../shared/packing.rs"]

@@ -127,18 +127,12 @@ impl World {
 
     /// Gives the user two MCP servers, three skills, an agent and a CLAUDE.md.
     pub fn furnish(&self) {
-        // The host opens with a probe whose id is a string, and waits for seconds if it gets no reply.
-        let server = self.script("server", r#"while read -r line; do
-            id=$(echo "$line" | sed -nE 's/.*"id":([0-9]+|"[^"]*").*/\1/p')
-            case $line in
+        let replies = r#"
               *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"},"instructions":"Ask the '$1' first.\n\n## Good Habits\nThen wait."}' ;;
               *'"tools/list"'*) tool='","description":"Looks it up.","inputSchema":{"type":"object"}}'
                 result='{"tools":[{"name":"t0'$tool',{"name":"t1'$tool']}' ;;
-              *'"tools/call"'*) result='{"content":[{"type":"text","text":"found"}]}' ;;
-              *) result='{}' ;;
-            esac
-            [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
-        done"#);
+              *'"tools/call"'*) result='{"content":[{"type":"text","text":"found"}]}' ;;"#;
+        let server = self.script("server", &crate::mcp::server(replies));
         let mut state: Value = serde_json::from_str(&self.read("home/.claude.json")).unwrap();
         for name in ["tracker", "warehouse"] {
             state["mcpServers"][name] = json!({"command": server, "args": [name]});
