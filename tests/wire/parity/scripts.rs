@@ -282,6 +282,31 @@ fn the_pane_leaves_no_trace_in_a_large_conversation() {
     });
 }
 
+/// Of the pinned hosts, only the newest can show the line.
+#[test]
+fn the_line_about_the_cache_leaves_no_trace() {
+    let [stock, ours] = [World::new(NEWEST), World::installed(NEWEST)].map(|world| {
+        let mut stage = Stage::new(world);
+        let has_trimtab = stage.world.sandbox().config().plugin().exists();
+        let clock = stage.world.clock_flag();
+        let ahead = stage.world.path(crate::clock::FILE);
+        let script = Script::main([warm(FakeReply::text("Flown."))]);
+        stage.type_in_with("Fly.", script, &[&clock], |running, api| {
+            await_main(running, api, 1);
+            await_quiet(running);
+            fs_err::write(&ahead, "305").unwrap();
+            if has_trimtab {
+                let is_shown = |host: &Running| host.output().contains("expired.").then_some(());
+                running.wait_for(PATIENCE, is_shown).unwrap();
+            }
+            enter(running, "Land.");
+            await_main(running, api, 2);
+        });
+        stage
+    });
+    assert_eq!(differences(&stock, &ours), [""; 0]);
+}
+
 /// Only the newest host can send a ping.
 #[test]
 fn keep_warm_adds_its_ping_and_nothing_else() {

@@ -76,8 +76,19 @@ impl Stage {
         script: Script,
         typing: impl Fn(&mut Running, &FakeApi),
     ) {
+        self.type_in_with(prompt, script, &[], typing);
+    }
+
+    pub fn type_in_with(
+        &mut self,
+        prompt: &str,
+        script: Script,
+        args: &[&str],
+        typing: impl Fn(&mut Running, &FakeApi),
+    ) {
         let api = FakeApi::playing(script).unwrap();
-        let mut running = self.launch(Mode::Interactive, prompt).start_offline(&api.url()).unwrap();
+        let mut running =
+            self.launch(Mode::Interactive, prompt).args(args).start_offline(&api.url()).unwrap();
         typing(&mut running, &api);
         await_quiet(&running);
         drop(running);
