@@ -9,7 +9,7 @@ export const TIMEOUT_MS = 3000;
 const GUARD_REFUSAL = "not for plugins outside policy";
 
 /** The host's calls on processes, each for `trimtab hook`. */
-export type Processes = {
+type Processes = {
   run: (stdin: string) => Promise<ProcessRunResult>;
   open: () => Promise<Child>;
   send: (child: Child, text: string) => Promise<void>;
@@ -31,37 +31,38 @@ export class Channel {
   private canHold = true;
   private isBusy = false;
 
-  async exchange(processes: Processes, call: string): Promise<Output> {
+  constructor(private readonly processes: Processes) {}
+
+  async exchange(call: string): Promise<Output> {
     // A conversation that has just ended may still be waiting for its answer.
-    if (!this.canHold || this.isBusy) return processes.run(call);
+    if (!this.canHold || this.isBusy) return this.processes.run(call);
     this.isBusy = true;
     try {
-      return await this.exchangeWithChild(processes, call);
+      return await this.exchangeWithChild(call);
     } catch (error) {
-      await this.closeChild(processes);
+      await this.closeChild();
       if (error instanceof Timeout) throw error;
       // The host is old, the call too long, or the child gone. A process of its own settles which.
       this.canHold = !(error instanceof TypeError);
-      return await processes.run(call);
+      return await this.processes.run(call);
     } finally {
       this.isBusy = false;
     }
   }
 
-  /** No process stays while the user is away, where it could stand in the way of an upgrade. */
-  async rest(processes: Processes): Promise<void> {
-    if (!this.isBusy) await this.closeChild(processes);
+  async rest(): Promise<void> {
+    if (!this.isBusy) await this.closeChild();
   }
 
-  private async exchangeWithChild(processes: Processes, call: string): Promise<Output> {
-    this.child ??= await processes.open();
+  private async exchangeWithChild(call: string): Promise<Output> {
+    this.child ??= await this.processes.open();
     const { child } = this;
     let timer: Timer | undefined;
     const timeout = new Promise<never>((_, reject) => {
-      timer = processes.after(TIMEOUT_MS, () => reject(new Timeout(`timed out after ${TIMEOUT_MS} ms`)));
+      timer = this.processes.after(TIMEOUT_MS, () => reject(new Timeout(`timed out after ${TIMEOUT_MS} ms`)));
     });
     try {
-      const exchanged = Promise.all([readLine(processes, child), processes.send(child, `${call}\n`)]);
+      const exchanged = Promise.all([this.readLine(child), this.processes.send(child, `${call}\n`)]);
       const [stdout] = await Promise.race([exchanged, timeout]);
       return { exitCode: 0, stdout, stderr: "" };
     } finally {
@@ -69,20 +70,20 @@ export class Channel {
     }
   }
 
-  private async closeChild(processes: Processes): Promise<void> {
+  private async readLine(child: Child): Promise<string> {
+    let line = "";
+    while (!line.endsWith("\n")) {
+      const piece = await this.processes.read(child);
+      if ("exit" in piece) throw new Error("The binary has exited.");
+      if ("text" in piece && piece.stream === "stdout") line += piece.text;
+    }
+    return line;
+  }
+
+  private async closeChild(): Promise<void> {
     const { child } = this;
     this.child = undefined;
     // A child that has exited is closed already.
-    if (child) await processes.close(child).catch(() => undefined);
+    if (child) await this.processes.close(child).catch(() => undefined);
   }
-}
-
-async function readLine(processes: Processes, child: Child): Promise<string> {
-  let line = "";
-  while (!line.endsWith("\n")) {
-    const piece = await processes.read(child);
-    if ("exit" in piece) throw new Error("The binary has exited.");
-    if ("text" in piece && piece.stream === "stdout") line += piece.text;
-  }
-  return line;
 }

@@ -1,8 +1,8 @@
-// Reads the host's messages for a handoff. The binary picks what it needs from them.
+// Reads the host's messages. The binary picks what it needs from them.
 import type { ApiMessage, SessionMessage } from "claude-code";
-import type { HandoffEvent, HistoryText, ToolCall } from "./protocol";
+import type { HandoffEvent, Held, HistoryText, ToolCall } from "./protocol";
 
-export type HistoryReader = {
+type HistoryReader = {
   /** The main conversation as requests carry it, which alone shows a prompt typed during a turn. */
   sent: () => Promise<readonly ApiMessage[]>;
   ofAgent: (agentId: string) => Promise<readonly SessionMessage[]>;
@@ -14,11 +14,30 @@ const LONGEST_PATH = 4096;
 /** The host gives a plugin this many of the newest messages. */
 const MOST_MESSAGES = 4096;
 
+const FOLDED_REMINDERS = /^<system-reminder>\n[\s\S]*?\n<\/system-reminder>$/gm;
+
 export async function readHistory(
   messages: readonly SessionMessage[],
   reader: HistoryReader,
 ): Promise<Pick<HandoffEvent, "texts" | "isHistoryCut" | "calls">> {
   const sent = await reader.sent();
+  const calls = await callsIn(messages, reader, new Set());
+  return { texts: textsOnUsersSide(sent), isHistoryCut: sent.length >= MOST_MESSAGES, calls };
+}
+
+export function readHeld(sent: readonly ApiMessage[]): Held {
+  // An old host folds its reminders into a tool result that comes before them.
+  const texts = textsOnUsersSide(sent).flatMap(({ text, isToolResult }) =>
+    isToolResult ? (text.match(FOLDED_REMINDERS) ?? []) : [text],
+  );
+  return { texts, replies: sent.filter(({ role }) => role === "assistant").length };
+}
+
+export function holds(sent: readonly ApiMessage[], sought: string): boolean {
+  return textsOnUsersSide(sent).some(({ text }) => text.includes(sought));
+}
+
+function textsOnUsersSide(sent: readonly ApiMessage[]): HistoryText[] {
   const texts: HistoryText[] = [];
   for (const { content } of sent.filter(({ role }) => role !== "assistant")) {
     const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
@@ -27,12 +46,11 @@ export async function readHistory(
       texts.push(...textsIn([block]).map((text) => ({ text, isToolResult })));
     }
   }
-  const calls = await callsIn(messages, reader, new Set());
-  return { texts, isHistoryCut: sent.length >= MOST_MESSAGES, calls };
+  return texts;
 }
 
 /** Every text in a message's content, those inside tool results included. */
-export function textsIn(content: unknown): string[] {
+function textsIn(content: unknown): string[] {
   if (typeof content === "string") return [content];
   if (!Array.isArray(content)) return [];
   return content.flatMap((block: { text?: unknown; content?: unknown }) => textsIn(block.text ?? block.content));

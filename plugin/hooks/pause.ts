@@ -1,54 +1,126 @@
 // Looks at the cache while the conversation waits. The binary says what to show, to send, and when to look again.
-import type { Timer } from "claude-code";
-import type { Answer } from "./exchange";
+import type { EngineInterface, On, Timer, TurnStepInput } from "claude-code";
+import { runningAgents } from "./agents";
+import { type Conversation, current, perConversation, type Question } from "./conversation";
 import type { Step } from "./protocol";
 
-/** The host's calls for one look. */
-export type Look = {
-  ask: () => Promise<Answer<"cache"> | undefined>;
-  ping: (prompt: string) => Promise<void>;
-  redraw: () => void;
-  after: (ms: number, act: () => void) => Timer;
-};
+const PING_TIMEOUT_MS = 60_000;
 
-export class Pause {
+class Pause {
   line: string | undefined;
   /** The main conversation's last request, once it is answered. Only keep-warm notes it. */
   step: Step | undefined;
-  private timer: Timer | undefined;
-  private lookCount = 0;
-  private isPinging = false;
+  /** That of the last request, which a ping has to repeat. */
+  effort: TurnStepInput["effort"];
+  hasReply = false;
+  isPinging = false;
+  timer: Timer | undefined;
+  lookCount = 0;
 
   /** Also voids an answer that is still on its way. */
   stop(): void {
     this.lookCount += 1;
     this.timer?.cancel();
   }
+}
 
-  show(line: string | undefined, look: Pick<Look, "redraw">): void {
-    if (line === this.line) return;
-    this.line = line;
-    look.redraw();
-  }
+const pauseOf = perConversation(() => new Pause());
 
-  /** Nothing waits for this, and a failure only ends the looks of this pause. */
-  watch(look: Look): void {
-    // Until its ping is recorded the binary would ask for another. A look follows each ping anyway.
-    if (!this.isPinging) this.lookOnce(look).catch(() => undefined);
-  }
+export async function cacheQuestion(conversation: Conversation): Promise<Question<"cache">> {
+  return { ...(await conversation.host.cache()), step: pauseOf(conversation).step ?? null };
+}
 
-  private async lookOnce(look: Look): Promise<void> {
-    this.stop();
-    const { lookCount } = this;
-    const answer = await look.ask();
-    if (lookCount !== this.lookCount) return;
-    this.show(answer?.line ?? undefined, look);
-    if (answer?.waitMs != null) this.timer = look.after(answer.waitMs, () => this.watch(look));
-    if (!answer?.ping) return;
-    this.isPinging = true;
-    // If a ping cannot be recorded, the flag stays and no other follows.
-    await look.ping(answer.ping);
-    this.isPinging = false;
-    this.watch(look);
-  }
+/** The prefix is gone, and with it all that was known of the cache. */
+export function endPause(conversation: Conversation): void {
+  pauseOf(conversation).stop();
+  pauseOf(conversation).step = undefined;
+  show(conversation, undefined);
+}
+
+function show(conversation: Conversation, line: string | undefined): void {
+  const pause = pauseOf(conversation);
+  if (line === pause.line) return;
+  pause.line = line;
+  conversation.host.redraw();
+}
+
+/** Without a terminal only keep-warm has a use for it. */
+function beginPause($: EngineInterface, conversation: Conversation): void {
+  if (!conversation.watches(conversation.host.isInteractive ? "cache" : "step")) return;
+  show(conversation, undefined);
+  watch($, conversation);
+}
+
+/** Nothing waits for this, and a failure only ends the looks of this pause. */
+function watch($: EngineInterface, conversation: Conversation): void {
+  // Until its ping is recorded the binary would ask for another. A look follows each ping anyway.
+  if (!pauseOf(conversation).isPinging) look($, conversation).catch(() => undefined);
+}
+
+async function look($: EngineInterface, conversation: Conversation): Promise<void> {
+  const pause = pauseOf(conversation);
+  pause.stop();
+  const { lookCount } = pause;
+  const question = await cacheQuestion(conversation);
+  if (!question.cache || conversation !== current.conversation) return;
+  const answer = await conversation.askAnew("cache", question);
+  await conversation.host.channel.rest();
+  if (lookCount !== pause.lookCount) return;
+  show(conversation, answer?.line ?? undefined);
+  if (answer?.waitMs != null) pause.timer = $.clock.after(answer.waitMs, () => watch($, conversation));
+  if (!answer?.ping) return;
+  pause.isPinging = true;
+  // If a ping cannot be recorded, the flag stays and no other follows.
+  await ping($, conversation, answer.ping);
+  pause.isPinging = false;
+  watch($, conversation);
+}
+
+async function ping($: EngineInterface, conversation: Conversation, prompt: string): Promise<void> {
+  const { effort: lastEffort } = pauseOf(conversation);
+  const effort = typeof lastEffort === "string" ? lastEffort : undefined;
+  const [sentAt, model] = await Promise.all([$.clock.now(), $.session.model()]);
+  const request = { from: {}, prompt, effort, maxTokens: 1, timeoutMs: PING_TIMEOUT_MS };
+  const reply = await $.model.complete(request).catch(() => undefined);
+  await conversation.askAnew("ping", { sentAt, model, usage: reply?.usage });
+}
+
+export function hookPauses(on: On): void {
+  on("turn.complete", async ($, e, next) => {
+    const { conversation } = current;
+    runningAgents.delete(e.agentId);
+    await conversation?.rest();
+    if (conversation && !e.agentId) beginPause($, conversation);
+    return next(e);
+  });
+
+  on("ui.render", { component: "AbovePrompt", props: { isWorking: false, hasSurvey: false } }, (_, e, next) => {
+    const line = current.conversation && pauseOf(current.conversation).line;
+    return line ? { type: "Text", props: { dimColor: true }, children: [line] } : next(e);
+  });
+}
+
+/** Every piece of every reply passes through the first hook, so only keep-warm adds these. */
+export function hookSteps(on: On): void {
+  on("turn.step", async function* ($, e, next) {
+    const { conversation } = current;
+    if (!conversation || e.agentId) return yield* next(e);
+    const pause = pauseOf(conversation);
+    pause.stop();
+    pause.step = undefined;
+    const result = yield* next(e);
+    if (!result.usage) return result;
+    const isFirst = !pause.hasReply && !(await conversation.isResumed());
+    const hasCalls = result.toolUses.length > 0;
+    pause.step = { model: e.model, isFirst, hasCalls, cacheRead: result.usage.cache_read_input_tokens, commands: [] };
+    pause.effort = e.effort;
+    pause.hasReply = true;
+    beginPause($, conversation);
+    return result;
+  });
+
+  on("command.run", (_, e, next) => {
+    if (current.conversation) pauseOf(current.conversation).step?.commands.push(e.command);
+    return next(e);
+  });
 }

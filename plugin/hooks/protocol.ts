@@ -10,10 +10,7 @@ export type Answers = {
   spawn: SpawnAnswer;
   task: TaskAnswer;
   skill: SkillAnswer;
-  intent: IntentAnswer;
   prompt: null;
-  call: CallAnswer;
-  result: ResultAnswer;
   compacted: null;
   compact: CompactAnswer;
   fork: ForkAnswer;
@@ -27,7 +24,11 @@ export type AgentAnswer = { isOffered: boolean, };
 /**
  * Claude Code is about to list an agent type.
  */
-export type AgentEvent = { name: string, source: string, isForSubagent: boolean, };
+export type AgentEvent = { name: string, source: string,
+/**
+ * An agent of this type is being resumed.
+ */
+isResuming: boolean, };
 
 export type AttachmentAnswer = {
 /**
@@ -42,7 +43,7 @@ isOnRequest: boolean, };
 /**
  * Claude Code adds a text of its own to the messages.
  */
-export type AttachmentEvent = { name: string, text: string, isSubagent: boolean, agentId: string | null,
+export type AttachmentEvent = { name: string, text: string, agentId: string | null,
 /**
  * Claude Code has just stored it without showing the row to a hook.
  */
@@ -89,6 +90,10 @@ export type Call = {
  */
 version: string,
 /**
+ * `setup` found a Claude Code that takes late hooks and stores a hook's answer for an attachment.
+ */
+takesLateHooks: boolean,
+/**
  * Claude Code's config folder, where the plugin's own place shows it.
  */
 configDir: string | null,
@@ -97,38 +102,19 @@ configDir: string | null,
  */
 startFolder: string | null, session: Session,
 /**
- * The last reply's `unsavedRecord`.
+ * `None` until a reply has given one.
  */
-unsavedRecord: unknown, events: Array<Event>, };
-
-export type CallAnswer = {
-/**
- * If the model has not read one of these, the call is refused.
- */
-texts: Array<string>,
-/**
- * What it then reads ahead of them.
- */
-refusal: string, };
-
-/**
- * The model has called a tool.
- */
-export type CallEvent = { agentId: string | null, tool: string,
-/**
- * The fields that are text.
- */
-input: Record<string, string>,
-/**
- * The result as JSON, where that is watched.
- */
-output: string, };
+kept: unknown, events: Array<Event>, };
 
 export type CompactAnswer = {
 /**
  * `None` leaves the request as it is.
  */
-instructions: string | null, };
+instructions: string | null,
+/**
+ * A `handoff` event is to follow the summary.
+ */
+hasHandoff: boolean, };
 
 /**
  * Claude Code is about to write a summary.
@@ -137,16 +123,20 @@ export type CompactEvent = {
 /**
  * What the user typed after `/compact`, if anything.
  */
-instructions: string,
+instructions: string, isAheadOfTime: boolean,
 /**
- * It has written one ahead of time, which it could use now.
+ * The rows on the user's side that the screen shows.
  */
-hasPreparedSummary: boolean, };
+shownTexts: Array<string>, };
 
 /**
- * A summary has taken the place of an agent's conversation.
+ * Claude Code has written a summary of the main conversation.
  */
-export type CompactedEvent = { agentId: string | null, };
+export type CompactedEvent = {
+/**
+ * It keeps it for later, and the conversation is as it was.
+ */
+isAheadOfTime: boolean, };
 
 export type ComposeAnswer = { sections: readonly import('claude-code').PromptComposeSection[], };
 
@@ -155,14 +145,14 @@ export type ComposeAnswer = { sections: readonly import('claude-code').PromptCom
  */
 export type ComposeEvent = { model: string, traits: Array<string>, sections: readonly import('claude-code').PromptComposeSection[], };
 
-export type Event = { "kind": "open" } | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "intent" } & IntentEvent | { "kind": "prompt" } & PromptEvent | { "kind": "call" } & CallEvent | { "kind": "result" } & CallEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent | { "kind": "cache" } & CacheEvent | { "kind": "ping" } & PingEvent;
+export type Event = { "kind": "open" } & OpenEvent | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "prompt" } & PromptEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent | { "kind": "cache" } & CacheEvent | { "kind": "ping" } & PingEvent;
 
 /**
  * What a caller may act on, so that none has to read the message.
  */
 export type FailureKind = "config" | "version" | "record" | "no_answer" | "io" | "malformed" | "other";
 
-export type ForkAnswer = { prompt: string, };
+export type ForkAnswer = { "prompt": string } | { "refusal": string };
 
 /**
  * The user has typed `/trimtab:handoff`, and this after it.
@@ -196,6 +186,15 @@ isHistoryCut: boolean,
  */
 calls: Array<ToolCall>, };
 
+/**
+ * What a conversation holds as it is taken up.
+ */
+export type Held = {
+/**
+ * Each text on the user's side, the results of tools aside.
+ */
+texts: Array<string>, replies: number, };
+
 export type HistoryText = { text: string, isToolResult: boolean, };
 
 /**
@@ -205,51 +204,74 @@ export type HookFailure = { failure: FailureKind, };
 
 export type HookReply = {
 /**
- * The version of the plugin that this reply is written for.
+ * The binary's version.
  */
 version: string,
 /**
  * One for each event, or none at all for a conversation that stays stock.
  */
-answers: unknown[], owed: Array<Owed>, debug: Array<string>,
+answers: unknown[],
+/**
+ * The call is to be made again, with what the conversation holds in its `open` event.
+ */
+needsHeld: boolean,
+/**
+ * The tools that are named as deferred, and so must be deferred even if the binary fails.
+ */
+deferred: Array<string>, debug: Array<string>,
 /**
  * Lines for the user, which the model never sees.
  */
 notices: Array<string>,
 /**
- * A record that could not be written. The bridge keeps it for the next call.
+ * `None` if it has not changed.
  */
-unsavedRecord: unknown, };
+kept: unknown,
+/**
+ * Another call is to follow when the turn ends, by when there may be a transcript.
+ */
+isSaveDue: boolean, };
 
-export type IntentAnswer = {
+export type OpenAnswer = {
 /**
- * Those that the conversation lacks go beside the prompt.
+ * The events that are worth a process. They have names such as `tool:bash`, in lower case.
  */
-texts: Array<string>, };
+watchedNames: Array<string>, watchedPrefixes: Array<string>,
+/**
+ * Those that the conversation lacks go beside its next prompt.
+ */
+owed: Array<Owed>,
+/**
+ * Claude Code has to learn which tools are deferred before it builds a request.
+ */
+describesToolsFirst: boolean,
+/**
+ * The rows that it holds were stored unseen.
+ */
+hasUnseenRows: boolean, };
 
 /**
- * A prompt is about to enter the conversation.
+ * The first event of a conversation in one process of Claude Code.
  */
-export type IntentEvent = { text: string, };
+export type OpenEvent = {
+/**
+ * Sent only when a reply has asked for it.
+ */
+held?: Held, };
 
 /**
- * Which events are worth a process. They have names such as `tool:bash`, in lower case.
+ * A text that 0.2.0 postponed.
  */
-export type OpenAnswer = { watchedNames: Array<string>, watchedPrefixes: Array<string>, };
-
+export type Owed = { text: string,
 /**
- * A postponed text, which the bridge delivers by itself if the binary fails.
+ * The text in its frame.
  */
-export type Owed = { text: string, agentId: string | null,
-/**
- * Every agent lacks it.
- */
-isForAll: boolean, };
+delivery: string, };
 
 /**
  * What the bridge writes to `trimtab hook --pane`. It reads back plain text.
  */
-export type PaneCall = { configDir: string | null, startFolder: string | null, session: Session,
+export type PaneCall = { configDir: string | null, startFolder: string | null, session: Session, kept: unknown,
 /**
  * The bridge has stood down after a failure.
  */
@@ -284,17 +306,11 @@ origin: string,
  */
 isMeta: boolean, command: SlashCommand | null, };
 
-export type ResultAnswer = {
-/**
- * Those that the conversation lacks go after the result.
- */
-texts: Array<string>, };
-
 export type Session = { id: string,
 /**
- * A fork has a new id, but keeps the start time of the conversation that it came from.
+ * The project, which follows `/cd`.
  */
-startedAt: number, hasHistory: boolean,
+root: string, hostVersion: string, hasHistory: boolean,
 /**
  * The user has set `TRIMTAB=off`.
  */
@@ -318,15 +334,7 @@ substitute: string | null, };
 /**
  * The model has asked for a subagent.
  */
-export type SpawnEvent = {
-/**
- * The agent type, or an empty text if the call named none.
- */
-requested: string,
-/**
- * The agent types that the user or another plugin wrote.
- */
-foreign: Array<string>, };
+export type SpawnEvent = { agentType: string, isBuiltIn: boolean, };
 
 /**
  * The last request that this process of Claude Code sent, and its reply.
@@ -341,12 +349,12 @@ isFirst: boolean, hasCalls: boolean, cacheRead: number,
  */
 commands: Array<string>, };
 
-export type TaskAnswer = { notes: string | null, };
+export type TaskAnswer = { text: string, };
 
 /**
- * A subagent has started, and is about to be given its task. The first plugin tells only its model.
+ * A subagent has started, and is about to be given its task.
  */
-export type TaskEvent = { model: string, agentId: string | null, agentType: string, isBuiltIn: boolean, task: string, };
+export type TaskEvent = { model: string, agentId: string, agentType: string, isBuiltIn: boolean, text: string, };
 
 /**
  * Sent as milliseconds since 1970.

@@ -24,7 +24,7 @@ export class Failure extends Error {
 export function parseReply({ exitCode, stdout, stderr }: Output): HookReply {
   if (exitCode !== 0) throw new Failure(failureKind(stdout), stderr.trim() || `The binary exited with ${exitCode}.`);
   const reply = JSON.parse(stdout) as Partial<HookReply>;
-  if (reply.version !== VERSION || !reply.answers || !reply.owed || !reply.debug || !reply.notices) {
+  if (reply.version !== VERSION || !reply.answers || !reply.deferred || !reply.debug || !reply.notices) {
     throw new Failure("version", `The binary is not version ${VERSION}; run \`trimtab setup\`.`);
   }
   return reply as HookReply;

@@ -1,29 +1,29 @@
 // @ts-nocheck: tests carry no types, and the host would otherwise check them.
 import { expect, test } from "claude-code/testing";
-import { ENGINE, offer, world } from "./world";
+import { ENGINE, offer, start, world } from "./world";
 
 test("agent.offer hides what the binary names", async ($, on) => {
   world(on);
+  await start($);
   expect(await offer($, "Plan", "built-in")).toEqual({ isOffered: false });
   expect(await offer($, "Explore", "built-in")).toEqual({ isOffered: true });
 });
 
 test("without the binary, only our role agents are hidden", async ($, on) => {
   world(on, { fail: () => ({ deny: "gone" }) });
+  await start($);
   expect(await offer($, "trimtab:edit", "plugin")).toEqual({ isOffered: false });
   expect(await offer($, "Plan", "built-in")).toEqual({ isOffered: true });
 });
 
-test("tool.call gives an untyped spawn the default agent", async ($, on) => {
+test("agent.spawn starts the type that the binary names", async ($, on) => {
   world(on);
-  const types = [];
-  on("tool.call", (_, e) => {
-    types.push(e.subagent_type);
-    return { result: {} };
-  });
-  await $.tool.call({ tool: "Agent", description: "d", prompt: "p" });
-  await $.tool.call({ tool: "Agent", description: "d", prompt: "p", subagent_type: "mine" });
-  expect(types).toEqual(["trimtab:edit", "mine"]);
+  on("agent.spawn", (_, e) => ({ model: e.subagentType }));
+  await start($);
+  const spawn = { tool_use_id: "t", prompt: "p", description: "d", provider: ENGINE, parentModel: "opus" };
+  const typeFor = async (subagentType) =>
+    (await $.agent.spawn({ ...spawn, subagentType, background: false, fork: false })).model;
+  expect([await typeFor("general-purpose"), await typeFor("mine")]).toEqual(["trimtab:edit", "mine"]);
 });
 
 test("agent.spawn and session.append add the notes once, and never to a fork", async ($, on) => {
@@ -42,6 +42,7 @@ test("agent.spawn and session.append add the notes once, and never to a fork", a
     const row = await $.session.append({ door: "prompt", agentId, uuid, origin: { kind: "coordinator" }, message });
     return row.message.content[0].text;
   };
+  await start($);
   await $.agent.spawn({ ...spawn, description: "fresh", fork: false });
   await $.agent.spawn({ ...spawn, description: "forked", fork: true });
   expect(await append("fresh", "1")).toBe("task\n\n<notes for haiku>");

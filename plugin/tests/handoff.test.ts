@@ -1,6 +1,6 @@
 // @ts-nocheck: tests carry no types, and the host would otherwise check them.
 import { expect, test } from "claude-code/testing";
-import { world } from "./world";
+import { start, world } from "./world";
 
 const message = (role, text) => ({ role, text, toolUses: [] });
 const MESSAGES = [message("user", "first"), message("assistant", "old")];
@@ -23,6 +23,7 @@ async function storeSummary($) {
 
 test("a compaction gets our instructions, and its summary row the handoff once", async ($, on) => {
   const seen = compacting(on);
+  await start($);
   const result = await $.session.compact({ trigger: "manual", instructions: "briefly", messages: MESSAGES });
   expect(seen.instructions).toEqual(["ours, then briefly"]);
   expect(result.messages.map(({ text }) => text)).toEqual(["summary"]);
@@ -33,6 +34,7 @@ test("a compaction gets our instructions, and its summary row the handoff once",
 
 test("a subagent's compaction is left alone, and one made ahead of time saves nothing", async ($, on) => {
   const seen = compacting(on);
+  await start($);
   await $.session.compact({ trigger: "auto", agentId: "a", messages: MESSAGES });
   await $.session.compact({ trigger: "precompute", messages: MESSAGES });
   expect(seen.instructions).toEqual([undefined, "ours, then "]);
@@ -40,16 +42,9 @@ test("a subagent's compaction is left alone, and one made ahead of time saves no
   expect(seen.told).toEqual([]);
 });
 
-test("the binary is told of a summary that was made ahead of time, until it is used", async ($, on) => {
-  const seen = compacting(on);
-  for (const trigger of ["precompute", "auto"]) await $.session.compact({ trigger, messages: MESSAGES });
-  await $.session.compact({ trigger: "manual", instructions: "again", messages: MESSAGES });
-  const asked = seen.calls.flatMap(({ events }) => events).filter(({ kind }) => kind === "compact");
-  expect(asked.map(({ hasPreparedSummary }) => hasPreparedSummary)).toEqual([false, true, false]);
-});
-
 test("a compaction that a hook stops saves nothing", async ($, on) => {
   const seen = compacting(on, { skip: "not now" });
+  await start($);
   expect((await $.session.compact({ trigger: "auto", messages: MESSAGES })).skip).toBe("not now");
   expect(seen.told).toEqual([]);
 });
@@ -57,6 +52,7 @@ test("a compaction that a hook stops saves nothing", async ($, on) => {
 test("command.run saves a handoff without compacting", async ($, on) => {
   const seen = world(on);
   on("model.fork", (_, e) => ({ value: { isAnswered: true, text: `did ${e.prompt}`, usage: {} } }));
+  await start($);
   expect((await $.command.run({ command: "trimtab:handoff", args: "now" })).text).toBe("saved");
   expect(seen.calls.at(-1).events[0]).toMatchObject({ notes: "did write now", isCompacting: false });
 });

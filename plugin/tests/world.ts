@@ -2,16 +2,19 @@
 // A host with a stand-in for the binary, which answers in capitals.
 import { VERSION } from "../hooks/version";
 
-const WATCHED = ["compose", "task", "pool", "agent", "compact", "tool:kite", "attachment:skill_listing"];
+const WATCHED = ["compose", "task", "spawn", "pool", "agent", "compact", "tool:bash", "attachment:skill_listing"];
 
 const ANSWERS = {
-  open: () => ({ watchedNames: WATCHED, watchedPrefixes: ["tool:mcp__sky__", "attachment:agent_"] }),
+  open: () => ({ owed: [], watchedNames: WATCHED, watchedPrefixes: ["tool:mcp__sky__", "attachment:agent_"] }),
   agent: ({ name, source }) => ({ isOffered: name !== "Plan" || source !== "built-in" }),
-  spawn: ({ requested }) => ({ substitute: requested ? null : "trimtab:edit" }),
-  compact: ({ instructions }) => ({ instructions: `ours, then ${instructions}` }),
+  spawn: ({ agentType }) => ({ substitute: agentType === "general-purpose" ? "trimtab:edit" : null }),
+  compact: ({ instructions, isAheadOfTime }) => ({
+    instructions: `ours, then ${instructions}`,
+    hasHandoff: !isAheadOfTime,
+  }),
   compacted: () => null,
   pool: () => ({ hidden: ["Kite"] }),
-  task: ({ model }) => ({ notes: `<notes for ${model}>` }),
+  task: ({ model, text }) => ({ text: `${text}\n\n<notes for ${model}>` }),
   fork: ({ instructions }) => ({ prompt: `write ${instructions}` }),
   handoff: ({ notes }) => ({ addition: `facts for ${notes}`, notice: "saved" }),
   compose: ({ sections }) => ({ sections: sections.map((s) => ({ ...s, text: s.text.toUpperCase() })) }),
@@ -31,7 +34,7 @@ export function world(on, { env = {}, answers = {}, fail = () => undefined, repl
       JSON.stringify({
         version: VERSION,
         answers: call.events.map(answer),
-        owed: [],
+        deferred: [],
         debug: ["missed"],
         notices: [],
         ...reply,
@@ -45,7 +48,8 @@ export function world(on, { env = {}, answers = {}, fail = () => undefined, repl
   });
   on("env.get", (_, e) => ({ value: env[e.name] }));
   on("session.id", () => ({ value: seen.id }));
-  on("session.usage", () => ({ value: { startedAt: 1 } }));
+  on("session.root", () => ({ value: "/" }));
+  on("session.version", () => ({ value: { version: "2.1.358" } }));
   on("session.messages", () => ({ value: [] }));
   on("tool.list", () => ({ value: [{ name: "Kite", description: "", mcp: false }] }));
   on("command.list", () => ({
@@ -64,6 +68,7 @@ export function world(on, { env = {}, answers = {}, fail = () => undefined, repl
   return seen;
 }
 
+export const start = ($, isInteractive = false) => $.session.start({ cwd: "/", surface: null, isInteractive });
 export const endTurn = ($) =>
   $.turn.complete({ answer: "", durationMs: 1, isAborted: false, turnId: "t", reason: "answer" });
 export const describeTool = ($, tool, description = "flies") =>

@@ -3,12 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::postponed::{self, PostponedText};
-use super::trial::{Observation, Trial, Variant};
+use super::trial::{Trial, Variant};
 use crate::host::api::Received;
 use crate::policy::config::{Config, Profile};
-use crate::policy::postponed::Postponed;
-use crate::policy::{deferral, sentence};
+use crate::policy::deferral;
 use crate::request::origin::{Class, Origin};
 use crate::request::parts::{self, Part, PartKind};
 use crate::request::{Bytes, text};
@@ -20,8 +18,6 @@ pub struct Comparison {
     pub after: Side,
     /// The one that was measured. `None` where both are stock.
     pub profile: Option<Profile>,
-    /// What has left the second request, to arrive later.
-    pub postponed: Vec<PostponedText>,
     /// The trim was asked for, but did not happen.
     pub is_trim_missing: bool,
 }
@@ -75,11 +71,7 @@ pub fn stock_with_trimmed(trial: &Trial<'_>, config: &Config, class: Class) -> R
     let trimmed = trial.observe(Variant::Trimmed(config), class)?;
     let before = Side::new("stock", &stock.received);
     let after = Side::new("trimmed", &trimmed.received);
-    // On its way to a subagent the plugin has also seen the main conversation's texts.
-    let own =
-        all_postponed(&trimmed).filter(|text| class == Class::Main || before.has_opening_of(text));
     Ok(Comparison {
-        postponed: postponed::list(own, &after.parts),
         profile: Some(config.profile),
         before,
         after,
@@ -91,7 +83,7 @@ pub fn stock_with_installed(trial: &Trial<'_>) -> Result<Comparison> {
     let before = Side::new("stock", &trial.observe(Variant::Stock, Class::Main)?.received);
     let after = Side::new("now", &trial.observe(Variant::AsInstalled, Class::Main)?.received);
     let is_trim_missing = after.bytes.total >= before.bytes.total;
-    Ok(Comparison { before, after, profile: None, postponed: Vec::new(), is_trim_missing })
+    Ok(Comparison { before, after, profile: None, is_trim_missing })
 }
 
 pub fn two_versions(
@@ -103,17 +95,13 @@ pub fn two_versions(
     let side = |named: &NamedTrial<'_>, received: &Received| {
         Side::new(received.host_version().unwrap_or(named.name), received)
     };
-    let observed = after.trial.observe(variant, class)?;
-    let after = side(after, &observed.received);
+    let after = side(after, &after.trial.observe(variant, class)?.received);
     let before = side(before, &before.trial.observe(variant, class)?.received);
-    // Without a stock request, a subagent's texts cannot be told from the main conversation's.
-    let own = all_postponed(&observed).filter(|_| class == Class::Main);
-    let postponed = postponed::list(own, &after.parts);
     let profile = match variant {
         Variant::Trimmed(config) => Some(config.profile),
         _ => None,
     };
-    Ok(Comparison { before, after, profile, postponed, is_trim_missing: false })
+    Ok(Comparison { before, after, profile, is_trim_missing: false })
 }
 
 impl Side {
@@ -134,11 +122,6 @@ impl Side {
             parts,
             text: text::render(request),
         }
-    }
-
-    fn has_opening_of(&self, postponed: &Postponed) -> bool {
-        let sentences = sentence::split(&postponed.text);
-        sentences.first().is_some_and(|opening| self.text.contains(opening.text))
     }
 
     pub fn size(&self) -> Size {
@@ -162,12 +145,6 @@ impl Comparison {
         tools.map(|tool| tool.name.as_str()).collect()
     }
 
-    /// The largest text that was postponed from this part.
-    pub fn postponed_from(&self, part: &Part) -> Option<&PostponedText> {
-        let source = part.source()?.to_string();
-        self.postponed.iter().find(|text| text.source == source)
-    }
-
     pub fn diff(&self) -> String {
         unified_diff(&self.before.text, &self.after.text, (&self.before.label, &self.after.label))
     }
@@ -186,10 +163,6 @@ impl Comparison {
         rows.sort_by_key(|row| (row.kind, Reverse(row.before.bytes)));
         rows
     }
-}
-
-fn all_postponed(observation: &Observation) -> impl Iterator<Item = &Postponed> {
-    observation.seen.iter().flat_map(|seen| &seen.postponed)
 }
 
 fn deferred_tools(parts: &[Part]) -> BTreeSet<String> {

@@ -8,11 +8,10 @@ use crate::engine::pause::Present;
 use crate::engine::record::Record;
 use crate::engine::warmth::{Stake, Warmth};
 use crate::hook::call::PaneCall;
-use crate::hook::present;
+use crate::hook::environment;
 use crate::hook::store::Store;
 use crate::sources::history::{Filter, History};
 use crate::sources::loaded::Pick;
-use crate::sources::transcript::find;
 use crate::support::error::Result;
 use crate::support::paths::ConfigDir;
 
@@ -53,11 +52,10 @@ pub struct Past {
 
 impl Pane {
     pub fn gather(call: &PaneCall, folder: &ConfigDir) -> Result<Self> {
-        let present = present::read(folder)?;
-        let record = Store::new(folder, &call.session)?.load()?;
-        let record = record.as_ref();
+        let present = environment::present(folder)?;
+        let record = call.kept.as_ref().map(|kept| &kept.state.record);
         let pings = record.map_or(&[][..], |record| &record.pings);
-        let transcript = find::by_id(folder, &call.session.id).ok();
+        let transcript = Store::new(folder, &call.session.id)?.transcript();
         let history = match &transcript {
             Some(path) => History::load(std::slice::from_ref(path), &Filter::default(), false)?,
             None => History::default(),

@@ -6,8 +6,9 @@ use super::consent::{Consent, Outcome};
 use crate::install::plan::Plan;
 use crate::install::{binary_copy, marketplace};
 use crate::report;
+use crate::sources::conversation_records::conversation_folders;
 use crate::support::error::Result;
-use crate::support::paths::ConfigDir;
+use crate::support::paths::{ConfigDir, ConversationDir};
 use crate::support::terminal;
 
 pub fn run(consent: &Consent) -> Result<ExitCode> {
@@ -18,8 +19,12 @@ pub fn run(consent: &Consent) -> Result<ExitCode> {
     let has_marketplace_copy = !marketplace::removal_commands(&folder).is_empty();
     let is_from_npm = std::env::current_exe().is_ok_and(|path| binary_copy::is_from_npm(&path));
     terminal::print(report::setup::uninstalled(has_marketplace_copy, is_from_npm))?;
-    if folder.handoffs().exists() {
-        terminal::note(&format!("your saved handoffs stay in {}", folder.handoffs().display()));
+    if conversation_folders(&folder).any(|own| ConversationDir::of(&own).handoffs().exists()) {
+        terminal::note("your saved handoffs stay for as long as their transcripts do");
+    }
+    let earlier = folder.earlier_handoffs();
+    if earlier.exists() {
+        terminal::note(&format!("your saved handoffs stay in {}", earlier.display()));
     }
     Ok(ExitCode::SUCCESS)
 }

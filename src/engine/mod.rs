@@ -3,71 +3,82 @@
 
 mod agents;
 mod attachments;
-mod delivery;
-mod first_release;
 mod handoff;
+pub mod held;
 pub mod keep_warm;
+mod opening;
 pub mod pause;
 pub mod protocol;
 pub mod record;
 pub mod removals;
-mod repeats;
 mod sections;
+#[cfg(test)]
+mod tests;
 mod tools;
-mod turned_off;
-pub mod waiting;
 pub mod warmth;
-mod watch;
 
-pub use self::first_release::VERSION as FIRST_RELEASE;
 use self::pause::Present;
-use self::protocol::{Answer, Event, Owed, SkillAnswer};
-use self::record::{Ping, Record};
+use self::protocol::{Answer, Event, SkillAnswer};
+use self::record::{Ping, Record, Run, State};
 use crate::policy::review::Seen;
-use crate::policy::texts::Texts;
+use crate::policy::texts::{Texts, Trimmed};
 
 /// What the caller knows, and the engine cannot find out for itself.
+#[derive(Default)]
 pub struct Facts {
-    /// The model had already replied when this process of Claude Code took the conversation up.
-    pub is_resumed: bool,
     /// The user has set `TRIMTAB=off`.
     pub is_off: bool,
-    /// The installed plugin is still the one of the first release.
-    pub has_first_plugin: bool,
-    /// Where a handoff would be saved, or `None` if it cannot be.
-    pub handoff_file: Option<String>,
+    /// The plugin was set up for a newer Claude Code than this, so no row will hold our answer.
+    pub are_rows_unseen: bool,
+    /// An editor or the like runs Claude Code, so a person is there even without a terminal.
+    pub is_hosted_by_an_app: bool,
+    /// A request may lack ToolSearch although the session has it.
+    pub is_tool_search_automatic: bool,
+    /// The sources of postponed texts for which Claude Code has a newer word.
+    pub restated: Vec<&'static str>,
+    /// The user's prompts since the last compaction. Read only for a handoff, and `None` without a transcript.
+    pub transcript_prompts: Option<Vec<String>>,
+    /// Claude Code has written to the transcript in this run. Read only for a handoff.
+    pub is_transcript_kept: bool,
+    pub handoff_file: HandoffFile,
     /// Read only for a look at the cache, and `None` if the config has gone bad.
     pub present: Option<Present>,
 }
 
+/// Where a handoff would be saved.
+#[derive(Default)]
+pub enum HandoffFile {
+    At(String),
+    #[default]
+    NoTranscript,
+    /// With the reason.
+    Unwritable(String),
+}
+
 /// What the caller has to do after a step.
 pub enum Effect {
-    /// Write this to `Facts::handoff_file`.
-    SaveHandoff(String),
-    /// A text that was postponed.
-    Owe(Owed),
+    SaveHandoff {
+        file: String,
+        copy: String,
+    },
     /// A line for Claude Code's debug log.
     Log(String),
     /// A text that was decided on, for a run that is being traced.
     Trace(Seen),
 }
 
-pub fn step(record: &mut Record, facts: &Facts, events: Vec<Event>) -> (Vec<Answer>, Vec<Effect>) {
+pub fn step(state: &mut State, facts: &Facts, events: Vec<Event>) -> (Vec<Answer>, Vec<Effect>) {
+    let State { record, run } = state;
     let texts = Texts::new(record.config.rules_in_effect(), record.compaction());
-    let mut engine = Engine { record, facts, texts, effects: Vec::new() };
-    let mut answers = Vec::new();
-    for event in events {
-        answers.push(engine.answer(event));
-    }
-    let mut effects = engine.effects;
-    effects.extend(engine.texts.log.into_iter().map(Effect::Log));
-    effects.extend(engine.texts.seen.into_iter().map(Effect::Trace));
-    (answers, effects)
+    let mut engine = Engine { record, run, facts, texts, effects: Vec::new() };
+    let answers = events.into_iter().map(|event| engine.answer(event)).collect();
+    (answers, engine.effects)
 }
 
 /// One step at work. Each file of this folder adds the methods for its kind of event.
 struct Engine<'a> {
     record: &'a mut Record,
+    run: &'a mut Run,
     facts: &'a Facts,
     texts: Texts,
     effects: Vec<Effect>,
@@ -75,28 +86,16 @@ struct Engine<'a> {
 
 impl Engine<'_> {
     fn answer(&mut self, event: Event) -> Answer {
-        if matches!(event, Event::Open) {
-            self.recall_owed();
-        }
         match event {
-            // What was postponed is still owed when trimtab is turned off.
-            Event::Intent(intent) => Answer::Intent(self.before_prompt(&intent)),
-            Event::Call(call) => Answer::Call(self.before_call(&call)),
-            Event::Result(call) => Answer::Result(self.after_call(&call)),
-            Event::Compacted(compacted) => {
-                self.start_over(compacted.agent_id.as_deref());
-                Answer::Nothing
+            Event::Open(open) => Answer::Open(self.open(&open)),
+            // Turned off, nothing new is trimmed, but what has gone out must go out the same.
+            Event::Attachment(attachment) if self.facts.is_off => {
+                self.sent_before(&attachment).map_or(Answer::Nothing, Answer::Attachment)
             }
-            event if self.facts.is_off => self.answer_when_off(event),
+            _ if self.facts.is_off => Answer::Nothing,
 
-            Event::Open if self.facts.has_first_plugin => {
-                Answer::FirstOpen(self.open_for_first_plugin())
-            }
-            Event::Open => Answer::Open(self.open()),
-            Event::Compose(prompt) => {
-                Answer::Compose(self.for_agent(None, |engine| engine.compose(prompt)))
-            }
-            Event::Tool(tool) => Answer::Tool(self.for_agent(None, |engine| engine.tool(&tool))),
+            Event::Compose(prompt) => Answer::Compose(self.compose(prompt)),
+            Event::Tool(tool) => Answer::Tool(self.tool(&tool)),
             Event::Pool(pool) => Answer::Pool(self.hidden_tools(pool)),
             Event::Attachment(attachment) => Answer::Attachment(self.attachment(&attachment)),
             Event::Agent(agent) => Answer::Agent(self.offer_agent(&agent)),
@@ -109,11 +108,12 @@ impl Engine<'_> {
                 self.note_prompt(&prompt);
                 Answer::Nothing
             }
-            Event::Compact(asked) => Answer::Compact(handoff::summary_instructions(&asked)),
-            Event::Fork(asked) => Answer::Fork(handoff::fork_prompt(&asked)),
-            Event::Handoff(handoff) if self.facts.has_first_plugin => {
-                Answer::FirstHandoff(self.handoff_for_first_plugin(handoff))
+            Event::Compact(asked) => Answer::Compact(self.before_summary(&asked)),
+            Event::Compacted(compacted) => {
+                self.after_summary(&compacted);
+                Answer::Nothing
             }
+            Event::Fork(asked) => Answer::Fork(self.before_fork(&asked)),
             Event::Handoff(handoff) => Answer::Handoff(self.handoff(&handoff)),
             Event::Cache(cache) => Answer::Cache(self.during_pause(&cache)),
             Event::Ping(ping) => {
@@ -121,5 +121,12 @@ impl Engine<'_> {
                 Answer::Nothing
             }
         }
+    }
+
+    /// Passes on how a text came about, and returns the text.
+    fn report(&mut self, trimmed: Trimmed) -> String {
+        self.effects.extend(trimmed.misses.into_iter().map(Effect::Log));
+        self.effects.extend(trimmed.seen.into_iter().map(Effect::Trace));
+        trimmed.text
     }
 }

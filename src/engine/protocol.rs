@@ -1,7 +1,5 @@
 //! What the bridge asks and what the engine answers. `plugin/hooks/protocol.ts` is generated from this.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -12,7 +10,7 @@ use crate::policy::prompts::Section;
 #[derive(Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Event {
-    Open,
+    Open(OpenEvent),
     Compose(ComposeEvent),
     Tool(ToolEvent),
     Pool(PoolEvent),
@@ -21,12 +19,7 @@ pub enum Event {
     Spawn(SpawnEvent),
     Task(TaskEvent),
     Skill(SkillEvent),
-    Intent(IntentEvent),
     Prompt(PromptEvent),
-    /// The tool has yet to run.
-    Call(CallEvent),
-    /// The tool has run.
-    Result(CallEvent),
     Compacted(CompactedEvent),
     Compact(CompactEvent),
     Fork(ForkEvent),
@@ -47,27 +40,50 @@ pub enum Answer {
     Spawn(SpawnAnswer),
     Task(TaskAnswer),
     Skill(SkillAnswer),
-    Intent(IntentAnswer),
-    Call(CallAnswer),
-    Result(ResultAnswer),
     Compact(CompactAnswer),
     Fork(ForkAnswer),
     Handoff(HandoffAnswer),
     Cache(CacheAnswer),
     /// The event is only noted, or its text is left alone.
     Nothing,
-    #[ts(skip)]
-    FirstOpen(FirstOpenAnswer),
-    #[ts(skip)]
-    FirstHandoff(FirstHandoffAnswer),
 }
 
-/// Which events are worth a process. They have names such as `tool:bash`, in lower case.
-#[derive(Serialize, TS)]
+/// The first event of a conversation in one process of Claude Code.
+#[derive(Deserialize, TS)]
+pub struct OpenEvent {
+    /// Sent only when a reply has asked for it.
+    #[ts(optional)]
+    pub held: Option<Held>,
+}
+
+/// What a conversation holds as it is taken up.
+#[derive(Deserialize, TS)]
+pub struct Held {
+    /// Each text on the user's side, the results of tools aside.
+    pub texts: Vec<String>,
+    pub replies: usize,
+}
+
+#[derive(Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenAnswer {
+    /// The events that are worth a process. They have names such as `tool:bash`, in lower case.
     pub watched_names: Vec<String>,
     pub watched_prefixes: Vec<String>,
+    /// Those that the conversation lacks go beside its next prompt.
+    pub owed: Vec<Owed>,
+    /// Claude Code has to learn which tools are deferred before it builds a request.
+    pub describes_tools_first: bool,
+    /// The rows that it holds were stored unseen.
+    pub has_unseen_rows: bool,
+}
+
+/// A text that 0.2.0 postponed.
+#[derive(Serialize, TS)]
+pub struct Owed {
+    pub text: String,
+    /// The text in its frame.
+    pub delivery: String,
 }
 
 /// Claude Code has put a system prompt together.
@@ -121,10 +137,8 @@ pub struct PoolAnswer {
 pub struct AttachmentEvent {
     pub name: String,
     pub text: String,
-    pub is_subagent: bool,
     pub agent_id: Option<String>,
     /// Claude Code has just stored it without showing the row to a hook.
-    #[serde(default)]
     pub is_stored_unseen: bool,
     pub pool: Vec<String>,
     /// The entries of a listing that the user or another plugin wrote.
@@ -153,7 +167,8 @@ impl AttachmentAnswer {
 pub struct AgentEvent {
     pub name: String,
     pub source: String,
-    pub is_for_subagent: bool,
+    /// An agent of this type is being resumed.
+    pub is_resuming: bool,
 }
 
 #[derive(Serialize, TS)]
@@ -164,11 +179,10 @@ pub struct AgentAnswer {
 
 /// The model has asked for a subagent.
 #[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct SpawnEvent {
-    /// The agent type, or an empty text if the call named none.
-    pub requested: String,
-    /// The agent types that the user or another plugin wrote.
-    pub foreign: Vec<String>,
+    pub agent_type: String,
+    pub is_built_in: bool,
 }
 
 #[derive(Serialize, TS)]
@@ -177,20 +191,20 @@ pub struct SpawnAnswer {
     pub substitute: Option<String>,
 }
 
-/// A subagent has started, and is about to be given its task. The first plugin tells only its model.
-#[derive(Default, Deserialize, TS)]
-#[serde(default, rename_all = "camelCase")]
+/// A subagent has started, and is about to be given its task.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct TaskEvent {
     pub model: String,
-    pub agent_id: Option<String>,
+    pub agent_id: String,
     pub agent_type: String,
     pub is_built_in: bool,
-    pub task: String,
+    pub text: String,
 }
 
 #[derive(Serialize, TS)]
 pub struct TaskAnswer {
-    pub notes: Option<String>,
+    pub text: String,
 }
 
 /// A skill that comes with Claude Code is about to be read.
@@ -205,60 +219,12 @@ pub struct SkillAnswer {
     pub text: String,
 }
 
-/// A prompt is about to enter the conversation.
-#[derive(Deserialize, TS)]
-pub struct IntentEvent {
-    pub text: String,
-}
-
-#[derive(Serialize, TS)]
-pub struct IntentAnswer {
-    /// Those that the conversation lacks go beside the prompt.
-    pub texts: Vec<String>,
-}
-
-/// The model has called a tool.
-#[derive(Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct CallEvent {
-    pub agent_id: Option<String>,
-    pub tool: String,
-    /// The fields that are text.
-    #[ts(type = "Record<string, string>")]
-    pub input: BTreeMap<String, String>,
-    /// The result as JSON, where that is watched.
-    pub output: String,
-}
-
-#[derive(Serialize, TS)]
-pub struct CallAnswer {
-    /// If the model has not read one of these, the call is refused.
-    pub texts: Vec<String>,
-    /// What it then reads ahead of them.
-    pub refusal: String,
-}
-
-#[derive(Serialize, TS)]
-pub struct ResultAnswer {
-    /// Those that the conversation lacks go after the result.
-    pub texts: Vec<String>,
-}
-
-/// A postponed text, which the bridge delivers by itself if the binary fails.
-#[derive(Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct Owed {
-    pub text: String,
-    pub agent_id: Option<String>,
-    /// Every agent lacks it.
-    pub is_for_all: bool,
-}
-
-/// A summary has taken the place of an agent's conversation.
+/// Claude Code has written a summary of the main conversation.
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct CompactedEvent {
-    pub agent_id: Option<String>,
+    /// It keeps it for later, and the conversation is as it was.
+    pub is_ahead_of_time: bool,
 }
 
 /// A prompt has entered the conversation, from the user or from elsewhere.
@@ -285,15 +251,18 @@ pub struct SlashCommand {
 pub struct CompactEvent {
     /// What the user typed after `/compact`, if anything.
     pub instructions: String,
-    /// It has written one ahead of time, which it could use now.
-    #[serde(default)]
-    pub has_prepared_summary: bool,
+    pub is_ahead_of_time: bool,
+    /// The rows on the user's side that the screen shows.
+    pub shown_texts: Vec<String>,
 }
 
 #[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct CompactAnswer {
     /// `None` leaves the request as it is.
     pub instructions: Option<String>,
+    /// A `handoff` event is to follow the summary.
+    pub has_handoff: bool,
 }
 
 /// The user has typed `/trimtab:handoff`, and this after it.
@@ -303,8 +272,11 @@ pub struct ForkEvent {
 }
 
 #[derive(Serialize, TS)]
-pub struct ForkAnswer {
-    pub prompt: String,
+#[serde(rename_all = "camelCase")]
+pub enum ForkAnswer {
+    Prompt(String),
+    /// What the user is told instead.
+    Refusal(String),
 }
 
 /// A model has summarised the conversation.
@@ -314,13 +286,10 @@ pub struct HandoffEvent {
     pub notes: String,
     pub is_compacting: bool,
     /// Each text on the user's side of the conversation, whoever wrote it.
-    #[serde(default)]
     pub texts: Vec<HistoryText>,
     /// The conversation has more messages than a plugin may read.
-    #[serde(default)]
     pub is_history_cut: bool,
     /// The calls of the conversation and of its subagents.
-    #[serde(default)]
     pub calls: Vec<ToolCall>,
 }
 
@@ -425,23 +394,4 @@ pub struct PingUsage {
     pub output_tokens: u32,
     pub cache_read_input_tokens: u32,
     pub cache_creation_input_tokens: u32,
-}
-
-/// As the plugin of 0.1.0 expects it.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FirstOpenAnswer {
-    pub watch: Vec<String>,
-    /// Globs of the form `<source>:<name>`, and the exceptions to them.
-    pub hidden_agents: Vec<String>,
-    pub shown_agents: Vec<String>,
-    pub default_agent: Option<String>,
-}
-
-/// As the plugin of 0.1.0 expects it.
-#[derive(Serialize)]
-pub struct FirstHandoffAnswer {
-    /// Always null, which makes that plugin leave a compaction to Claude Code.
-    pub first: (),
-    pub notice: String,
 }

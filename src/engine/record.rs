@@ -1,19 +1,36 @@
-//! What the engine remembers of one conversation. It is kept across resumes, because a request that
-//! differs from the one before it costs the whole cache.
+//! What the engine remembers of one conversation. Without a record, a conversation
+//! is taken up from what it holds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::handoff::Carried;
 use super::removals::Removals;
-use super::repeats::Rewritten;
-use super::waiting::Waiting;
 use crate::policy::config::{Compaction, Config};
 use crate::policy::deferral::Deferral;
+use crate::policy::postponed::Waiting;
 use crate::request::usage::Tokens;
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub record: Record,
+    pub(super) run: Run,
+}
+
+/// What lasts only while one process of Claude Code has the conversation open.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Run {
+    /// The ids of the subagents that get the skills by name only, oldest first.
+    pub agents_by_name: Vec<String>,
+    /// Claude Code has written a summary ahead of time, which it could use.
+    pub has_prepared_summary: bool,
+    /// The conversation came with a past, and with no note of the user's prompts in it.
+    pub has_unnoted_prompts: bool,
+}
+
+/// What is saved for a resume, and for reports.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// The config that the conversation began with.
@@ -29,11 +46,12 @@ pub struct Record {
     /// What went out for rows that were stored unseen, by the stock text's fingerprint.
     #[serde(default)]
     pub(super) unseen_rows: BTreeMap<String, String>,
-    /// By the attachment's name.
-    #[serde(default)]
-    pub(super) rewritten: BTreeMap<String, Rewritten>,
-    #[serde(default)]
+    /// What 0.2.0 took out of this conversation, to deliver later.
+    #[serde(default, skip_serializing_if = "Waiting::is_empty")]
     pub waiting: Waiting,
+    /// A compaction has since put all of that back in its place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_waiting_over: bool,
     /// `None` if the conversation began before records held this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removals: Option<Removals>,
@@ -43,14 +61,9 @@ pub struct Record {
     /// Oldest first. No transcript holds them, so this is their only trace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pings: Vec<Ping>,
-    /// Set for a conversation that began under the first release's plugin. Its keys stand beside
-    /// the others, as in format 1, so every record of that format has it.
-    #[serde(flatten)]
-    pub(super) trim_on_request: Option<TrimOnRequest>,
 }
 
-/// A request that keep-warm sent to renew the cache. A fork's record starts with its parent's pings,
-/// so two with the same time are one.
+/// A request that keep-warm sent to renew the cache.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ping {
     /// When it was sent.
@@ -60,14 +73,10 @@ pub struct Ping {
     pub usage: Tokens,
 }
 
-/// The first plugin left stock attachments in the transcript and trimmed them for each request.
-/// A conversation that began so has to go on so.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct TrimOnRequest {
-    /// The patterns of the events that were trimmed. Newer rules must not reach other history.
-    pub watch: Vec<String>,
-    /// Fingerprints of the attachments that went out unchanged, which newer rules must leave alone.
-    pub passed: BTreeSet<String>,
+impl State {
+    pub fn new(record: Record) -> Self {
+        Self { record, run: Run::default() }
+    }
 }
 
 impl Record {
@@ -80,13 +89,21 @@ impl Record {
             is_deferral_confirmed: false,
             carried: Carried::default(),
             unseen_rows: BTreeMap::new(),
-            rewritten: BTreeMap::new(),
             waiting: Waiting::default(),
+            is_waiting_over: false,
             removals: Some(Removals::default()),
             ceiling: None,
             pings: Vec::new(),
-            trim_on_request: None,
         }
+    }
+
+    /// An answer can be recorded and still fail to arrive, so only the conversation can say what went out.
+    pub fn is_in_doubt(&self) -> bool {
+        !self.is_deferral_confirmed
+    }
+
+    pub fn deferred_tools(&self) -> Vec<String> {
+        self.deferral.iter().flat_map(|deferral| deferral.tools.keys().cloned()).collect()
     }
 
     /// `None` when the user has switched compaction off.

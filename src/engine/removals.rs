@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use super::protocol::{AttachmentEvent, ToolAnswer, ToolEvent};
+use super::protocol::{AttachmentEvent, ToolEvent};
 use crate::policy::deferral;
 use crate::policy::own_rules::Action;
-use crate::policy::texts::bytes_cut;
+use crate::policy::texts::{Trimmed, bytes_cut};
 
 /// Keeps the record small where an attachment has another size each time.
 const MOST_SIZES: usize = 32;
@@ -65,31 +65,28 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Cut {
+    /// Shares out the bytes that a text has lost.
+    pub(super) fn shared(bytes: i64, trimmed: &Trimmed) -> Self {
+        Self { by_profile: bytes - trimmed.cut_by_user, by_own_rules: trimmed.cut_by_user }
+    }
+
     pub fn total(self) -> i64 {
         self.by_profile.saturating_add(self.by_own_rules)
     }
 }
 
 impl Engine<'_> {
-    /// Shares out a cut that has just been made.
-    fn take_cut(&mut self, bytes: i64) -> Cut {
-        let by_own_rules = std::mem::take(&mut self.texts.cut_by_user);
-        Cut { by_profile: bytes - by_own_rules, by_own_rules }
-    }
-
     /// Claude Code keeps the first system prompt with the conversation, and the first tools too.
-    pub(super) fn count_system(&mut self, bytes: i64) {
-        let cut = self.take_cut(bytes);
+    pub(super) fn count_system(&mut self, cut: Cut) {
         if let Some(removals) = &mut self.record.removals {
             removals.system.get_or_insert(cut);
         }
     }
 
-    pub(super) fn count_tool(&mut self, stock: &ToolEvent, sent: &ToolAnswer) {
-        let description = self.take_cut(bytes_cut(&stock.description, &sent.description));
+    pub(super) fn count_tool(&mut self, stock: &ToolEvent, description: Cut, is_deferred: bool) {
         let withheld = match self.texts.own.tool_placement(&stock.name) {
             Some(Action::Hide) => Some(Withheld::Hidden),
-            _ => sent.is_deferred.then_some(Withheld::Deferred),
+            _ => is_deferred.then_some(Withheld::Deferred),
         };
         let is_changed = withheld.is_some() || description != Cut::default();
         let Some(removals) = &mut self.record.removals else { return };
@@ -114,13 +111,14 @@ impl Engine<'_> {
         removals.hidden_name_bytes = removals.hidden_name_bytes.max(name_bytes);
     }
 
-    pub(super) fn count_attachment(&mut self, attachment: &AttachmentEvent, sent: &str) {
+    pub(super) fn count_attachment(&mut self, attachment: &AttachmentEvent, trimmed: &Trimmed) {
+        let sent = trimmed.text.as_str();
         let bytes = if attachment.name == deferral::LIST {
             bytes_cut(&self.list_without_our_tools(&attachment.text), sent)
         } else {
             bytes_cut(&attachment.text, sent)
         };
-        let cut = self.take_cut(bytes);
+        let cut = Cut::shared(bytes, trimmed);
         let Some(removals) = &mut self.record.removals else { return };
         // A resume asks about the stored rows, and changes none of them.
         if sent == attachment.text || cut == Cut::default() {

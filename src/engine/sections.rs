@@ -2,9 +2,10 @@
 
 use super::Engine;
 use super::protocol::{ComposeAnswer, ComposeEvent};
+use super::removals::Cut;
 use crate::policy::prompts::{Attendance, Family, Section};
 use crate::policy::rules::{Target, TargetKind};
-use crate::policy::texts;
+use crate::policy::texts::{self, Trimmed};
 
 impl Engine<'_> {
     pub(super) fn compose(&mut self, prompt: ComposeEvent) -> ComposeAnswer {
@@ -12,37 +13,41 @@ impl Engine<'_> {
         if has_trait("bare") {
             return ComposeAnswer { sections: prompt.sections };
         }
-        let family = Family::from_model(self.record.first_model.as_ref().unwrap_or(&prompt.model));
         // `/context` composes a prompt only to measure it, perhaps before the model is chosen.
-        if !has_trait("analysis") {
-            self.record.first_model.get_or_insert(prompt.model);
+        let is_conversations = !has_trait("analysis") && !has_trait("teammate");
+        if is_conversations {
+            self.record.first_model.get_or_insert_with(|| prompt.model.clone());
         }
+        let first_model = self.record.first_model.as_ref().filter(|_| !has_trait("teammate"));
+        let family = Family::from_model(first_model.unwrap_or(&prompt.model));
+        let is_alone = has_trait("print") && !self.facts.is_hosted_by_an_app;
+        let attendance = if is_alone { Attendance::Unattended } else { Attendance::Attended };
 
         let stock_bytes = bytes_of(&prompt.sections);
+        let mut whole = Trimmed::default();
         let mut sections: Vec<Section> = Vec::new();
         for section in prompt.sections {
-            let text =
-                self.texts.trim(Target::new(TargetKind::Section, &section.id), &section.text);
+            let target = Target::new(TargetKind::Section, &section.id);
+            let text = whole.absorb(self.texts.trim(target, &section.text));
             sections.push(Section { text, ..section });
         }
-        let attendance =
-            if has_trait("print") { Attendance::Unattended } else { Attendance::Attended };
         let for_family = family.map(|family| family.sections(&sections, attendance));
-        for ours in self.our_sections(for_family.unwrap_or_default()) {
-            if !sections.iter().any(|section| section.id == ours.id) {
-                sections.push(ours);
-            }
-        }
+        let shipped = for_family.unwrap_or_default();
+        let shipped_bytes = bytes_of(&shipped);
+        let mut ours = self.with_own_rules(shipped);
+        whole.cut_by_user += shipped_bytes - bytes_of(&ours);
+        ours.retain(|our| !sections.iter().any(|section| section.id == our.id));
+        sections.extend(ours);
         sections.retain(|section| !section.text.is_empty());
-        if !has_trait("analysis") {
-            self.count_system(stock_bytes - bytes_of(&sections));
+        if is_conversations {
+            self.count_system(Cut::shared(stock_bytes - bytes_of(&sections), &whole));
         }
+        self.report(whole);
         ComposeAnswer { sections }
     }
 
-    /// Our texts for the family and those that the user appends, after the user's rules on them.
-    fn our_sections(&mut self, mut sections: Vec<Section>) -> Vec<Section> {
-        let shipped_bytes = bytes_of(&sections);
+    /// Our sections and those that the user appends, after the user's rules on them.
+    fn with_own_rules(&self, mut sections: Vec<Section>) -> Vec<Section> {
         let own = &self.texts.own;
         for (name, text) in &own.append {
             sections.push(Section::ours(&format!("append:{name}"), text.clone()));
@@ -52,7 +57,6 @@ impl Engine<'_> {
                 section.text = texts::apply(action, &section.text);
             }
         }
-        self.texts.cut_by_user += shipped_bytes - bytes_of(&sections);
         sections
     }
 }

@@ -1,11 +1,12 @@
 //! Each tool's description, and whether it is loaded, deferred or hidden.
 
 use super::Engine;
-use super::protocol::{PoolAnswer, PoolEvent, ToolAnswer, ToolEvent};
+use super::protocol::{AttachmentEvent, PoolAnswer, PoolEvent, ToolAnswer, ToolEvent};
+use super::removals::Cut;
 use crate::policy::deferral::{self, Deferral, Hints, NamedIn};
-use crate::policy::moments;
 use crate::policy::own_rules::Action;
 use crate::policy::rules::{Target, TargetKind};
+use crate::policy::texts::bytes_cut;
 
 impl Engine<'_> {
     pub(super) fn hidden_tools(&mut self, event: PoolEvent) -> PoolAnswer {
@@ -16,84 +17,52 @@ impl Engine<'_> {
     }
 
     pub(super) fn tool(&mut self, tool: &ToolEvent) -> ToolAnswer {
-        let answer = self.describe(tool);
-        self.count_tool(tool, &answer);
-        answer
-    }
-
-    fn describe(&mut self, tool: &ToolEvent) -> ToolAnswer {
-        // All agents read one description, so what it has once postponed stays postponed.
-        for postponed in self.record.waiting.own(None).filter(|it| it.is_from(TargetKind::Tool)) {
-            self.texts.reader.moments_past.remove(&postponed.moment);
-        }
         let deferral = self.settle_deferral(&tool.pool, &[], NamedIn::ToolSearch);
-        // No attachment reaches us, as under an organisation's guard, so no text may wait for one.
-        if deferral.named_in == NamedIn::ToolSearch {
-            for (name, moment) in moments::all() {
-                if moment.watched_attachments().next().is_some() {
-                    self.texts.reader.moments_past.insert(name.clone());
-                }
-            }
-        }
         let target = Target::new(TargetKind::Tool, &tool.name);
-        let mut description = self.texts.trim(target, &tool.description);
-        if !self.may_defer() {
-            return ToolAnswer { description, is_deferred: tool.is_deferred };
-        }
+        let mut trimmed = self.texts.trim(target, &tool.description);
         if tool.name == deferral::SEARCH_TOOL {
-            description = deferral.search_description(description);
+            trimmed.text = deferral.search_description(trimmed.text);
         }
         let is_deferred_by_rule = match self.texts.own.tool_placement(&tool.name) {
-            // An old host cannot take a tool out of the session. There it is deferred and never named.
+            // Where no hook takes it out of the session, it is deferred and never named.
             Some(Action::Hide) => true,
             Some(Action::Defer) => tool.name.starts_with("mcp__"),
             _ => false,
         };
-        let is_ours = is_deferred_by_rule || deferral.tools.contains_key(&tool.name);
-        ToolAnswer { description, is_deferred: tool.is_deferred || is_ours }
+        let is_deferred =
+            tool.is_deferred || is_deferred_by_rule || deferral.tools.contains_key(&tool.name);
+        let cut = Cut::shared(bytes_cut(&tool.description, &trimmed.text), &trimmed);
+        self.count_tool(tool, cut, is_deferred);
+        ToolAnswer { description: self.report(trimmed), is_deferred }
     }
 
-    /// Adds to a text of Claude Code's that it has to load the tools that it names and we defer.
+    /// Adds to a text of Claude Code's that it has to load the deferred tools that it tells it to call.
     pub(super) fn advise_loading(&self, text: String, pool: &[String]) -> String {
-        if self.is_from_first_release() {
+        let has = |tool: &str| pool.iter().any(|present| present == tool);
+        if !has(deferral::SEARCH_TOOL) || self.facts.is_tool_search_automatic {
             return text;
         }
         let deferred = match &self.record.deferral {
             Some(deferral) => deferral.tools.clone(),
             None => self.tools_to_name(pool, &[]),
         };
-        deferral::with_advice_to_load(text, deferred.keys())
-    }
-
-    /// After a failure the tools may have gone out loaded, and an old host would let us break the
-    /// cache by deferring them on a resume. Left alone, every host keeps each tool where it was.
-    pub(super) fn may_defer(&self) -> bool {
-        !self.facts.is_resumed
-            || self.record.is_deferral_confirmed
-            || self.record.trim_on_request.is_some()
+        deferral::with_advice_to_load(text, deferred.keys().filter(|tool| has(tool)))
     }
 
     /// Claude Code's list of deferred tools, or `None` when nothing in it is news.
-    pub(super) fn deferred_list(
-        &mut self,
-        list: &str,
-        is_subagent: bool,
-        pool: &[String],
-    ) -> Option<String> {
-        let list = self.texts.trim(Target::new(TargetKind::Attachment, deferral::LIST), list);
-        let list = deferral::without(&list, |tool| self.texts.own.hides_tool(tool))?;
-        let listed = deferral::names(&list);
-        if is_subagent {
-            return self.settle_deferral(pool, &listed, NamedIn::ToolSearch).subagent_list(&list);
+    pub(super) fn deferred_list(&mut self, list: &str, event: &AttachmentEvent) -> Option<String> {
+        let list = deferral::without(list, |tool| self.texts.own.hides_tool(tool))?;
+        let listed = deferral::names(deferral::offer(&list).unwrap_or_default());
+        if event.agent_id.is_some() {
+            let deferral = self.settle_deferral(&event.pool, &listed, NamedIn::ToolSearch);
+            return deferral.subagent_list(&list);
         }
-        let deferral = self.settle_deferral(pool, &listed, first_list(&listed));
-        // On a resume, Claude Code loads what it has never announced. That news cannot be left out.
-        let may_be_loading = !self.may_defer();
+        let deferral = self.settle_deferral(&event.pool, &listed, NamedIn::first_list(&listed));
         // Claude Code names a tool by its bare name only once it has sent it as deferred.
         if list.lines().any(|line| deferral.tools.contains_key(line)) {
             self.record.is_deferral_confirmed = true;
         }
-        deferral.main_list(&list).or(may_be_loading.then_some(list))
+        self.record.deferral.as_mut()?.main_list(&list, &event.pool)
     }
 
     /// What this conversation defers. The first call settles it.
@@ -102,9 +71,8 @@ impl Engine<'_> {
             return settled.clone();
         }
         // Where no list reaches us, as under an organisation's guard, none will confirm it.
-        self.record.is_deferral_confirmed =
-            named_in == NamedIn::ToolSearch && !self.facts.is_resumed;
-        let deferral = Deferral { tools: self.tools_to_name(pool, listed), named_in };
+        self.record.is_deferral_confirmed = named_in == NamedIn::ToolSearch;
+        let deferral = Deferral::new(self.tools_to_name(pool, listed), named_in);
         self.record.deferral.insert(deferral).clone()
     }
 
@@ -121,19 +89,9 @@ impl Engine<'_> {
                 Some(_) => false,
             };
             if is_ours {
-                let hint = shipped.lean.get(tool).or(shipped.other.get(tool));
-                hints.insert(tool.clone(), hint.cloned().unwrap_or_default());
+                hints.insert(tool.clone(), shipped.hint(tool).unwrap_or_default().to_owned());
             }
         }
         hints
     }
-}
-
-/// How to know the first list again. MCP servers come and go, so built-in tools are the better mark.
-fn first_list(listed: &[&str]) -> NamedIn {
-    let mut tools: Vec<String> = listed.iter().map(|&tool| tool.to_owned()).collect();
-    if tools.iter().any(|tool| !tool.starts_with("mcp__")) {
-        tools.retain(|tool| !tool.starts_with("mcp__"));
-    }
-    if tools.is_empty() { NamedIn::ToolSearch } else { NamedIn::List { tools } }
 }

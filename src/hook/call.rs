@@ -5,10 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::engine::FIRST_RELEASE;
-use crate::engine::protocol::{Answer, CacheEvent, Event, Owed};
-use crate::engine::record::Record;
-use crate::host::version_numbers;
+use crate::engine::protocol::{Answer, CacheEvent, Event};
+use crate::engine::record::State;
 use crate::support::error::{Failure, FailureKind, Result};
 
 #[derive(Deserialize, TS)]
@@ -16,14 +14,16 @@ use crate::support::error::{Failure, FailureKind, Result};
 pub struct Call {
     /// The plugin's version.
     pub version: String,
+    /// `setup` found a Claude Code that takes late hooks and stores a hook's answer for an attachment.
+    pub takes_late_hooks: bool,
     /// Claude Code's config folder, where the plugin's own place shows it.
     pub config_dir: Option<PathBuf>,
     /// Where Claude Code started, which a relative `CLAUDE_CONFIG_DIR` counts from.
     pub start_folder: Option<PathBuf>,
     pub session: Session,
-    /// The last reply's `unsavedRecord`.
+    /// `None` until a reply has given one.
     #[ts(type = "unknown")]
-    pub unsaved_record: Option<Record>,
+    pub kept: Option<Kept>,
     pub events: Vec<Event>,
 }
 
@@ -31,12 +31,29 @@ pub struct Call {
 #[serde(rename_all = "camelCase")]
 pub struct Session {
     pub id: String,
-    /// A fork has a new id, but keeps the start time of the conversation that it came from.
-    pub started_at: f64,
+    /// The project, which follows `/cd`.
+    pub root: PathBuf,
+    pub host_version: String,
     pub has_history: bool,
     /// The user has set `TRIMTAB=off`.
-    #[serde(default)]
     pub is_off: bool,
+}
+
+/// What the bridge holds for the binary between calls, so that no answer depends on a file.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Kept {
+    pub state: State,
+    pub saving: Saving,
+    pub earlier_transcript_bytes: u64,
+}
+
+/// Whether the record on disk is up to date.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Saving {
+    Done,
+    /// Claude Code has yet to write to the transcript.
+    Due,
+    Failed,
 }
 
 /// What the bridge writes to `trimtab hook --pane`. It reads back plain text.
@@ -46,6 +63,8 @@ pub struct PaneCall {
     pub config_dir: Option<PathBuf>,
     pub start_folder: Option<PathBuf>,
     pub session: Session,
+    #[ts(type = "unknown")]
+    pub kept: Option<Kept>,
     /// The bridge has stood down after a failure.
     pub is_down: bool,
     pub look: CacheEvent,
@@ -54,18 +73,23 @@ pub struct PaneCall {
 #[derive(Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct HookReply {
-    /// The version of the plugin that this reply is written for.
+    /// The binary's version.
     pub version: String,
     /// One for each event, or none at all for a conversation that stays stock.
     #[ts(type = "unknown[]")]
     pub answers: Vec<Answer>,
-    pub owed: Vec<Owed>,
+    /// The call is to be made again, with what the conversation holds in its `open` event.
+    pub needs_held: bool,
+    /// The tools that are named as deferred, and so must be deferred even if the binary fails.
+    pub deferred: Vec<String>,
     pub debug: Vec<String>,
     /// Lines for the user, which the model never sees.
     pub notices: Vec<String>,
-    /// A record that could not be written. The bridge keeps it for the next call.
+    /// `None` if it has not changed.
     #[ts(type = "unknown")]
-    pub unsaved_record: Option<Record>,
+    pub kept: Option<Kept>,
+    /// Another call is to follow when the turn ends, by when there may be a transcript.
+    pub is_save_due: bool,
 }
 
 /// What is printed in place of a reply. The message goes to stderr.
@@ -75,20 +99,19 @@ pub struct HookFailure {
 }
 
 impl Call {
-    /// Checks the version first: a newer plugin may speak a protocol that this binary does not know.
+    /// Checks the version first: a plugin of another one may speak another protocol.
     pub fn parse(input: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         struct Greeting {
             version: String,
         }
         let Greeting { version } = serde_json::from_slice(input)?;
-        let served = version_numbers(FIRST_RELEASE)..=version_numbers(crate::VERSION);
-        if !served.contains(&version_numbers(&version)) {
+        if version != crate::VERSION {
             let message =
                 format!("the plugin is version {version}, and the binary {}", crate::VERSION);
             return Err(Failure::new(message)
                 .kind(FailureKind::Version)
-                .hint("run `trimtab setup`"));
+                .hint("run `trimtab setup`, or update a marketplace copy with /plugin"));
         }
         Ok(serde_json::from_slice(input)?)
     }

@@ -1,73 +1,99 @@
-//! Keeps each conversation's state on disk, so that a reload or a resume goes on as it began.
+//! Keeps a conversation's record and handoffs beside its transcript. Unless Claude Code writes to
+//! that, nothing is written.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 
-use super::call::Session;
 use crate::engine::record::Record;
+use crate::policy::postponed::Waiting;
 use crate::sources::conversation_records::read;
+use crate::sources::transcript::layout;
 use crate::support::error::{Failure, Result};
 use crate::support::files;
 use crate::support::format::Format;
-use crate::support::paths::ConfigDir;
-
-/// Three times as long as the host keeps a transcript by default.
-const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
+use crate::support::paths::{ConfigDir, ConversationDir};
 
 pub struct Store<'a> {
-    folder: PathBuf,
-    session: &'a Session,
+    config: &'a ConfigDir,
+    session: &'a str,
+    /// The transcript's size when this run took the conversation up.
+    pub earlier_bytes: u64,
 }
 
 impl<'a> Store<'a> {
-    pub fn new(config: &ConfigDir, session: &'a Session) -> Result<Self> {
-        if !session.id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-            return Err(Failure::new(format!("{:?} is no session id", session.id)));
+    pub fn new(config: &'a ConfigDir, session: &'a str) -> Result<Self> {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+        if session.is_empty() || !session.bytes().all(is_allowed) {
+            return Err(Failure::new(format!("{session:?} is no session id")));
         }
-        Ok(Self { folder: config.conversations(), session })
+        Ok(Self { config, session, earlier_bytes: 0 })
     }
 
+    /// Claude Code names a path even where it keeps no transcript, so only the file itself can tell.
+    pub fn transcript(&self) -> Option<PathBuf> {
+        self.newest(|conversation| conversation.with_extension("jsonl"))
+    }
+
+    /// Looks in every project, since a transcript can be moved without its folder.
     pub fn load(&self) -> Result<Option<Record>> {
-        match read(&self.own_file())? {
-            None if self.session.has_history => {
-                self.relative().map_or(Ok(None), |path| read(&path))
-            }
-            own => Ok(own),
-        }
+        let file = self.newest(|conversation| ConversationDir::of(&conversation).record());
+        file.map_or(Ok(None), |file| read(&file))
     }
 
-    pub fn save(&self, record: &Record) -> Result<()> {
-        files::write_private(
-            &self.own_file(),
-            Format::ConversationRecord.to_json(record)?.as_bytes(),
-        )
+    /// For a fork of a conversation of 0.2.0. That release postponed the same texts throughout a project.
+    pub fn waiting_in_project(&self, root: &Path) -> Option<Waiting> {
+        let slug = layout::chosen_slug().unwrap_or_else(|| layout::slug(root));
+        let projects = self.config.project_folders().filter(|it| layout::has_slug(it, &slug));
+        let conversations = projects.flat_map(|project| files::entries(&project));
+        let mut records: Vec<_> =
+            conversations.map(|it| ConversationDir::of(&it).record()).collect();
+        records.sort_by_cached_key(|record| Reverse(files::modified(record)));
+        let mut readable = records.iter().filter_map(|file| read::<Record>(file).ok()?);
+        readable.find(|record| !record.waiting.is_empty()).map(|record| record.waiting)
     }
 
-    pub fn prune(&self) {
-        files::prune(&self.folder, KEPT_FOR);
+    /// Says whether there was a transcript to save it beside.
+    pub fn save(&self, record: &Record) -> Result<bool> {
+        let Some(folder) = self.folder() else { return Ok(false) };
+        let json = Format::ConversationRecord.to_json(record)?;
+        files::write_private(&folder.record(), json.as_bytes())?;
+        Ok(true)
     }
 
-    fn own_file(&self) -> PathBuf {
-        self.folder.join(format!("{}.{:.0}.json", self.session.id, self.session.started_at))
+    /// Makes the file first, so that a handoff names its copy only if there can be one.
+    pub fn create_handoff(&self) -> Result<Option<PathBuf>> {
+        let Some(folder) = self.folder() else { return Ok(None) };
+        let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H%M%S%.3fZ");
+        let path = folder.handoffs().join(format!("{now}.md"));
+        files::write_private(&path, b"")?;
+        Ok(Some(path))
     }
 
-    /// The newest record with this session's id or, for a fork, with its start time.
-    fn relative(&self) -> Option<PathBuf> {
-        let id = format!("{}.", self.session.id);
-        let start = format!(".{:.0}.json", self.session.started_at);
-        let entries = fs_err::read_dir(&self.folder).ok()?.flatten().filter_map(|entry| {
-            let name = entry.file_name().into_string().ok()?;
-            let has_id = name.starts_with(&id);
-            let modified = || entry.metadata().and_then(|metadata| metadata.modified()).ok();
-            (has_id || name.ends_with(&start)).then(|| (has_id, modified(), entry.path()))
-        });
-        entries.max().map(|(_, _, path)| path)
+    pub fn transcript_bytes(&self) -> u64 {
+        self.transcript().map_or(0, |path| size_of(&path))
+    }
+
+    /// `None` until the transcript has grown: a run that keeps none can still resume an earlier one.
+    pub fn folder(&self) -> Option<ConversationDir> {
+        let kept = self.transcript().filter(|path| size_of(path) != self.earlier_bytes);
+        kept.map(|transcript| ConversationDir::of(&transcript))
+    }
+
+    /// `file` gets the path that the conversation's folder would have in one project.
+    fn newest(&self, file: impl Fn(PathBuf) -> PathBuf) -> Option<PathBuf> {
+        let places = self.config.project_folders().map(|project| file(project.join(self.session)));
+        let found = places.filter_map(|path| Some((files::modified(&path)?, path)));
+        found.max().map(|(_, path)| path)
     }
 }
 
-/// Tries what saving a record does, for `doctor`.
+fn size_of(file: &Path) -> u64 {
+    file.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// Tries what saving a record or a notice does, for `doctor`.
 pub fn require_writable(config: &ConfigDir) -> Result<()> {
-    for folder in [config.conversations(), config.handoffs()] {
+    for folder in [config.projects(), config.state()] {
         let nearest = folder.ancestors().find(|path| path.symlink_metadata().is_ok());
         let nearest = nearest.unwrap_or(&folder);
         if !nearest.is_dir() {

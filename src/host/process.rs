@@ -167,7 +167,8 @@ impl Running {
         if start.elapsed() > limit {
             return Err(self.failure(&format!("was still running after {} s", limit.as_secs())));
         }
-        std::thread::sleep(POLL);
+        // A probe can be costly, so a long wait looks less often.
+        std::thread::sleep((start.elapsed() / 16).clamp(POLL, 10 * POLL));
         Ok(())
     }
 

@@ -12,7 +12,8 @@ pub const UNREVIEWED: &str = "2.1.330";
 /// The newest pinned host. `.ci/install-routes` reads this line.
 pub const NEWEST: &str = "2.1.358";
 
-/// The first one that is known to take a hook after the plugin has loaded.
+/// The first one that is known to take a hook after the plugin has loaded, and to store what a hook
+/// answers for an attachment.
 pub const FIRST_WITH_LATE_HOOKS: &str = "2.1.358";
 
 /// The hosts that the rules are written for, oldest first.

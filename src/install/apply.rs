@@ -2,7 +2,8 @@
 
 use super::binary_copy::BinaryCopy;
 use super::change::FileChange;
-use super::plan::Plan;
+use super::plan::{Plan, Records};
+use super::{deletion, earlier_state};
 use crate::support::error::{Failure, Result};
 use crate::support::files;
 
@@ -43,6 +44,21 @@ impl Plan {
         }
         for deletion in &self.deletions {
             deletion.apply()?;
+        }
+        match self.records {
+            Records::Stay => Ok(()),
+            Records::Move => earlier_state::carry_out(&self.folder),
+            Records::Delete => self.delete_records(),
+        }
+    }
+
+    fn delete_records(&self) -> Result<()> {
+        for record in deletion::records(&self.folder) {
+            record.apply()?;
+            // Our folder, and then the conversation's. One that still holds something refuses.
+            for folder in record.path.ancestors().skip(1).take(2) {
+                let _ = fs_err::remove_dir(folder);
+            }
         }
         Ok(())
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use crate::sources::conversation_records::conversation_folders;
 use crate::support::error::Result;
 use crate::support::files;
-use crate::support::paths::ConfigDir;
+use crate::support::paths::{ConfigDir, ConversationDir};
 
 /// A file, or a folder with all that is in it. A link is deleted, and never followed.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +20,7 @@ pub struct Deletion {
 /// What the plugin has stored while it ran. Handoffs are the user's, and so not listed.
 pub(super) fn plugin_state(folder: &ConfigDir) -> Vec<Deletion> {
     let places = [
-        (folder.conversations(), "all conversation records"),
+        (folder.earlier_records(), "conversation records of an earlier release"),
         (folder.notices(), "failures that you have not been told of"),
     ];
     places
@@ -27,6 +28,12 @@ pub(super) fn plugin_state(folder: &ConfigDir) -> Vec<Deletion> {
         .filter(|(path, _)| path.symlink_metadata().is_ok())
         .map(|(path, what)| Deletion { path, what })
         .collect()
+}
+
+/// The record of each conversation that has one.
+pub(super) fn records(folder: &ConfigDir) -> Vec<Deletion> {
+    let places = conversation_folders(folder).map(|own| ConversationDir::of(&own).record());
+    places.filter(|path| path.is_file()).map(|path| Deletion { path, what: "a record" }).collect()
 }
 
 /// The staged files beside `paths` that no live process holds.

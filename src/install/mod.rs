@@ -8,6 +8,7 @@ mod config_edit;
 mod config_plan;
 pub mod deletion;
 pub mod drift;
+pub mod earlier_state;
 pub mod journal;
 pub mod json_edit;
 pub mod lock;

@@ -7,7 +7,9 @@ use super::change::FileChange;
 use super::deletion::{self, Deletion};
 use super::journal::Journal;
 use super::plugin::HookCommand;
-use super::{config_plan, marketplace, plugin_plan, project_plan, settings_plan, wanted};
+use super::{
+    config_plan, earlier_state, marketplace, plugin_plan, project_plan, settings_plan, wanted,
+};
 use crate::host::{FIRST_WITH_LATE_HOOKS, settings_files};
 use crate::policy::ceiling;
 use crate::policy::config::{Config, Profile};
@@ -46,6 +48,7 @@ pub struct Plan {
     pub plugin: Vec<FileChange>,
     pub binary_copy: Option<BinaryCopy>,
     pub deletions: Vec<Deletion>,
+    pub records: Records,
     /// What the user should know before they agree.
     pub notes: Vec<String>,
     /// The journal's text as the plan found it.
@@ -53,6 +56,15 @@ pub struct Plan {
     old_journal: Journal,
     new_journal: Journal,
     goal: Goal,
+}
+
+/// What becomes of the conversations' records. They are not listed, since more come all the time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Records {
+    Stay,
+    /// Those of an earlier release, with its handoffs.
+    Move,
+    Delete,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +78,9 @@ impl Plan {
         let mut plan = Self::begin(folder, Goal::Setup)?;
         plan.configure(choice, &Advised::default())?;
         plan.install_plugin(choice, binary)?;
+        if !earlier_state::moves(folder).is_empty() {
+            plan.records = Records::Move;
+        }
         plan.find_leftovers();
         Ok(plan)
     }
@@ -235,6 +250,9 @@ impl Plan {
         let removal_commands = marketplace::removal_commands(folder);
         if removal_commands.is_empty() {
             plan.deletions = deletion::plugin_state(folder);
+            if !deletion::records(folder).is_empty() {
+                plan.records = Records::Delete;
+            }
         }
         plan.deletions.extend(binary_copy::deletion(folder));
         for command in removal_commands {
@@ -260,6 +278,7 @@ impl Plan {
             plugin: Vec::new(),
             binary_copy: None,
             deletions: Vec::new(),
+            records: Records::Stay,
             notes: Vec::new(),
             stored_journal: files::read_optional(&folder.journal())?,
             new_journal: journal.clone(),
@@ -310,7 +329,8 @@ impl Plan {
     }
 
     pub fn is_empty(&self) -> Result<bool> {
-        Ok(self.steps()?.is_empty() && self.binary_copy.is_none() && self.deletions.is_empty())
+        let keeps_state = self.deletions.is_empty() && self.records == Records::Stay;
+        Ok(self.steps()?.is_empty() && self.binary_copy.is_none() && keeps_state)
     }
 
     pub fn does_the_same_as(&self, other: &Self) -> Result<bool> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, File, include_dir};
 
 use super::marketplace;
+use crate::policy::rules::pattern;
 use crate::support::error::{Failure, Result};
 use crate::support::files;
 use crate::support::paths::ConfigDir;
@@ -21,16 +22,27 @@ const MANIFEST: &str = include_str!("../../plugin/.claude-plugin/plugin.json");
 
 pub const MANIFEST_FILE: &str = ".claude-plugin/plugin.json";
 pub const COMMAND_FILE: &str = "hooks/command.ts";
+const MODULE_FILE: &str = "hooks/register.ts";
+const TYPES_FILE: &str = "hooks/protocol.ts";
+const VERSION_FILE: &str = "hooks/version.ts";
 const HOST_FILE: &str = "hooks/host.ts";
 pub(super) const WITH_LATE_HOOKS: &str =
     "// Written by `trimtab setup`.\nexport const takesLateHooks: boolean = true;\n";
+
+const MODULE_OPENING: &str = "\
+// Joined by `trimtab setup` from the files of the plugin's source.
+// @ts-nocheck: the source is checked, and its types are not imported here.
+import { command } from \"./command\";
+import { takesLateHooks } from \"./host\";
+import { VERSION } from \"./version\";
+";
 
 /// What surrounds the list of words in the command file that `setup` writes.
 const COMMAND_OPENING: &str =
     "// Written by `trimtab setup`.\nexport const command: readonly string[] = ";
 const COMMAND_CLOSING: &str = ";\n";
 
-/// The plugin's source, by path inside the plugin's folder.
+/// The plugin's files, by path inside the plugin's folder.
 pub(super) fn embedded_files() -> BTreeMap<PathBuf, String> {
     let embedded = FOLDERS.iter().flat_map(|(name, folder)| {
         let entry = move |file: &File<'_>| {
@@ -40,7 +52,29 @@ pub(super) fn embedded_files() -> BTreeMap<PathBuf, String> {
     });
     let mut files: BTreeMap<PathBuf, String> = embedded.collect();
     files.insert(MANIFEST_FILE.into(), MANIFEST.into());
+    join_module(&mut files);
     files
+}
+
+/// Claude Code takes over a millisecond for each file of a module, at every start. So the source
+/// goes into one, beside the three that hold a single value.
+fn join_module(files: &mut BTreeMap<PathBuf, String>) {
+    let stays_apart =
+        |path: &Path| [COMMAND_FILE, HOST_FILE, VERSION_FILE].map(Path::new).contains(&path);
+    let is_joined = |path: &PathBuf, _: &mut String| {
+        path.extension().is_some_and(|extension| extension == "ts") && !stays_apart(path)
+    };
+    let links = pattern(r"(?m)^import [^;]+;\n|^export ");
+    let mut module = String::from(MODULE_OPENING);
+    for (path, source) in files.extract_if(.., is_joined) {
+        if path != Path::new(TYPES_FILE) {
+            module += &format!("\n{}", links.replace_all(&source, ""));
+        }
+    }
+    files.insert(
+        MODULE_FILE.into(),
+        module.replace("function register(", "export function register("),
+    );
 }
 
 /// Whether this is a command file as `setup` writes it, for any binary and config folder.

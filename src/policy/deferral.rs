@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::prompts::prompt;
+use super::rewrite::rewrite;
+use super::rules::{Target, TargetKind};
 
 pub const LIST: &str = "deferred_tools_delta";
 pub const SEARCH_TOOL: &str = "ToolSearch";
@@ -22,6 +24,12 @@ pub struct Shipped {
     pub other: Hints,
 }
 
+impl Shipped {
+    pub fn hint(&self, tool: &str) -> Option<&str> {
+        self.lean.get(tool).or(self.other.get(tool)).map(String::as_str)
+    }
+}
+
 pub fn shipped() -> Shipped {
     toml::from_str(include_str!("../../rules/deferred.toml")).expect("every wire test parses this")
 }
@@ -31,6 +39,9 @@ pub fn shipped() -> Shipped {
 pub struct Deferral {
     pub tools: Hints,
     pub named_in: NamedIn,
+    /// Those that the session lacked at the last first list. The host's own offer of one is news.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unnamed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,40 +56,49 @@ pub enum NamedIn {
 }
 
 impl Deferral {
-    /// A list for the main conversation, or `None` when nothing in it is news.
-    pub fn main_list(&self, list: &str) -> Option<String> {
-        let rest = without(list, |name| self.tools.contains_key(name))?;
-        if !self.is_first_list(list) {
-            return Some(rest);
-        }
-        let last_tool = names(&rest).pop()?;
-        let mut lines = Vec::new();
-        for line in rest.split('\n') {
-            lines.push(line.to_owned());
-            if name_of(line) == Some(last_tool) {
-                lines.push(self.lines().join("\n"));
-            }
-        }
-        Some(lines.join("\n").trim_end().to_owned())
+    pub fn new(tools: Hints, named_in: NamedIn) -> Self {
+        Self { tools, named_in, unnamed: Vec::new() }
     }
 
-    fn is_first_list(&self, list: &str) -> bool {
+    /// A list for the main conversation, or `None` when nothing in it is news. Only its offer
+    /// changes: that a tool has gone, is back or is loaded now is news, whoever deferred it.
+    pub fn main_list(&mut self, list: &str, pool: &[String]) -> Option<String> {
+        let Some(offer) = offer(list) else { return Some(list.to_owned()) };
+        let is_first = self.is_first_offer(offer);
+        if is_first {
+            self.unnamed = self.tools.keys().filter(|name| !pool.contains(name)).cloned().collect();
+        }
+        let mut named = self.tools.clone();
+        named.retain(|name, _| !self.unnamed.contains(name));
+        let mut ours = without(offer, |name| named.contains_key(name));
+        if is_first {
+            let lines = named.iter().map(|(name, hint)| entry(name, hint));
+            ours = ours.map(|rest| with_lines_after_last_tool(&rest, lines));
+        }
+        with_paragraph_replaced(list, offer, ours.as_deref())
+    }
+
+    fn is_first_offer(&self, offer: &str) -> bool {
         let NamedIn::List { tools } = &self.named_in else { return false };
-        let listed = names(list);
+        let listed = names(offer);
         let still_listed = tools.iter().filter(|tool| listed.contains(&tool.as_str())).count();
         2 * still_listed > tools.len()
     }
 
     /// A subagent's list already holds those of our tools that it may use.
     pub fn subagent_list(&self, list: &str) -> Option<String> {
-        if self.named_in == NamedIn::ToolSearch {
-            return without(list, |name| self.tools.contains_key(name));
-        }
-        let lines = list.split('\n').map(|line| match self.tools.get(line) {
+        let Some(offer) = offer(list) else { return Some(list.to_owned()) };
+        let with_hint = |line: &str| match self.tools.get(line) {
             Some(hint) => entry(line, hint),
             None => line.to_owned(),
-        });
-        Some(lines.collect::<Vec<_>>().join("\n"))
+        };
+        let ours = match self.named_in {
+            NamedIn::ToolSearch => without(offer, |name| self.tools.contains_key(name)),
+            NamedIn::List { .. } => {
+                Some(Vec::from_iter(offer.split('\n').map(with_hint)).join("\n"))
+            }
+        };
+        with_paragraph_replaced(list, offer, ours.as_deref())
     }
 
     pub fn search_description(&self, description: String) -> String {
@@ -94,6 +114,40 @@ impl Deferral {
     }
 }
 
+impl NamedIn {
+    /// How to know the first list again. MCP servers come and go, so built-in tools are the better mark.
+    pub fn first_list(listed: &[&str]) -> Self {
+        let mut tools: Vec<String> = listed.iter().map(|&tool| tool.to_owned()).collect();
+        if tools.iter().any(|tool| !tool.starts_with("mcp__")) {
+            tools.retain(|tool| !tool.starts_with("mcp__"));
+        }
+        if tools.is_empty() { Self::ToolSearch } else { Self::List { tools } }
+    }
+}
+
+/// The first paragraph of `text` that offers tools to load, under the host's heading or ours.
+pub fn offer(text: &str) -> Option<&str> {
+    let rules = Target::new(TargetKind::Attachment, LIST).rules()?.rules;
+    let ours = &rules.iter().find(|rule| rule.id == "heading")?.with;
+    text.split("\n\n").find(|paragraph| {
+        let mut headings = paragraph.split('\n').filter(|line| line.contains(SEARCH_TOOL));
+        headings.any(|heading| rewrite(heading, &rules).text == *ours)
+    })
+}
+
+fn with_paragraph_replaced(text: &str, old: &str, new: Option<&str>) -> Option<String> {
+    let replace = |paragraph| if paragraph == old { new } else { Some(paragraph) };
+    let rest = Vec::from_iter(text.split("\n\n").filter_map(replace)).join("\n\n");
+    (!rest.trim().is_empty()).then_some(rest)
+}
+
+fn with_lines_after_last_tool(offer: &str, added: impl Iterator<Item = String>) -> String {
+    let mut lines: Vec<String> = offer.split('\n').map(str::to_owned).collect();
+    let end = lines.iter().rposition(|line| name_of(line).is_some()).map_or(0, |last| last + 1);
+    lines.splice(end..end, added);
+    lines.join("\n")
+}
+
 fn entry(name: &str, hint: &str) -> String {
     if hint.is_empty() { name.to_owned() } else { format!("{name}: {hint}") }
 }
@@ -101,7 +155,7 @@ fn entry(name: &str, hint: &str) -> String {
 /// The text, and after it a line for each of these tools that it tells the model to call.
 pub fn with_advice_to_load<'a>(text: String, tools: impl Iterator<Item = &'a String>) -> String {
     let mut advised = text.clone();
-    for tool in tools.filter(|tool| names_tool(&text, tool)) {
+    for tool in tools.filter(|tool| tells_to_call(&text, tool)) {
         let advice = prompt!("deferred/load").replace("{1}", tool);
         if !text.contains(&advice) {
             advised = format!("{}\n{advice}", advised.trim_end());
@@ -110,17 +164,22 @@ pub fn with_advice_to_load<'a>(text: String, tools: impl Iterator<Item = &'a Str
     advised
 }
 
-fn names_tool(text: &str, tool: &str) -> bool {
-    let is_part_of_word = |c: char| c.is_alphanumeric() || c == '_';
-    // A name such as Agent is also a plain word, so it counts only where it is written as a tool's.
+/// A mere mention does not count, and nor does a ban.
+fn tells_to_call(text: &str, tool: &str) -> bool {
+    const ORDERS: [&str; 7] = ["call", "calling", "invoke", "use", "using", "via", "with"];
+    const BANS: [&str; 3] = ["not", "never", "don't"];
+    // A name such as Agent is also a plain word, so after "the" it counts only as a tool's.
     let is_plain_word = !tool.chars().skip(1).any(|c| c.is_uppercase() || c == '_');
     text.match_indices(tool).any(|(start, _)| {
-        let before = &text[..start];
         let after = &text[start + tool.len()..];
         let is_marked = [" tool", "`", "("].iter().any(|mark| after.starts_with(mark));
-        let stands_alone =
-            !before.ends_with(is_part_of_word) && !after.starts_with(is_part_of_word);
-        stands_alone && (is_marked || !is_plain_word)
+        let stands_alone = !after.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        let words_before = text[..start].trim_end_matches(['`', '*', ' ']).rsplit([' ', '\n', '(']);
+        let mut words = words_before.map(str::to_lowercase).peekable();
+        let has_article = words.next_if_eq("the").is_some();
+        let is_order = words.next().is_some_and(|word| ORDERS.contains(&&*word));
+        let is_ban = words.next().is_some_and(|word| BANS.contains(&&*word));
+        stands_alone && is_order && !is_ban && (is_marked || !(is_plain_word && has_article))
     })
 }
 
@@ -152,39 +211,67 @@ mod tests {
     use super::*;
 
     fn deferral(named_in: NamedIn) -> Deferral {
-        Deferral { tools: Hints::from([("Kite".into(), "on windy days".into())]), named_in }
+        Deferral::new(Hints::from([("Kite".into(), "on windy days".into())]), named_in)
+    }
+
+    const HEADING: &str = "Deferred tools; load with ToolSearch \"select:A,B\" before calling:";
+
+    fn listed() -> Deferral {
+        deferral(NamedIn::first_list(&["Bike", "Boat", "Car"]))
+    }
+
+    fn main_list(list: &str) -> Option<String> {
+        listed().main_list(list, &["Kite".into()])
     }
 
     #[test]
     fn ours_join_the_first_list_and_leave_the_next() {
-        let deferral =
-            deferral(NamedIn::List { tools: ["Bike", "Boat", "Car"].map(String::from).into() });
-        let first = deferral.main_list("Load these:\nBoat\nCar").unwrap();
-        assert_eq!(first, "Load these:\nBoat\nCar\nKite: on windy days");
-        assert_eq!(deferral.main_list(&first).unwrap(), first);
-        assert_eq!(deferral.main_list("These have gone:\nBike").unwrap(), "These have gone:\nBike");
-        assert_eq!(deferral.main_list("Load these:\nKite"), None);
-        assert_eq!(
-            deferral.main_list("Load these:\nKite\nmcp__a__b").unwrap(),
-            "Load these:\nmcp__a__b"
-        );
-        assert_eq!(
-            deferral.main_list("Load these:\nKite\n\nA new remark.").unwrap(),
-            "A new remark."
-        );
-        assert_eq!(deferral.search_description("Find.".into()), "Find.");
+        let first = main_list(&format!("{HEADING}\nBoat\nCar")).unwrap();
+        assert_eq!(first, format!("{HEADING}\nBoat\nCar\nKite: on windy days"));
+        assert_eq!(main_list(&first).unwrap(), first);
+        assert_eq!(main_list(&format!("{HEADING}\nKite")), None);
+        let with_server = main_list(&format!("{HEADING}\nKite\nmcp__a__b")).unwrap();
+        assert_eq!(with_server, format!("{HEADING}\nmcp__a__b"));
+        assert_eq!(main_list(&format!("{HEADING}\nKite\n\nA remark.")).unwrap(), "A remark.");
+        assert_eq!(listed().search_description("Find.".into()), "Find.");
     }
 
     #[test]
-    fn a_text_that_names_a_deferred_tool_says_once_to_load_it() {
+    fn other_news_of_our_tools_passes() {
+        for news in ["These have gone:\nKite", "These have gone:\nBike\nBoat\nCar"] {
+            assert_eq!(main_list(news).unwrap(), news);
+            assert_eq!(listed().subagent_list(news).unwrap(), news);
+        }
+    }
+
+    #[test]
+    fn a_tool_that_has_gone_is_not_offered_until_it_is_back() {
+        let list = format!("{HEADING}\nBoat\nCar");
+        let mut deferral = listed();
+        assert_eq!(deferral.main_list(&list, &[]).unwrap(), list);
+        let back = format!("{HEADING}\nKite");
+        assert_eq!(deferral.main_list(&back, &["Kite".into()]).unwrap(), back);
+    }
+
+    #[test]
+    fn a_text_that_orders_a_call_says_once_to_load_the_tool() {
         let tools = ["AskPilot", "Kite"].map(String::from);
         let advised = |text: &str| with_advice_to_load(text.into(), tools.iter());
         let expected =
             "End with AskPilot.\nBefore you first call AskPilot, load it with ToolSearch.";
         assert_eq!(advised("End with AskPilot."), expected);
         assert_eq!(advised(expected), expected);
-        assert!(advised("Use the Kite tool.").ends_with("call Kite, load it with ToolSearch."));
-        assert_eq!(advised("Kite flying, for AskPilots."), "Kite flying, for AskPilots.");
+        for order in ["Use the Kite tool.", "Then call Kite to fly.", "Go via `Kite`."] {
+            assert!(advised(order).ends_with("call Kite, load it with ToolSearch."), "{order}");
+        }
+        for mention in [
+            "Kite flying, with AskPilots.",
+            "Unrelated to the `Kite` tool.",
+            "Do not call the AskPilot tool.",
+            "Start with the Kite chapter.",
+        ] {
+            assert_eq!(advised(mention), mention);
+        }
     }
 
     #[test]
@@ -192,6 +279,7 @@ mod tests {
         let deferral = deferral(NamedIn::ToolSearch);
         let described = deferral.search_description("Find.".into());
         assert_eq!(described, "Find.\n\nAlso deferred:\nKite: on windy days");
-        assert_eq!(deferral.subagent_list("Load these:\nBoat\nKite").unwrap(), "Load these:\nBoat");
+        let list = deferral.subagent_list(&format!("{HEADING}\nBoat\nKite")).unwrap();
+        assert_eq!(list, format!("{HEADING}\nBoat"));
     }
 }

@@ -70,8 +70,7 @@ impl Explanation {
 
 /// Texts that differ only in what the host computes, such as a path, have the same wording.
 fn one_of_each_wording(mut texts: Vec<Change>, file: &RuleFile) -> Vec<Change> {
-    let lists = file.rules.iter().filter_map(|rule| rule.list.as_ref());
-    let computed: Vec<Regex> = file.computed.iter().chain(lists).map(|it| pattern(it)).collect();
+    let computed: Vec<Regex> = file.computed.iter().map(|source| pattern(source)).collect();
     let mut wordings = BTreeSet::new();
     texts.retain(|text| {
         let mut wording = Vec::new();
@@ -122,7 +121,6 @@ mod tests {
             target: target.clone(),
             stock: stock.to_string(),
             sent: "Sent.".into(),
-            postponed: Vec::new(),
         };
         let seen: Vec<_> = stock_texts.iter().map(seen).collect();
         let selected = Selected { target, rule: rule.map(String::from) };

@@ -56,7 +56,6 @@ pub enum RuleKind {
     CapSkill(u32),
     CollapseServer,
     CapServer(u32),
-    PostponeServer,
     DropAttachment,
 }
 
@@ -139,7 +138,7 @@ impl Rule {
                 rules.agent_placement(&self.id).is_some() || has_text_rule(TargetKind::Agent)
             }
             RuleKind::CollapseSkill | RuleKind::CapSkill(_) => has_text_rule(TargetKind::Skill),
-            RuleKind::CollapseServer | RuleKind::CapServer(_) | RuleKind::PostponeServer => {
+            RuleKind::CollapseServer | RuleKind::CapServer(_) => {
                 rules.for_server(&self.id).is_some()
             }
             RuleKind::DropAttachment => has_text_rule(TargetKind::Attachment),
@@ -158,7 +157,6 @@ impl Rule {
             RuleKind::CapSkill(cap) => (&mut config.skills, Action::Cap(cap as usize)),
             RuleKind::CollapseServer => (&mut config.mcp, Action::Collapse),
             RuleKind::CapServer(cap) => (&mut config.mcp, Action::Cap(cap as usize)),
-            RuleKind::PostponeServer => (&mut config.mcp, Action::Later),
             RuleKind::DropAttachment => (&mut config.attachments, Action::Drop),
         };
         table.insert(self.id.clone(), action);
@@ -169,7 +167,7 @@ impl Rule {
             RuleKind::DeferTool | RuleKind::LoadTool | RuleKind::HideTool => "tools",
             RuleKind::HideAgent | RuleKind::CollapseAgent | RuleKind::CapAgent(_) => "agents",
             RuleKind::CollapseSkill | RuleKind::CapSkill(_) => "skills",
-            RuleKind::CollapseServer | RuleKind::CapServer(_) | RuleKind::PostponeServer => "mcp",
+            RuleKind::CollapseServer | RuleKind::CapServer(_) => "mcp",
             RuleKind::DropAttachment => "attachments",
         }
     }
@@ -182,15 +180,13 @@ impl Rule {
             RuleKind::CollapseSkill | RuleKind::CollapseServer | RuleKind::CollapseAgent => {
                 "collapse"
             }
-            RuleKind::PostponeServer => "later",
             RuleKind::CapSkill(_) | RuleKind::CapServer(_) | RuleKind::CapAgent(_) => "cap",
             RuleKind::DropAttachment => "drop",
         }
     }
 
     fn summary(&self) -> String {
-        let verb = if self.kind == RuleKind::PostponeServer { "postpone" } else { self.action() };
-        format!("{verb} {}", self.id)
+        format!("{} {}", self.action(), self.id)
     }
 
     pub fn line(&self) -> String {
@@ -327,7 +323,6 @@ mod tests {
             RuleKind::CapSkill(160),
             RuleKind::CollapseAgent,
             RuleKind::CapAgent(160),
-            RuleKind::PostponeServer,
             RuleKind::CollapseServer,
             RuleKind::CapServer(400),
             RuleKind::DropAttachment,

@@ -6,7 +6,6 @@ pub mod deferral;
 pub mod explanation;
 pub mod fix;
 pub mod listing;
-pub mod moments;
 pub mod own_rules;
 pub mod postponed;
 pub mod prices;

@@ -11,6 +11,8 @@ use super::rules::{Target, TargetKind};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
+    /// `later` in a stored config, from a release that postponed text, means this too.
+    #[serde(alias = "later")]
     Stock,
     Drop,
     Replace(String),
@@ -18,8 +20,6 @@ pub enum Action {
     Load,
     Hide,
     Collapse,
-    /// The opening of an MCP server's instructions stays, and the rest is postponed.
-    Later,
     /// At most this many characters.
     Cap(usize),
 }
@@ -71,8 +71,6 @@ pub struct OwnRules {
     pub skills: ActionTable,
     /// By server, for its instructions.
     pub mcp: ActionTable,
-    /// The profile's rule, for the servers that have none in `mcp`.
-    pub other_servers: Option<Action>,
     /// Sections to add, by name.
     pub append: BTreeMap<String, String>,
 }
@@ -100,10 +98,6 @@ impl OwnRules {
     }
 
     pub fn for_server(&self, server: &str) -> Option<&Action> {
-        self.users_rule_for_server(server).or(self.other_servers.as_ref())
-    }
-
-    pub fn users_rule_for_server(&self, server: &str) -> Option<&Action> {
         let named = |name: &str| closest(&self.mcp, name, Action::is_about_text);
         named(server).or_else(|| named(&listing::in_tool_names(server)))
     }

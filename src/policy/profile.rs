@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::own_rules::{Action, ActionTable};
+use super::own_rules::ActionTable;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -26,7 +26,6 @@ pub struct Definition {
     pub role_agents: bool,
     /// Every subagent gets the skills by name only, and not just the read-only ones.
     pub subagent_skills_by_name: bool,
-    pub server_instructions: Option<Action>,
     pub tools: ActionTable,
     pub attachments: ActionTable,
     #[serde(rename = "setting")]

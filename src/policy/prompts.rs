@@ -35,7 +35,7 @@ const AGENTS_WITHOUT_CHANGES: [&str; 6] = [
     "trimtab:search",
 ];
 
-/// Whether a person at a terminal can tell the model to go on.
+/// Whether a person is there who can tell the model to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attendance {
     Attended,

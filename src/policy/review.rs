@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::postponed::Postponed;
 use super::rewrite::rewrite;
 use super::rules::{Target, TargetKind, pattern};
 
@@ -14,8 +13,6 @@ pub struct Seen {
     pub target: Target,
     pub stock: String,
     pub sent: String,
-    #[serde(default)]
-    pub postponed: Vec<Postponed>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,8 +31,6 @@ pub struct Outcome {
     pub anchor: String,
     pub status: Status,
     pub why: String,
-    /// The moment for which the rule postpones its sentences.
-    pub until: Option<String>,
 }
 
 /// A sentence that no rule replaces and no file records as kept.
@@ -104,7 +99,6 @@ impl Review {
                 anchor: rule.anchor,
                 status,
                 why: rule.why,
-                until: rule.until,
             });
         }
     }

@@ -1,8 +1,8 @@
 //! Applies one target's rules to one text.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::rules::{Rule, pattern};
+use super::rules::Rule;
 use super::sentence::{self, Sentence};
 
 pub struct Rewrite<'a> {
@@ -11,29 +11,19 @@ pub struct Rewrite<'a> {
     pub fired: Vec<bool>,
     /// The sentences that no rule took.
     pub untouched: Vec<Sentence<'a>>,
-    /// By moment, the sentences that wait for it.
-    pub postponed: BTreeMap<String, String>,
-    /// The first absolute path in backticks that the text has.
-    pub path: Option<&'a str>,
 }
 
 pub fn rewrite<'a>(text: &'a str, rules: &[Rule]) -> Rewrite<'a> {
     let mut draft = Draft::new(text);
     let fired = rules.iter().map(|rule| draft.apply(rule)).collect();
     let text = draft.render();
-    let mut postponed = BTreeMap::new();
-    for (moment, indexes) in &draft.waiting {
-        postponed.insert(moment.clone(), draft.excerpt(indexes));
-    }
-    let mut slots = draft.sentences.iter().flat_map(|sentence| &sentence.slots);
-    let path = slots.find_map(|slot| slot.strip_prefix('`')?.strip_suffix('`'));
     let mut untouched = Vec::new();
     for (sentence, replacement) in draft.sentences.into_iter().zip(draft.replacements) {
         if replacement.is_none() {
             untouched.push(sentence);
         }
     }
-    Rewrite { text, fired, untouched, postponed, path }
+    Rewrite { text, fired, untouched }
 }
 
 /// Some of the host's text, and what stands in its place.
@@ -66,8 +56,6 @@ struct Draft<'a> {
     sentences: Vec<Sentence<'a>>,
     /// For each sentence, what stands in its place: `None` keeps it, and an empty text drops it.
     replacements: Vec<Option<String>>,
-    /// By moment, the indexes of the sentences that wait for it.
-    waiting: BTreeMap<String, BTreeSet<usize>>,
 }
 
 impl<'a> Draft<'a> {
@@ -76,7 +64,6 @@ impl<'a> Draft<'a> {
         Self {
             lines: text.split('\n').collect(),
             replacements: vec![None; sentences.len()],
-            waiting: BTreeMap::new(),
             sentences,
         }
     }
@@ -100,22 +87,14 @@ impl<'a> Draft<'a> {
     /// Puts the rule's text in place of the sentences that were found, if it may.
     fn take(&mut self, rule: &Rule, wording: &[&str], found: &[usize]) -> bool {
         let Some(replacement) = self.fill(rule, wording, found) else { return false };
-        let mut taken = BTreeSet::from_iter(found.iter().copied());
-        if let Some(list) = &rule.list {
-            taken.extend(self.list_below(found, list));
-        }
-        let stock_bytes: usize = taken.iter().map(|&index| self.sentences[index].text.len()).sum();
-        let leaves_some = taken.len() < self.sentences.len();
-        if replacement.len() >= stock_bytes || (rule.whole && leaves_some) {
+        let stock_bytes: usize = found.iter().map(|&index| self.sentences[index].text.len()).sum();
+        if replacement.len() >= stock_bytes {
             return false;
         }
-        for &index in &taken {
+        for &index in found {
             self.replacements[index] = Some(String::new());
         }
         self.replacements[found[0]] = Some(replacement);
-        if let Some(moment) = &rule.until {
-            self.waiting.entry(moment.clone()).or_default().extend(taken);
-        }
         true
     }
 
@@ -146,30 +125,12 @@ impl<'a> Draft<'a> {
         let mut filled = String::new();
         let mut rest = rule.with.as_str();
         for (number, value) in (1..).zip(slots) {
-            match rest.split_once(&format!("{{{number}}}")) {
-                Some((before, after)) => {
-                    filled.extend([before, value]);
-                    rest = after;
-                }
-                // A postponed sentence brings its values with it.
-                None if rule.until.is_some() => {}
-                None => return None,
-            }
+            let (before, after) = rest.split_once(&format!("{{{number}}}"))?;
+            filled.extend([before, value]);
+            rest = after;
         }
         filled.push_str(rest);
         Some(filled)
-    }
-
-    /// The sentences on the matching lines, from the first sentence down to the next empty line.
-    fn list_below(&self, found: &[usize], list: &str) -> Vec<usize> {
-        let list = pattern(list);
-        let first = self.sentences[found[0]].line + 1;
-        let length = self.lines[first..].iter().take_while(|line| !line.trim().is_empty()).count();
-        let is_listed = |&index: &usize| {
-            let line = self.sentences[index].line;
-            (first..first + length).contains(&line) && list.is_match(self.lines[line])
-        };
-        (0..self.sentences.len()).filter(is_listed).collect()
     }
 
     /// These sentences as they stood, each with its line's list marker.
@@ -243,10 +204,6 @@ mod tests {
         Rule { replaces: vec![wording], with: with.into(), ..Rule::default() }
     }
 
-    fn postponing(stock: &str, cue: &str) -> Rule {
-        Rule { until: Some("wind".into()), ..rule(stock, cue) }
-    }
-
     fn check(rule: Rule, text: &str, expected: &str) {
         assert_eq!(rewrite(text, &[rule]).text, expected);
     }
@@ -277,31 +234,6 @@ mod tests {
         check(rule(stock, "Line: {1} to {2} m."), live, "Line: 35 to 1,200 m.");
         check(rule(stock, "Line: {1} m."), live, live);
         check(rule(stock, "Line: 20 to 90 m."), live, live);
-    }
-
-    #[test]
-    fn a_block_rule_drops_only_its_list() {
-        let block = Rule { list: Some("^[0-9]+ ".into()), ..rule("Flights:", "") };
-        let text = "Calm.\n\nFlights:\n1 high. Long\nLog each one.\n2 low\n\n3 kites";
-        check(block, text, "Calm.\n\nLog each one.\n\n3 kites");
-    }
-
-    #[test]
-    fn postponed_sentences_keep_their_words_and_their_order() {
-        let text =
-            "Calm. Reel it in.\n\n - Hold the kite up high. Mind the wires. Run into the wind.";
-        let result =
-            rewrite(text, &[postponing(KITE, "See below."), postponing("Reel it in.", "")]);
-        assert_eq!(result.text, "Calm.\n\n - See below. Mind the wires.");
-        assert_eq!(result.postponed["wind"], format!("Reel it in.\n\n - {KITE}"));
-    }
-
-    #[test]
-    fn a_whole_rule_leaves_no_line_without_its_heading() {
-        let list = Some("^[0-9]+ ".into());
-        let whole = [Rule { list, whole: true, ..postponing("Flights:", "") }];
-        assert_eq!(rewrite("Flights:\n1 high", &whole).postponed["wind"], "Flights:\n1 high");
-        assert_eq!(rewrite("Flights:\n1 high\nMine", &whole).text, "Flights:\n1 high\nMine");
     }
 
     #[test]

@@ -2,15 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::LazyLock;
 
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 use serde::{Deserialize, Serialize};
 
 static RULES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
-static FIRST_RELEASE: LazyLock<BTreeMap<String, Vec<Rule>>> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../data/rules-0.1.0.toml")).expect("a test parses this file")
-});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -60,13 +56,19 @@ impl Target {
 
     /// Parses this target's file. A hook call pays only for the texts that it was sent.
     pub fn rules(&self) -> Option<RuleFile> {
-        let file = RULES.get_file(format!("{}/{}.toml", self.kind.name(), self.id))?;
-        Some(toml::from_slice(file.contents()).expect("a test parses every shipped rules file"))
+        Some(
+            toml::from_slice(self.file()?.contents())
+                .expect("a test parses every shipped rules file"),
+        )
     }
 
-    /// What `data/rules-0.1.0.toml` keeps of the rules of that release.
-    pub fn first_release_rules(&self) -> Vec<Rule> {
-        FIRST_RELEASE.get(&self.to_string()).cloned().unwrap_or_default()
+    /// Whether a shipped rule may change this text. It is quick, since it parses nothing.
+    pub fn has_rules(&self) -> bool {
+        self.file().is_some_and(|file| memchr::memmem::find(file.contents(), b"[[rule]]").is_some())
+    }
+
+    fn file(&self) -> Option<&'static File<'static>> {
+        RULES.get_file(format!("{}/{}.toml", self.kind.name(), self.id))
     }
 }
 
@@ -96,13 +98,7 @@ pub struct Rule {
     pub anchor: String,
     /// One entry for each wording: its sentences' fingerprints, in order, with spaces between.
     pub replaces: Vec<String>,
-    /// A pattern for the lines of a computed list, which go along with the sentences above them.
-    pub list: Option<String>,
-    /// The rule fires only if it leaves nothing of the text behind.
-    pub whole: bool,
-    /// The moment at which the sentences are delivered. Without one they are rewritten.
-    pub until: Option<String>,
-    /// The replacement or the cue, where `{1}` is the first slot of the masked sentences.
+    /// The replacement, where `{1}` is the first slot of the masked sentences.
     pub with: String,
     pub why: String,
 }
@@ -133,8 +129,7 @@ mod tests {
             let ids: HashSet<_> = file.rules.iter().map(|rule| &rule.id).collect();
             assert_eq!(ids.len(), file.rules.len(), "{target} repeats a rule id");
 
-            let lists = file.rules.iter().filter_map(|rule| rule.list.as_ref());
-            for source in file.computed.iter().chain(lists) {
+            for source in &file.computed {
                 pattern(source);
             }
 

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::json::BytesJson;
-use super::postponed::{self, PostponedJson};
 use super::table::Table;
 use crate::analysis::doctor::{Cause, Cut, CutSubject, Diagnosis, FiledRule, Finding};
 use crate::policy::own_rules::Action;
@@ -22,15 +21,11 @@ pub fn summary(diagnosis: &Diagnosis) -> String {
             if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         text += &format!("Cuts not applied: {}{more}.\n", named.join(", "));
     }
-    match postponed::summary(&diagnosis.postponed) {
-        Some(line) => format!("{text}{line}\n--all lists every cut, and when each text arrives."),
-        None => text + "--all lists every cut.",
-    }
+    text + "--all lists every cut."
 }
 
 pub fn full_text(diagnosis: &Diagnosis) -> String {
-    let postponed = postponed::block(&diagnosis.postponed);
-    format!("{}\n{postponed}{}", verdict_and_findings(diagnosis), cuts_table(diagnosis))
+    format!("{}\n{}", verdict_and_findings(diagnosis), cuts_table(diagnosis))
 }
 
 fn verdict_and_findings(diagnosis: &Diagnosis) -> String {
@@ -71,7 +66,6 @@ fn action_name(action: &Action) -> String {
         Action::Load => "load".into(),
         Action::Hide => "hide".into(),
         Action::Collapse => "collapse".into(),
-        Action::Later => "later".into(),
         Action::Cap(characters) => format!("cap {characters}"),
     }
 }
@@ -143,7 +137,8 @@ struct DiagnosisJson<'a> {
     stock: BytesJson,
     sent: BytesJson,
     cuts: Vec<CutJson>,
-    postponed: Vec<PostponedJson<'a>>,
+    /// Always empty. Released keys stay.
+    postponed: [(); 0],
     rules: Vec<RuleJson<'a>>,
     findings: Vec<FindingJson<'a>>,
 }
@@ -180,7 +175,7 @@ pub fn json(diagnosis: &Diagnosis) -> impl Serialize {
         stock: BytesJson::new(diagnosis.stock),
         sent: BytesJson::new(diagnosis.sent),
         cuts: diagnosis.cuts.iter().map(cut_json).collect(),
-        postponed: postponed::json(&diagnosis.postponed),
+        postponed: [],
         rules: diagnosis.rules.iter().map(rule_json).collect(),
         findings: diagnosis.findings.iter().map(finding_json).collect(),
     }

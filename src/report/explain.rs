@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::rules::{arrival, status_key, status_words};
+use super::rules::{status_key, status_words};
 use crate::analysis::rules::RuleExplanations;
 use crate::host::PINNED;
 use crate::policy::explanation::{ExplainedRule, Explanation, Overlap};
@@ -64,9 +64,6 @@ fn one_rule(explanation: &Explanation, explained: &ExplainedRule) -> String {
         text += &format!("  {reason}\n");
         text += &format!("  Its anchor: {}\n", rule.anchor);
         text += &quoted("trimtab would send", &rule.with);
-    }
-    if let Some(when) = rule.until.as_deref().and_then(arrival) {
-        text += &format!("  Postponed: Claude Code's own text arrives {when}.\n");
     }
     text + &format!("  Why: {}\n", rule.why)
 }
@@ -137,8 +134,9 @@ struct RuleJson<'a> {
     anchor: &'a str,
     status: &'static str,
     why: &'a str,
-    until: Option<&'a str>,
-    arrives: Option<&'static str>,
+    /// Both are always null. Released keys stay.
+    until: (),
+    arrives: (),
     with: &'a str,
     texts: Vec<TextJson<'a>>,
     reason: Option<String>,
@@ -178,8 +176,8 @@ fn rule_json<'a>(explanation: &Explanation, explained: &'a ExplainedRule) -> Rul
         anchor: &rule.anchor,
         status: status_key(explained.status),
         why: &rule.why,
-        until: rule.until.as_deref(),
-        arrives: rule.until.as_deref().and_then(arrival),
+        until: (),
+        arrives: (),
         with: &rule.with,
         texts: texts_json(&explained.changes),
         reason: reason_for_no_hit(explained),

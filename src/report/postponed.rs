@@ -1,4 +1,4 @@
-//! What was postponed and when it arrives, as `inspect`, `compare` and `doctor` all say it.
+//! What `inspect` says of the texts that 0.2.0 postponed.
 
 use serde::Serialize;
 
@@ -7,18 +7,17 @@ use super::table::{Column, Table};
 use crate::analysis::postponed::PostponedText;
 use crate::support::numbers::{count, plural};
 
-const WITHOUT_RECORD: &str = "This conversation has left no record, so these are all the texts \
-    that the rules postpone wherever Claude Code sends them.";
+/// Any that is still waiting then arrives.
+const LATEST_ARRIVAL: &str = "with the next prompt";
 
-/// `None` unless it is known what was taken out.
-pub fn summary(texts: &[PostponedText]) -> Option<String> {
-    let bytes = texts.iter().filter_map(PostponedText::bytes).reduce(|sum, bytes| sum + bytes)?;
+pub fn summary(texts: &[PostponedText]) -> String {
+    let bytes: usize = texts.iter().map(|postponed| postponed.text.len()).sum();
     let arrived = texts.iter().filter(|text| text.has_arrived).count();
-    Some(format!(
-        "Postponed until needed: {} with {}. Arrived so far: {arrived}.",
+    format!(
+        "Postponed by trimtab 0.2.0: {} with {}. Arrived so far: {arrived}. Any other comes {LATEST_ARRIVAL}.",
         plural(texts.len(), "text"),
         plural(bytes, "byte")
-    ))
+    )
 }
 
 /// Ends in a blank line. Empty when nothing was postponed.
@@ -26,29 +25,23 @@ pub fn block(texts: &[PostponedText]) -> String {
     if texts.is_empty() {
         return String::new();
     }
-    format!("{}\n{}\n\n", introduction(texts), table(texts))
+    format!("{}\n{}\n\n", summary(texts), table(texts))
 }
 
 pub fn section(texts: &[PostponedText]) -> Option<Section> {
-    let first = texts.first()?;
     let mut grid = Grid::from(table(texts));
     for (row, postponed) in grid.rows.iter_mut().zip(texts) {
-        row.text.clone_from(&postponed.text);
+        row.text = Some(postponed.text.clone());
     }
-    let section = Section::table("Postponed", grid).introduced(introduction(texts));
-    Some(if first.text.is_some() { section } else { section.folded() })
-}
-
-fn introduction(texts: &[PostponedText]) -> String {
-    summary(texts).unwrap_or_else(|| WITHOUT_RECORD.into())
+    (!texts.is_empty()).then(|| Section::table("Postponed", grid).introduced(summary(texts)))
 }
 
 fn table(texts: &[PostponedText]) -> Table {
     let columns: &[Column<PostponedText>] = &[
         Column::new("Taken from", |text| text.source.clone()),
-        Column::new(">Bytes", |text| text.bytes().map_or("-".into(), count)),
+        Column::new(">Bytes", |postponed| count(postponed.text.len())),
+        Column::new("Due", |_| LATEST_ARRIVAL.into()),
         Column::new("State", |text| if text.has_arrived { "arrived" } else { "waiting" }.into()),
-        Column::new("Arrives", |text| text.when.into()),
     ];
     Table::from_columns(columns, texts)
 }
@@ -56,7 +49,7 @@ fn table(texts: &[PostponedText]) -> Table {
 #[derive(Serialize)]
 pub struct PostponedJson<'a> {
     source: &'a str,
-    bytes: Option<usize>,
+    bytes: usize,
     when: &'static str,
     has_arrived: bool,
 }
@@ -65,11 +58,11 @@ pub fn json(texts: &[PostponedText]) -> Vec<PostponedJson<'_>> {
     texts.iter().map(text_json).collect()
 }
 
-fn text_json(text: &PostponedText) -> PostponedJson<'_> {
+fn text_json(postponed: &PostponedText) -> PostponedJson<'_> {
     PostponedJson {
-        source: &text.source,
-        bytes: text.bytes(),
-        when: text.when,
-        has_arrived: text.has_arrived,
+        source: &postponed.source,
+        bytes: postponed.text.len(),
+        when: LATEST_ARRIVAL,
+        has_arrived: postponed.has_arrived,
     }
 }

@@ -1,19 +1,15 @@
 //! The report of `rules`: each rule as hit or missed, and the sentences that nobody has reviewed.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 
 use super::table::Table;
 use crate::analysis::rules::RuleCoverage;
-use crate::policy::moments;
 use crate::policy::review::{Outcome, Review, Status, Unreviewed};
 use crate::support::numbers::plural;
 
 pub fn text(coverage: &RuleCoverage) -> String {
     let review = &coverage.review;
     let mut text = format!("{}\n\n", rules_table(review));
-    text += &moments_key(review);
     for sentence in &review.unreviewed {
         text += &format!("unreviewed {} {}", sentence.target, sentence.fingerprint);
         if let Some(masked) = &sentence.masked_fingerprint {
@@ -39,28 +35,11 @@ pub fn text(coverage: &RuleCoverage) -> String {
 }
 
 fn rules_table(review: &Review) -> Table {
-    let mut table = Table::new(&["Target", "Rule", "Status", "Postponed until", "Anchor"]);
+    let mut table = Table::new(&["Target", "Rule", "Status", "Anchor"]);
     for rule in &review.rules {
-        let until = rule.until.as_deref().unwrap_or_default();
-        table.row([&rule.target, &rule.id, status_words(rule.status), until, &rule.anchor]);
+        table.row([&rule.target, &rule.id, status_words(rule.status), &rule.anchor]);
     }
     table
-}
-
-/// Says what each moment in the table means.
-fn moments_key(review: &Review) -> String {
-    let names: BTreeSet<_> = review.rules.iter().filter_map(|rule| rule.until.as_deref()).collect();
-    let mut key = String::new();
-    for name in names {
-        if let Some(when) = arrival(name) {
-            key += &format!("Text postponed until `{name}` arrives {when}.\n");
-        }
-    }
-    key + "\n"
-}
-
-pub(super) fn arrival(moment: &str) -> Option<&'static str> {
-    moments::all().get(moment).map(|moment| moment.when.as_str())
 }
 
 pub(super) fn status_words(status: Status) -> &'static str {
@@ -93,8 +72,9 @@ struct RuleJson<'a> {
     anchor: &'a str,
     status: &'static str,
     why: &'a str,
-    until: Option<&'a str>,
-    arrives: Option<&'static str>,
+    /// Both are always null. Released keys stay.
+    until: (),
+    arrives: (),
 }
 
 #[derive(Serialize)]
@@ -120,8 +100,8 @@ fn rule_json(rule: &Outcome) -> RuleJson<'_> {
         anchor: &rule.anchor,
         status: status_key(rule.status),
         why: &rule.why,
-        until: rule.until.as_deref(),
-        arrives: rule.until.as_deref().and_then(arrival),
+        until: (),
+        arrives: (),
     }
 }
 

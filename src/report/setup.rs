@@ -1,7 +1,7 @@
 //! What `setup` and `uninstall` are about to change, and what they say afterwards.
 
 use crate::install::change::FileChange;
-use crate::install::plan::Plan;
+use crate::install::plan::{Plan, Records};
 use crate::support::error::Result;
 use crate::support::terminal;
 
@@ -18,6 +18,14 @@ pub fn print_plan(plan: &Plan) -> Result<()> {
     }
     for deletion in &plan.deletions {
         terminal::print(&format!("delete {} ({})", deletion.path.display(), deletion.what))?;
+    }
+    match plan.records {
+        Records::Stay => {}
+        Records::Move => terminal::print(
+            "move earlier records and handoffs into their conversations' folders, and delete \
+             the records whose transcript is gone",
+        )?,
+        Records::Delete => terminal::print("delete all conversation records")?,
     }
     for note in &plan.notes {
         terminal::print(&format!("* {note}"))?;

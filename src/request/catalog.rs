@@ -20,15 +20,24 @@ static OWNERS: LazyLock<HashMap<String, Vec<Target>>> = LazyLock::new(|| {
     owners
 });
 
-/// Those of the reviewed sentences, and those of our replacements, now and in 0.1.0.
+/// By target, as in `section:memory`.
+static EARLIER_WORDINGS: LazyLock<HashMap<String, Vec<String>>> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../data/earlier_wordings.toml"))
+        .expect("every split parses this")
+});
+
+/// Those of the reviewed sentences, and those of our replacements, now and in earlier releases.
 fn known_fingerprints(target: &Target) -> HashSet<String> {
     let file = target.rules().unwrap_or_default();
     let mut fingerprints: HashSet<String> = file.guard.into_keys().collect();
     fingerprints.extend(file.keep.into_keys());
-    for rule in file.rules.iter().chain(&target.first_release_rules()) {
+    let mut replacements = EARLIER_WORDINGS.get(&target.to_string()).cloned().unwrap_or_default();
+    for rule in file.rules {
         fingerprints.extend(rule.fingerprints().map(str::to_owned));
+        replacements.push(rule.with);
+    }
+    for mut replacement in replacements {
         // A slot of ours is filled with a number or a path, and both are masked alike.
-        let mut replacement = rule.with.clone();
         for slot in 1..10 {
             replacement = replacement.replace(&format!("{{{slot}}}"), "0");
         }

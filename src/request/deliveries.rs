@@ -1,4 +1,4 @@
-//! Finds the text that trimtab postponed and has since delivered, wherever in a message it stands.
+//! Finds the text that 0.2.0 postponed and later delivered, wherever in a message it stands.
 
 use super::catalog;
 use super::kind::PartKind;

@@ -13,7 +13,7 @@ pub enum PartKind {
     /// The names of one MCP server's deferred tools.
     McpToolNames,
     Reminder,
-    /// Text that trimtab took out of the first request, and has delivered since.
+    /// Text that 0.2.0 took out of the first request, and delivered later.
     Postponed,
     History,
     ToolResult,

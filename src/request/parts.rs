@@ -10,7 +10,6 @@ use super::pieces::{Piece, Split};
 use super::split::{self, IDENTITY};
 pub use super::split::{BILLING, SUBAGENT_PROMPT};
 use crate::policy::listing;
-use crate::policy::postponed::Source;
 use crate::policy::rules::{Target, TargetKind};
 
 /// What the API adds once to any request with tools.
@@ -107,14 +106,6 @@ impl Part {
             _ => return None,
         };
         Some(Target::new(kind, &self.name))
-    }
-
-    /// What a text that was postponed from it would name as its source.
-    pub fn source(&self) -> Option<Source> {
-        match self.kind {
-            PartKind::McpInstructions => Some(Source::Server(listing::in_tool_names(&self.name))),
-            _ => self.target().map(Source::Text),
-        }
     }
 
     /// The billing block and the identity line, which no plugin can change.

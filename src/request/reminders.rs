@@ -114,7 +114,7 @@ fn attachment<'a>(split: &mut Split<'a>, id: Option<&'static str>, whole: &'a st
     }
 }
 
-/// What trimtab moves out of the system prompt comes right after the date.
+/// What 0.2.0 moved out of the system prompt comes right after the date.
 fn date<'a>(split: &mut Split<'a>, text: &'a str) {
     let (date, rest) = text.split_at(paragraphs(text).first().map_or(0, |first| first.len()));
     split.add_text(PartKind::Reminder, DATE, date);
@@ -170,7 +170,7 @@ fn tool_names<'a>(split: &mut Split<'a>, text: &'a str) {
 }
 
 fn entries<'a>(split: &mut Split<'a>, id: &'static str, kind: PartKind, text: &'a str) {
-    for piece in listing::pieces(text) {
+    for piece in listing::pieces(text, &[]) {
         match piece.name {
             Some(name) => {
                 // The line end after an entry is the listing's, so the last entry weighs what the others do.

@@ -222,7 +222,7 @@ fn text_with_reminders<'a>(split: &mut Split<'a>, kind: PartKind, name: &'a str,
     plain_text(split, kind, name, &text[done..]);
 }
 
-/// A call that was refused gets its postponed text as its result.
+/// A call that 0.2.0 refused got its postponed text as its result.
 fn plain_text<'a>(split: &mut Split<'a>, kind: PartKind, name: &'a str, text: &'a str) {
     deliveries::split_out(split, text, |split, other| split.add_text(kind, name, other));
 }

@@ -2,63 +2,70 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 
+use super::transcript::layout;
 use crate::cache::chain::Chain;
 use crate::support::error::{Failure, FailureKind, Result};
 use crate::support::files;
 use crate::support::format::Format;
-use crate::support::paths::ConfigDir;
+use crate::support::paths::{ConfigDir, ConversationDir};
 
-/// The file that was saved last for each session.
+/// The places where each session's record may be.
 #[derive(Default)]
-pub struct RecordFiles(HashMap<String, (Option<SystemTime>, PathBuf)>);
+pub struct RecordFiles(HashMap<String, Vec<PathBuf>>);
 
 impl RecordFiles {
-    /// Looks in the user's config folder, and in any other that one of the transcripts lies in.
+    /// Looks beside the transcripts, in the user's config folder, and in any other that one of them lies in.
     pub fn for_chains(chains: &[Chain]) -> Result<Self> {
         let user = ConfigDir::of_user()?;
+        let mut found = Self::in_folder(&user);
         let mut folders = vec![user.path()];
         for chain in chains {
             let projects = chain.file.ancestors().find(|folder| folder.ends_with("projects"));
-            if let Some(folder) = projects.and_then(Path::parent)
-                && !folders.contains(&folder)
-            {
-                folders.push(folder);
+            match projects.and_then(Path::parent) {
+                Some(folder) if folders.contains(&folder) => {}
+                Some(folder) => {
+                    folders.push(folder);
+                    found.add_folder(&ConfigDir::at(folder));
+                }
+                None => found.add(&chain.session, ConversationDir::of(&chain.file).record()),
             }
-        }
-        let mut found = Self::default();
-        for folder in folders {
-            found.add(&ConfigDir::at(folder));
         }
         Ok(found)
     }
 
     pub fn in_folder(config: &ConfigDir) -> Self {
         let mut found = Self::default();
-        found.add(config);
+        found.add_folder(config);
         found
     }
 
-    fn add(&mut self, config: &ConfigDir) {
-        for entry in fs_err::read_dir(config.conversations()).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let Some((session, _)) = name.to_str().and_then(|name| name.split_once('.')) else {
-                continue;
-            };
-            let file = (entry.metadata().and_then(|data| data.modified()).ok(), entry.path());
-            if !session.is_empty() && self.0.get(session).is_none_or(|newest| *newest < file) {
-                self.0.insert(session.to_owned(), file);
-            }
+    fn add_folder(&mut self, config: &ConfigDir) {
+        for folder in conversation_folders(config) {
+            self.add(&layout::session_id(&folder), ConversationDir::of(&folder).record());
+        }
+        for record in files::entries(&config.earlier_records()) {
+            self.add(&layout::session_id(&record), record);
         }
     }
 
-    /// `T` is the engine's record, or a part of it.
-    pub fn read<T: DeserializeOwned>(&self, session: &str) -> Result<Option<T>> {
-        self.0.get(session).map_or(Ok(None), |(_, path)| read(path))
+    fn add(&mut self, session: &str, record: PathBuf) {
+        self.0.entry(session.to_owned()).or_default().push(record);
     }
+
+    /// The one that was saved last. `T` is the engine's record, or a part of it.
+    pub fn read<T: DeserializeOwned>(&self, session: &str) -> Result<Option<T>> {
+        let places = self.0.get(session).filter(|_| !session.is_empty()).into_iter().flatten();
+        places.max_by_key(|path| files::modified(path)).map_or(Ok(None), |path| read(path))
+    }
+}
+
+/// The own folder of each conversation that has one.
+pub fn conversation_folders(config: &ConfigDir) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = config.project_folders().flat_map(|project| files::entries(&project));
+    entries.filter(|path| path.extension().is_none())
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
@@ -68,7 +75,10 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     }
     let text = files::read_optional(path)?.unwrap_or_default();
     let record = Format::ConversationRecord.parse_json(&text).map_err(|failure| {
-        failure.kind(FailureKind::Record).within(path.display()).or_hint("delete this file")
+        // One from a newer release is not damaged.
+        let is_newer = failure.kind == FailureKind::Version;
+        let kind = if is_newer { FailureKind::Version } else { FailureKind::Record };
+        failure.kind(kind).within(path.display()).or_hint("delete this file")
     })?;
     Ok(Some(record))
 }

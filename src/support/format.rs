@@ -27,7 +27,7 @@ impl Format {
             Self::Budget => 1,
             Self::Capture => 1,
             Self::Config => 1,
-            Self::ConversationRecord => 2,
+            Self::ConversationRecord => 3,
             Self::Handoff => 1,
             Self::Journal => 1,
             Self::Notices => 1,

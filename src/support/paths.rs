@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::error::{Failure, Result};
+use super::files;
 
 const MANAGED_DIR_VARIABLE: &str = "TRIMTAB_MANAGED_DIR";
 
@@ -63,7 +64,8 @@ impl ConfigDir {
         self.state().join("bin").join(format!("trimtab{}", std::env::consts::EXE_SUFFIX))
     }
 
-    pub fn conversations(&self) -> PathBuf {
+    /// Where 0.1.0 and 0.2.0 kept the records of all conversations.
+    pub fn earlier_records(&self) -> PathBuf {
         self.state().join("conversations")
     }
 
@@ -71,8 +73,37 @@ impl ConfigDir {
         self.state().join("notices.json")
     }
 
-    pub fn handoffs(&self) -> PathBuf {
+    /// Where 0.1.0 and 0.2.0 saved all handoffs.
+    pub fn earlier_handoffs(&self) -> PathBuf {
         self.state().join("handoffs")
+    }
+
+    /// The folders that hold transcripts, one for each project.
+    pub fn project_folders(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        files::entries(&self.projects())
+    }
+}
+
+/// Our part of a conversation's own folder, which the host moves and deletes with the transcript.
+#[derive(Clone, Debug)]
+pub struct ConversationDir(PathBuf);
+
+impl ConversationDir {
+    /// `conversation` is the transcript, or the folder of the same name.
+    pub fn of(conversation: &Path) -> Self {
+        Self(conversation.with_extension("").join("trimtab"))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn record(&self) -> PathBuf {
+        self.0.join("record.json")
+    }
+
+    pub fn handoffs(&self) -> PathBuf {
+        self.0.join("handoffs")
     }
 }
 

@@ -74,7 +74,7 @@ export async function allOfCache(page, run) {
 
 /** @type {Scenario} */
 export async function allOfCompare(page, run) {
-  assert.ok(run.report.diff && run.report.postponed.length);
+  assert.ok(run.report.diff);
   await requireAllShown(page, run);
 }
 

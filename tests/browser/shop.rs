@@ -3,9 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::inputs::{filler, recorded, small_request, text};
-use crate::invented::{PROJECT, cost_state, listing, reply, tool, transcript, usage};
-use crate::ran::Ran;
-use crate::scratch::{BINARY, CONFIG, Scratch};
+use crate::invented::{PROJECT, cost_state, listing, record, reply, tool, transcript, usage};
+use crate::scratch::{CONFIG, Scratch};
 
 /// The conversation whose requests are recorded. It is the dearest.
 pub const SESSION: &str = "5b1d0c3e";
@@ -154,16 +153,14 @@ fn plain_conversation(title: &str, start: i64, steps: u64, pause: u64) -> Vec<Va
     in_shop(rows)
 }
 
-/// What the plugin is asked at the start, of which it postpones the tracker's instructions.
+/// What the plugin is asked at the start.
 fn hook_call() -> String {
-    let attachment = |name: &str, text: &str| json!({"kind": "attachment", "name": name, "text": text, "isSubagent": false, "pool": ["mcp__tracker__search"], "foreign": []});
     let events = [
         json!({"kind": "open"}),
-        attachment("deferred_tools_delta", "Stowed:\nmcp__tracker__search"),
-        attachment("mcp_instructions_delta", &tracker_instructions()),
+        json!({"kind": "attachment", "name": "mcp_instructions_delta", "text": tracker_instructions(), "isStoredUnseen": false, "pool": [], "foreign": []}),
     ];
-    let session = json!({"id": SESSION, "startedAt": 1, "hasHistory": false});
-    json!({"version": env!("CARGO_PKG_VERSION"), "session": session, "events": events}).to_string()
+    let session = json!({"id": SESSION, "root": "/shop", "hostVersion": "2.1.358", "hasHistory": false, "isOff": false});
+    json!({"version": trimtab::VERSION, "takesLateHooks": true, "session": session, "events": events}).to_string()
 }
 
 pub fn history() -> Scratch {
@@ -178,9 +175,9 @@ pub fn history() -> Scratch {
         let rows = plain_conversation(title, day * DAY + 14 * 3600, 9 + number * 7 % 26, 15);
         transcript(&home, &format!("{:08x}", 0x91c4_e7a2 + number * 0x0b31_7f59), &rows);
     }
-    home.write(CONFIG, "[mcp]\ntracker = 'later'");
-    let call = std::fs::File::open(home.write("call.json", hook_call())).unwrap();
-    Ran::run(home.command(BINARY, "hook").stdin(call)).ok();
+    // As 0.2.0 left it, so that the page has its table of postponed texts.
+    let text = json!({"source": {"server": "tracker"}, "text": "Close a ticket last."});
+    record(&home, SESSION, json!({"waiting": {"texts": {"a": text}, "main": {"keys": ["a"]}}}));
     home
 }
 
@@ -223,6 +220,6 @@ pub fn with_host() -> Scratch {
         "host/claude",
         concat!(env!("CARGO_MANIFEST_DIR"), "/tests/offline/snapshots/stand_in.bash"),
     );
-    home.write(CONFIG, "[mcp]\ntracker = 'later'");
+    home.write(CONFIG, "[mcp]\ntracker = 'collapse'");
     home
 }

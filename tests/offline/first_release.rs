@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 use trimtab::policy::config::Config;
-use walkdir::WalkDir;
 
+use crate::invented::{PROJECT, record_file, reply, transcript, usage};
 use crate::scratch::{
-    CONFIG, FIRST_RELEASE, JOURNAL, SETTINGS, SETUP, SETUP_MINIMAL, Scratch, UNINSTALL, exits,
-    fixture,
+    CONFIG, JOURNAL, SETTINGS, SETUP, SETUP_MINIMAL, Scratch, UNINSTALL, exits, fixture,
 };
+use crate::snapshots::hook;
 
 fn before_setup() -> Scratch {
     let home = Scratch::new();
@@ -17,16 +17,7 @@ fn before_setup() -> Scratch {
 }
 
 fn installed() -> Scratch {
-    let home = Scratch::new();
-    let source = format!("{FIRST_RELEASE}/installed");
-    for entry in WalkDir::new(&source) {
-        let path = entry.unwrap().into_path();
-        if path.is_file() {
-            let inside = path.strip_prefix(&source).unwrap().display();
-            home.write(&format!(".claude/{inside}"), fs_err::read(&path).unwrap());
-        }
-    }
-    home
+    Scratch::as_installed_by("0.1.0")
 }
 
 #[test]
@@ -112,63 +103,33 @@ fn its_budget_still_holds_a_request() {
 fn its_record_keeps_its_config_its_deferred_tools_and_what_it_carried() {
     let home = Scratch::new();
     home.write(".claude/trimtab/conversations/kite.7.json", fixture("record.json"));
-    let call = json!({
-        "version": trimtab::VERSION,
-        "session": {"id": "kite", "startedAt": 7, "hasHistory": true},
-        "events": [
-            {"kind": "compose", "model": "haiku", "traits": [], "sections": []},
-            {"kind": "tool", "name": "Workflow", "description": "Runs.", "isDeferred": false, "pool": []},
-            {"kind": "attachment", "name": "skill_listing", "text": "- kite-1: Flies.", "isSubagent": false, "pool": [], "foreign": []},
-            {"kind": "handoff", "notes": "Notes.", "isCompacting": true},
-        ],
-    });
-    home.write("call.json", call.to_string());
-    // The second call reads what the first one wrote, in today's format.
-    for format in [1, 2] {
-        let record = home.read(".claude/trimtab/conversations/kite.7.json");
-        assert_eq!(serde_json::from_str::<Value>(&record).unwrap()["format"], format);
+    transcript(&home, "kite", &[reply("a", 0, usage(0, 30_000, "5m"))]);
+    let events = [
+        json!({"kind": "open", "held": {"texts": [], "replies": 2}}),
+        json!({"kind": "compose", "model": "haiku", "traits": [], "sections": []}),
+        json!({"kind": "tool", "name": "Workflow", "description": "Runs.", "isDeferred": false, "pool": []}),
+        json!({"kind": "handoff", "notes": "ok", "isCompacting": true, "texts": [], "isHistoryCut": false, "calls": []}),
+    ];
+    home.write("call.json", hook::call("kite", &events).to_string());
+    // The second call reads what the first one wrote, in today's format and place.
+    for _ in 0..2 {
         let mut hook = home.command(crate::scratch::BINARY, "hook");
         hook.stdin(std::fs::File::open(home.path("call.json")).unwrap());
         let reply: Value = serde_json::from_str(&exits(&mut hook, 0).0).unwrap();
         let answers = &reply["answers"];
-        assert!(answers[0].to_string().contains("Use British spelling."));
-        assert_eq!(answers[1]["isDeferred"], true);
-        assert_eq!(answers[2], json!({"text": "- kite-1", "isOnRequest": true}));
+        assert!(answers[1].to_string().contains("Use British spelling."));
+        assert_eq!(answers[2]["isDeferred"], true);
         let addition = answers[3]["addition"].as_str().unwrap();
         assert!(addition.contains("Use the red line.") && addition.contains("/kites/kite.txt"));
-        assert!(addition.contains("Earlier prompts are not recorded"));
-
-        let mut opening = call.clone();
-        opening["events"] = json!([{"kind": "open"}]);
-        home.write("open.json", opening.to_string());
-        exits(hook.stdin(std::fs::File::open(home.path("open.json")).unwrap()), 0);
+        assert!(home.read(&record_file("kite")).contains("\"format\": 3"));
+        assert!(!home.path(".claude/trimtab/conversations").exists());
     }
-}
 
-#[test]
-fn its_handoff_stays_and_a_new_one_has_the_same_form() {
-    let home = installed();
-    home.write(".claude/trimtab/handoffs/old.md", fixture("handoff.md"));
-    let call = json!({
-        "version": trimtab::VERSION,
-        "session": {"id": "kite", "startedAt": 7, "hasHistory": false},
-        "events": [
-            {"kind": "prompt", "text": "Fly the kite.", "origin": "sdk", "isMeta": false},
-            {"kind": "handoff", "notes": "ok", "isCompacting": false, "texts": [{"text": "Fly the kite.", "isToolResult": false}]},
-        ],
-    });
-    home.write("call.json", call.to_string());
-    let mut hook = home.command(crate::scratch::BINARY, "hook");
-    exits(hook.stdin(std::fs::File::open(home.path("call.json")).unwrap()), 0);
-    home.succeeds(UNINSTALL);
-
-    let saved = fs_err::read_dir(home.path(".claude/trimtab/handoffs")).unwrap();
-    let texts: Vec<_> =
-        saved.map(|file| fs_err::read_to_string(file.unwrap().path()).unwrap()).collect();
-    assert!(texts.len() == 2 && texts.contains(&fixture("handoff.md")));
-    for text in texts {
+    let saved = fs_err::read_dir(home.path(&format!("{PROJECT}/kite/trimtab/handoffs"))).unwrap();
+    let new = fs_err::read_to_string(saved.flatten().next().unwrap().path()).unwrap();
+    for text in [new, fixture("handoff.md")] {
         assert!(text.starts_with("<!-- trimtab handoff, format 1 -->\n<handoff>\n"));
         assert!(text.contains("<model_written_notes>\nok\n</model_written_notes>"));
-        assert!(text.contains("<user_prompt>\nFly the kite.\n</user_prompt>"));
+        assert!(text.contains("<user_prompt>\nUse the red line.\n</user_prompt>"));
     }
 }

@@ -218,8 +218,8 @@ fn an_upgrade_removes_the_files_that_it_no_longer_ships() {
     home.plan(Profile::Lean, &[]).apply().unwrap();
     let fresh = home.snapshot();
     let journal = fs_err::read_to_string(home.1.journal()).unwrap();
-    fs_err::write(home.1.journal(), journal.replace("bridge.ts", "old.ts")).unwrap();
-    fs_err::rename(home.1.plugin().join("hooks/bridge.ts"), home.1.plugin().join("hooks/old.ts"))
+    fs_err::write(home.1.journal(), journal.replace("register.ts", "old.ts")).unwrap();
+    fs_err::rename(home.1.plugin().join("hooks/register.ts"), home.1.plugin().join("hooks/old.ts"))
         .unwrap();
     home.plan(Profile::Lean, &[]).apply().unwrap();
     assert_eq!(home.snapshot(), fresh);

@@ -55,8 +55,11 @@ pub fn record(home: &Scratch, session: &str, keys: Value) {
     let plain = json!({
         "format": 2, "config": {}, "can_compact": true, "carried": first_release["carried"],
     });
-    let path = format!(".claude/trimtab/conversations/{session}.1.json");
-    home.write(&path, with(plain, keys).to_string());
+    home.write(&record_file(session), with(plain, keys).to_string());
+}
+
+pub fn record_file(session: &str) -> String {
+    format!("{PROJECT}/{session}/trimtab/record.json")
 }
 
 pub fn tool(name: &str, bytes: usize) -> Value {

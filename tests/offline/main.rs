@@ -34,6 +34,7 @@ mod protocol;
 mod ran;
 mod savings;
 mod scratch;
+mod second_release;
 mod setup;
 mod setup_command;
 mod snapshots;

@@ -1,4 +1,4 @@
-//! Text that trimtab delivered late is a part of its own, wherever in a message it stands.
+//! Text that 0.2.0 delivered late is a part of its own, wherever in a message it stands.
 
 use serde_json::{Value, json};
 
@@ -64,19 +64,4 @@ fn a_mention_of_the_tag_stays_what_it_is() {
     {
         assert_eq!(parts(&result(mention)), ["history tool calls", "tool_result Bash"]);
     }
-}
-
-#[test]
-fn without_a_record_the_rules_say_when_it_arrives() {
-    let home = Scratch::new();
-    assert_eq!(inspect(&home, &[message("user", "Stock.")])["postponed"], json!([]));
-    let report = inspect(&home, &[message("system", &delivery("tool:Bash"))]);
-    let postponed = report["postponed"].as_array().unwrap();
-    assert!(postponed.iter().any(|text| text["source"] == "section:memory"));
-    for text in postponed {
-        assert_eq!(text["has_arrived"], text["source"] == "tool:Bash");
-        assert_eq!(text["bytes"], Value::Null);
-    }
-    home.succeeds("inspect body.json").says("--all says when");
-    home.succeeds("inspect body.json --all").says("has left no record").says("at the first edit");
 }

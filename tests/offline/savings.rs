@@ -198,9 +198,9 @@ fn the_ceiling_is_an_estimate_apart_and_only_where_it_caused_the_compaction() {
     ] {
         let home = Scratch::new();
         home.succeeds(&format!("{SETUP} {flags}"));
+        transcript(&home, "s", &compacted_at(tokens));
         let call = home.write("call.json", hook::call("s", &[json!({"kind": "open"})]).to_string());
         Ran::run(home.command(BINARY, "hook").stdin(std::fs::File::open(call).unwrap())).ok();
-        transcript(&home, "s", &compacted_at(tokens));
         let savings = json_of(&home, "savings");
         assert_usd(&savings["estimates"]["ceiling"], estimate);
         assert_usd(&savings["saved_usd"], 0.0);

@@ -37,6 +37,20 @@ impl Scratch {
     }
 
     /// Returns the file's full path.
+    /// A home with the files that `setup` of this release wrote.
+    pub fn as_installed_by(release: &str) -> Self {
+        let home = Self::new();
+        let source = format!("{}/tests/fixtures/{release}/installed", env!("CARGO_MANIFEST_DIR"));
+        for entry in walkdir::WalkDir::new(&source) {
+            let path = entry.unwrap().into_path();
+            if path.is_file() {
+                let inside = path.strip_prefix(&source).unwrap().display();
+                home.write(&format!(".claude/{inside}"), fs_err::read(&path).unwrap());
+            }
+        }
+        home
+    }
+
     pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> String {
         let path = self.with_folder(relative);
         fs_err::write(&path, contents).unwrap();

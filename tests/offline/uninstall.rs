@@ -2,7 +2,7 @@
 
 use crate::scratch::{CONFIG, JOURNAL, SETTINGS, SETUP, SETUP_MINIMAL, Scratch, UNINSTALL};
 
-const RECORD: &str = ".claude/trimtab/conversations/a/record.json";
+const RECORD: &str = ".claude/projects/-kites/a/trimtab/record.json";
 
 #[test]
 fn records_are_deleted_only_when_listed_and_agreed_to() {
@@ -10,12 +10,13 @@ fn records_are_deleted_only_when_listed_and_agreed_to() {
     home.changes_nothing(UNINSTALL).says("Nothing to change");
     home.write(RECORD, "{}");
     home.write(".claude/trimtab/notices.json", "{}");
-    home.write(".claude/trimtab/handoffs/one.md", "Mine.");
-    home.refuses("uninstall").says("conversations").says("--yes");
-    home.changes_nothing("uninstall --dry-run").says("conversations").says("notices.json");
-    home.succeeds(UNINSTALL).says("conversations");
-    assert_eq!(fs_err::read_dir(home.path(".claude/trimtab")).unwrap().count(), 1);
-    assert_eq!(home.read(".claude/trimtab/handoffs/one.md"), "Mine.");
+    let handoff = ".claude/projects/-kites/a/trimtab/handoffs/one.md";
+    home.write(handoff, "Mine.");
+    home.refuses("uninstall").says("conversation records").says("--yes");
+    home.changes_nothing("uninstall --dry-run").says("conversation records").says("notices.json");
+    home.succeeds(UNINSTALL).says("conversation records");
+    assert!(!home.path(RECORD).exists() && !home.path(".claude/trimtab").exists());
+    assert_eq!(home.read(handoff), "Mine.");
 }
 
 #[test]

@@ -1,8 +1,6 @@
 //! What a handoff holds, and the other two modes. `parity/` tests that a compaction loses nothing.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
@@ -12,31 +10,24 @@ use trimtab::request::{Request, SUMMARY_OPENING};
 use crate::deferral::times_named;
 use crate::support::*;
 
-const HANDOFFS: &str = "home/.claude/trimtab/handoffs";
-const RECORDS: &str = "home/.claude/trimtab/conversations";
 const OUR_INSTRUCTIONS: &str = "Write the summary as a handoff";
 
-fn files_in(world: &World, folder: &str) -> Vec<PathBuf> {
-    let entries = fs_err::read_dir(world.path(folder)).into_iter().flatten();
-    entries.map(|entry| entry.unwrap().path()).collect()
-}
-
 /// What the request gives as the user's own words.
-fn handed_prompts(request: &Request) -> Vec<String> {
+pub fn handed_prompts(request: &Request) -> Vec<String> {
     let context = reads(request);
     assert_eq!(context.matches("<handoff>").count(), 1, "{context}");
     let opened = context.split("<user_prompt>\n").skip(1);
     opened.map(|rest| rest.split_once("\n</user_prompt>").unwrap().0.to_owned()).collect()
 }
 
-fn compact_and_go_on(world: &World) -> Request {
+pub fn compact_and_go_on(world: &World) -> Request {
     world.talk("/compact", Script::default(), &["--continue"]);
     world.talk("Go on.", Script::default(), &["--continue"]).remove(0).request
 }
 
 #[test]
 fn a_compaction_is_one_call_and_gains_the_prompts_and_the_changed_files() {
-    for version in ALL_HOSTS {
+    for version in hosts() {
         let world = World::installed(version);
         let write = |name: &str| {
             FakeReply::call("Write", json!({"file_path": world.path(name), "content": "x"}))
@@ -72,7 +63,7 @@ fn a_compaction_is_one_call_and_gains_the_prompts_and_the_changed_files() {
         );
         assert!(!handoff.contains("absent.txt"));
 
-        let [copy] = &files_in(&world, HANDOFFS)[..] else { panic!("{version}") };
+        let [copy] = &world.stored(HANDOFFS)[..] else { panic!("{version}") };
         assert_eq!(fs_err::metadata(copy).unwrap().permissions().mode() & 0o777, 0o600);
         assert!(handoff.contains(copy.to_str().unwrap()));
         let copy = fs_err::read_to_string(copy).unwrap();
@@ -89,12 +80,13 @@ fn a_compaction_is_one_call_and_gains_the_prompts_and_the_changed_files() {
 
 #[test]
 fn a_manual_compaction_leaves_the_request_small_and_the_tools_deferred() {
-    for version in ALL_HOSTS {
+    for version in hosts() {
         // After one request, Claude Code has not yet listed the tools that we defer.
         for replies in [vec![], vec![echo("one")]] {
             let world = World::installed(version);
             world.talk("Fly.", Script::main(replies), &[]);
             let request = compact_and_go_on(&world);
+            assert_eq!(world.stored(HANDOFFS).len(), 1, "{version}");
             assert!(request.bytes().total < 30_000, "{version}: {:?}", request.bytes());
             assert!(request.tool("Workflow").is_none(), "{version}");
             assert_eq!(times_named(&request, "Workflow"), 1, "{version}");
@@ -104,7 +96,7 @@ fn a_manual_compaction_leaves_the_request_small_and_the_tools_deferred() {
 
 #[test]
 fn the_users_words_are_known_by_where_they_came_from() {
-    for version in ALL_HOSTS {
+    for version in hosts() {
         let world = World::installed(version);
         world.write("home/.claude/skills/kite/SKILL.md", "---\ndescription: Fly.\n---\nHold on.");
         let block = json!({"type": "command", "command": "! grep -q hunter2 || exit 2"});
@@ -116,7 +108,8 @@ fn the_users_words_are_known_by_where_they_came_from() {
         ]));
         let api = api.unwrap();
         let first = "<date-picker> is broken";
-        let mut running = world.launch(Mode::Interactive, first).start_offline(&api.url()).unwrap();
+        let launch = world.launch(Mode::Interactive, first).args(["--session-id", SESSION]);
+        let mut running = launch.start_offline(&api.url()).unwrap();
         await_main(&mut running, &api, 2);
         // The spinner keeps the screen busy, so this waits for the words and not for quiet.
         running.type_keys("Use tabs meanwhile").unwrap();
@@ -141,7 +134,13 @@ fn the_users_words_are_known_by_where_they_came_from() {
         let lookalike = format!("{SUMMARY_OPENING} by me.");
         world.talk(&lookalike, Script::default(), &["--continue"]);
         let expected = [first, "Use tabs meanwhile", "/kite very high", &lookalike];
-        assert_eq!(handed_prompts(&compact_and_go_on(&world)), expected, "{version}");
+        world.talk("Aside.", Script::default(), &["--continue", "--fork-session"]);
+        // A fork has no note of these prompts, and finds them in its transcript.
+        let in_fork = handed_prompts(&compact_and_go_on(&world));
+        assert_eq!(in_fork, [&expected[..], &["Aside."]].concat(), "{version}");
+        world.talk("/compact", Script::default(), &["--resume", SESSION]);
+        let next = world.talk("Go on.", Script::default(), &["--resume", SESSION]).remove(0);
+        assert_eq!(handed_prompts(&next.request), expected, "{version}");
     }
 }
 
@@ -153,15 +152,13 @@ fn the_first_prompt_and_the_last_five_stay_and_none_is_stored_before() {
     for number in 2..=8 {
         world.talk(&format!("Prompt {number}."), Script::default(), &["--continue"]);
     }
-    for record in files_in(&world, RECORDS) {
-        assert!(!fs_err::read_to_string(record).unwrap().contains("Prompt 8"));
-    }
+    assert!(!fs_err::read_to_string(&world.stored(RECORD)[0]).unwrap().contains("Prompt 8"));
     let request = compact_and_go_on(&world);
     let prompts = handed_prompts(&request);
     assert_eq!(prompts[1..], ["Prompt 4.", "Prompt 5.", "Prompt 6.", "Prompt 7.", "Prompt 8."]);
     assert!(prompts[0].starts_with("Read this log.") && prompts[0].ends_with("What failed?"));
     assert!(request.bytes().total < 45_000);
-    assert!(fs_err::read_to_string(&files_in(&world, HANDOFFS)[0]).unwrap().contains(&paste));
+    assert!(fs_err::read_to_string(&world.stored(HANDOFFS)[0]).unwrap().contains(&paste));
 }
 
 #[test]
@@ -180,22 +177,6 @@ fn a_rewound_prompt_is_not_handed_on() {
 }
 
 #[test]
-fn a_new_conversation_deletes_old_handoffs_and_records() {
-    let world = World::installed(NEWEST);
-    let plant = |folder: &str, name: &str, days: u64| {
-        let path = world.write(&format!("{folder}/{name}"), "");
-        let age = Duration::from_hours(days * 24);
-        fs_err::File::open(&path).unwrap().set_modified(SystemTime::now() - age).unwrap();
-        PathBuf::from(path)
-    };
-    let old =
-        [plant(HANDOFFS, "a.md", 200), plant(HANDOFFS, "b.md", 31), plant(RECORDS, "a.1.json", 91)];
-    let recent = [plant(HANDOFFS, "c.md", 29), plant(RECORDS, "b.1.json", 89)];
-    world.talk("Fly.", Script::default(), &["--session-id", SESSION]);
-    assert!(!old.iter().any(|path| path.exists()) && recent.iter().all(|path| path.exists()));
-}
-
-#[test]
 fn the_commands_write_a_handoff_and_honour_instructions() {
     let world = World::installed(NEWEST);
     let api = FakeApi::playing(Script::main([echo("one")])).unwrap();
@@ -207,7 +188,7 @@ fn the_commands_write_a_handoff_and_honour_instructions() {
         (2, "/compact", OUR_INSTRUCTIONS, "keep the knots"),
     ] {
         enter(&mut running, &format!("{command} {asked}"));
-        let is_saved = || files_in(&world, HANDOFFS).len() == copies;
+        let is_saved = || world.stored(HANDOFFS).len() == copies;
         running.wait_for(PATIENCE, |_| is_saved().then_some(())).unwrap();
         let side_calls = of_class(&api.received(), Class::Side);
         let is_asked =
@@ -217,7 +198,7 @@ fn the_commands_write_a_handoff_and_honour_instructions() {
         let context = reads(&await_main(&mut running, &api, 2 + copies));
         assert_eq!(context.contains("<handoff>"), command == "/compact");
     }
-    for copy in files_in(&world, HANDOFFS) {
+    for copy in world.stored(HANDOFFS) {
         assert!(fs_err::read_to_string(copy).unwrap().contains("<user_prompt>\nFirst prompt.\n"));
     }
 }
@@ -232,7 +213,7 @@ fn built_in_mode_has_the_hosts_text_and_compaction() {
     assert!(!reads(&received[2].request).contains(OUR_INSTRUCTIONS));
     let context = reads(&received[3].request);
     assert!(context.contains(SUMMARY_OPENING) && !context.contains("<handoff>"));
-    assert!(files_in(&world, HANDOFFS).is_empty());
+    assert!(world.stored(HANDOFFS).is_empty());
 }
 
 #[test]

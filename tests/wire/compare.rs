@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::support::{NEWEST, Ran, World};
+use crate::support::{NEWEST, RECORD, Ran, World};
 
 fn total(side: &Value) -> u64 {
     side["bytes"]["total"].as_u64().unwrap()
@@ -64,7 +64,7 @@ fn the_users_configuration_is_measured_offline_and_leaves_no_history() {
     assert!(!world.path("asked").exists());
     let found = Ran::run(world.command("find").arg(world.path("home")).args(["-name", "*.jsonl"]));
     assert_eq!(found.ok().stdout, "");
-    assert!(!world.path("home/.claude/trimtab/conversations").exists());
+    assert!(world.stored(RECORD).is_empty());
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use serde_json::json;
 use trimtab::analysis::trial::Variant;
-use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeReply, Script};
 use trimtab::request::Request;
 use trimtab::request::origin::{Class, Mode};
@@ -43,7 +42,7 @@ pub fn assert_all_reachable(stock: &Request, trimmed: &Request) {
 
 #[test]
 fn every_tool_is_reachable_from_the_first_request() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::installed(version);
         for (mode, class) in [(Mode::Interactive, Class::Main), (Mode::Print, Class::Subagent)] {
             let trial = world.trial(mode, "opus");
@@ -56,7 +55,7 @@ fn every_tool_is_reachable_from_the_first_request() {
 
 #[test]
 fn a_deferred_tool_loads_and_runs_with_the_prefix_intact() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let script = Script::main([
             FakeReply::call("ToolSearch", json!({"query": "select:ReportFindings"})),
             FakeReply::call("ReportFindings", json!({"findings": []})),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{NEWEST, Ran, World, description, reads};
+use crate::support::{NEWEST, Ran, World, description};
 
 fn explain(world: &World, args: &[&str]) -> Ran {
     world.trimtab(&[&["rules", "--clean", "--model", "opus", "--explain"], args].concat()).ok()
@@ -40,18 +40,4 @@ fn both_sides_are_what_the_requests_hold() {
     explain(&world, &[&format!("tool:Write/{missed}")])
         .says(": missed\n  The live text has")
         .says("Try --all, and then --host 2.1.296");
-}
-
-#[test]
-fn a_postponing_rule_says_when_its_text_arrives() {
-    let world = World::installed(NEWEST);
-    assert!(!reads(&world.first(|launch| launch)).contains("Recent commits:"));
-    explain(&world, &["recent-commits"])
-        .says("| Recent commits:")
-        .says(" Start\n")
-        .says("Postponed: Claude Code's own text arrives at the first edit");
-
-    let table = world.trimtab(&["rules", "--clean"]).ok().says("until `commit` arrives at the");
-    let row = table.stdout.lines().find(|row| row.contains(" recent-commits ")).unwrap();
-    assert_eq!(row.split_whitespace().nth(3), Some("commit"), "{row}");
 }

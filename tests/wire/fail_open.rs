@@ -1,6 +1,5 @@
 //! Whatever is wrong on our side, the host's text goes out as stock and the user is told once.
 
-use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeApi, Script};
 use trimtab::request::origin::{Class, Mode};
 
@@ -23,7 +22,7 @@ fn assert_stands_down(version: &str, reason: &str, break_it: impl FnOnce(&World)
 
 #[test]
 fn a_missing_binary() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         assert_stands_down(version, "No answer from the binary", |world| {
             world.swap_binary("");
             fs_err::remove_file(world.path("stand-in")).unwrap();

@@ -55,7 +55,7 @@ fn tools_still_shrink_and_doctor_says_what_is_skipped() {
             && !landed(&report, "tool:Bash")
             && landed(&report, "defer tool:Workflow")
             && !landed(&report, "section:memory")
-            && !landed(&report, "attachment:environment")
+            && !landed(&report, "attachment:skill_listing")
     );
 
     world.host = Host::resolve(&guarded).unwrap();
@@ -65,12 +65,12 @@ fn tools_still_shrink_and_doctor_says_what_is_skipped() {
     assert_all_reachable(&stock, &trimmed);
     assert!(share(&trimmed, &stock) < 62.0, "{}", share(&trimmed, &stock));
 
-    assert!(reads(&trimmed).contains("Directory-scoped skills"), "no listing could bring this");
+    // The guard hides a prompt's sections from the plugin, so a fork is known by its messages alone.
     let skill = FakeReply::call("Skill", json!({"skill": "init"}));
-    let received =
+    let mut received =
         world.talk("go", Script::main([skill, echo("one")]), &["--allowedTools", "Skill"]);
+    received.extend(world.talk("on", Script::default(), &["--continue", "--fork-session"]));
     let requests = of_class(&received, Class::Main);
-    let deliveries = requests.iter().map(|it| reads(it).matches("from=\"tool:Skill\"").count());
-    assert_eq!(deliveries.collect::<Vec<_>>(), [0, 1, 1]);
+    assert_eq!(requests.len(), 4);
     assert_each_extends_the_last(&requests);
 }

@@ -1,7 +1,6 @@
-//! Set-ups with many skills and MCP servers: what subagents get, and the action `later`.
+//! Set-ups with many skills and MCP servers: what subagents get, and what servers say.
 
 use serde_json::json;
-use trimtab::host::api::Received;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::Request;
 use trimtab::request::origin::{Class, Mode};
@@ -91,48 +90,13 @@ fn with_long_instructions(version: &str, config: &str) -> World {
     world
 }
 
-fn talk(world: &World, script: Script, env: &[(&str, &str)]) -> Vec<Received> {
-    let mut launch = world.launch(Mode::Print, "Go.").env("MCP_CONNECTION_NONBLOCKING", "false");
-    for (name, value) in env {
-        launch = launch.env(name, value);
+#[test]
+fn later_and_minimal_send_a_servers_instructions_whole() {
+    for config in ["[mcp]\n'*' = 'later'", "profile = 'minimal'"] {
+        let world = with_long_instructions(NEWEST, config);
+        let launch = world.launch(Mode::Print, "Go.").env("MCP_CONNECTION_NONBLOCKING", "false");
+        let received = play(launch, &FakeApi::playing(Script::default()).unwrap());
+        assert!(received[0].request.tool("Workflow").is_none(), "the config loads");
+        assert_eq!(reads(&received[0].request).matches(REST).count(), 2, "{config}");
     }
-    let launch = launch.args(["--allowedTools", "mcp__tracker,mcp__warehouse"]);
-    play(launch, &FakeApi::playing(script).unwrap())
-}
-
-fn rests(requests: &[Request]) -> Vec<usize> {
-    requests.iter().map(|request| reads(request).matches(REST).count()).collect()
-}
-
-#[test]
-fn later_keeps_the_opening_and_brings_the_rest_with_a_servers_tool() {
-    for version in [OLDEST, NEWEST] {
-        let world = with_long_instructions(version, "[mcp]\n'*' = 'later'");
-        let unloaded = || FakeReply::call("mcp__warehouse__t0", json!({}));
-        let replies = [
-            load("select:WebFetch"),
-            load("+tracker t1"),
-            load("select:mcp__tracker__t0"),
-            unloaded(),
-            unloaded(),
-        ];
-        let main = of_class(&talk(&world, Script::main(replies), &[]), Class::Main);
-        assert!(reads(&main[0]).contains("## tracker\nAsk the tracker first."), "{version}");
-        assert_eq!(rests(&main), [0, 0, 1, 1, 2, 2], "{version}");
-        assert_eq!(reads(&main[5]).matches("\"found\"").count(), 1, "the first call is refused");
-        assert_each_extends_the_last(&main);
-    }
-}
-
-#[test]
-fn later_postpones_nothing_where_no_tool_has_to_be_loaded() {
-    let world = with_long_instructions(NEWEST, "[mcp]\n'*' = 'later'");
-    let received = talk(&world, Script::default(), &[("ENABLE_TOOL_SEARCH", "false")]);
-    assert_eq!(rests(&of_class(&received, Class::Main)), [2]);
-}
-
-#[test]
-fn minimal_uses_later_for_each_server_that_has_no_rule() {
-    let world = with_long_instructions(NEWEST, "profile = 'minimal'\n[mcp]\ntracker = 'stock'");
-    assert_eq!(rests(&of_class(&talk(&world, Script::default(), &[]), Class::Main)), [1]);
 }

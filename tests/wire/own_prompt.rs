@@ -2,7 +2,6 @@
 
 use serde_json::json;
 use trimtab::analysis::trial::Variant;
-use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::Request;
 use trimtab::request::origin::{Class, Mode};
@@ -73,7 +72,7 @@ fn each_family_gets_its_shared_lines_and_its_own_notes() {
 
 #[test]
 fn the_first_prompts_notes_survive_a_resume_on_another_model() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::installed(version);
         world.talk("start", Script::default(), &["--model", "haiku"]);
         let resumed = world.talk("again", Script::default(), &["--continue", "--model", "fable"]);
@@ -118,7 +117,7 @@ fn bare_is_left_alone() {
 
 #[test]
 fn parallel_subagents_with_one_task_get_the_block_of_their_own_model() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let spawn = |model| {
             (
                 "Agent",
@@ -209,7 +208,7 @@ pub fn names(request: &Request, kind: PartKind) -> Vec<String> {
 
 #[test]
 fn role_agents_are_offered_when_chosen_and_the_built_in_ones_only_named() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::installed(version);
         assert!(!reads(&world.first(|launch| launch)).contains("trimtab:"));
 

@@ -27,6 +27,11 @@ fn the_working_folder_vanishes() {
     }
 }
 
+fn sent_with_folder(world: &World, config_folder: &str) -> String {
+    let launch = world.launch(Mode::Print, "hi").env("CLAUDE_CONFIG_DIR", config_folder);
+    reads(&play(launch, &FakeApi::playing(Script::default()).unwrap())[0].request)
+}
+
 #[test]
 fn the_config_folder_moves() {
     let world = World::installed(NEWEST);
@@ -34,12 +39,11 @@ fn the_config_folder_moves() {
     world.write("home/.claude/trimtab.toml", "[append]\nhouse = 'Mind the wires.'");
     fs_err::rename(world.path("home/.claude"), &moved).unwrap();
     fs_err::copy(world.path("home/.claude.json"), moved.join(".claude.json")).unwrap();
-    let request = world.first(|launch| launch.env("CLAUDE_CONFIG_DIR", moved.to_str().unwrap()));
-    assert!(reads(&request).contains("Mind the wires."));
-    assert!(
-        moved.join("trimtab/conversations").is_dir()
-            && !world.path("home/.claude/trimtab").exists()
-    );
+    assert!(sent_with_folder(&world, moved.to_str().unwrap()).contains("Mind the wires."));
+    assert!(world.stored("").is_empty());
+    fs_err::remove_dir_all(world.path("home/.claude")).ok();
+    fs_err::rename(&moved, world.path("home/.claude")).unwrap();
+    assert_eq!(world.stored(RECORD).len(), 1);
 }
 
 /// A file in the folder's place stops root too, which permission bits would not.
@@ -49,8 +53,11 @@ fn the_state_folder_cannot_be_written() {
     let sound = world.first(|launch| launch);
     fs_err::remove_dir_all(world.path("home/.claude/trimtab")).unwrap();
     world.write("home/.claude/trimtab", "");
+    let project = trimtab::sources::transcript::layout::slug(&world.path("project"));
+    world.write(&format!("home/.claude/projects/{project}/{SESSION}/trimtab"), "");
 
-    let received = world.talk("hi", Script::main([echo("one"), overflow(echo("two"))]), &[]);
+    let script = Script::main([echo("one"), overflow(echo("two"))]);
+    let received = world.talk("hi", script, &["--session-id", SESSION]);
     assert_eq!(cache_key(&received[0].request), cache_key(&sound));
     assert_eq!(times_named(&received[1].request, "Workflow"), 1);
     let compacted = reads(&received[3].request);
@@ -66,7 +73,6 @@ fn the_state_folder_cannot_be_written() {
 fn the_config_folder_is_named_by_a_relative_path() {
     let world = World::installed(NEWEST);
     world.write("home/.claude/trimtab.toml", "[append]\nhouse = 'Mind the wires.'");
-    let request = world.first(|launch| launch.env("CLAUDE_CONFIG_DIR", "../home/.claude"));
-    assert!(reads(&request).contains("Mind the wires."));
-    assert!(world.path("home/.claude/trimtab/conversations").is_dir());
+    assert!(sent_with_folder(&world, "../home/.claude").contains("Mind the wires."));
+    assert_eq!(world.stored(RECORD).len(), 1);
 }

@@ -1,8 +1,6 @@
 //! The plugin, as the host's own tools judge it.
 
-use trimtab::host::PINNED;
-
-use crate::support::{NEWEST, Ran, World};
+use crate::support::{NEWEST, Ran, World, pinned_hosts};
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/plugin");
 
@@ -14,7 +12,7 @@ fn claude(world: &World, args: &[&str]) -> Ran {
 
 #[test]
 fn the_source_and_the_installed_copy_validate_strictly() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::installed(version);
         for folder in [SOURCE, world.sandbox().config().plugin().to_str().unwrap()] {
             claude(&world, &["plugin", "validate", "--strict", folder]).ok();

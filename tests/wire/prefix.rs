@@ -1,21 +1,20 @@
 //! Each request of a conversation extends the one before it.
 
 use serde_json::json;
-use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
+use trimtab::request::Request;
 use trimtab::request::origin::{Class, Mode};
-use trimtab::request::{BILLING_PREFIX, Request};
 
 use crate::deferral::times_named;
 use crate::support::*;
 
-fn is_trimmed(request: &Request) -> bool {
+pub fn is_trimmed(request: &Request) -> bool {
     request.tool("Workflow").is_none()
 }
 
 #[test]
 fn tool_calls_a_subagent_a_resume_and_a_fork_keep_the_prefix() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::installed(version);
         let mut script = Script::main([echo("one"), FakeReply::delegate("look"), echo("two")]);
         script.subagent.push_back(echo("three"));
@@ -35,7 +34,7 @@ fn tool_calls_a_subagent_a_resume_and_a_fork_keep_the_prefix() {
 
 #[test]
 fn a_resume_repeats_nothing_and_shows_no_mark() {
-    for version in ALL_HOSTS {
+    for version in hosts() {
         let world = World::installed(version);
         let mut received = world.talk("start", Script::default(), &[]);
         for prompt in ["again", "once more"] {
@@ -51,7 +50,7 @@ fn a_resume_repeats_nothing_and_shows_no_mark() {
 
 #[test]
 fn a_conversation_begun_before_setup_stays_stock() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::new(version);
         let mut received = world.talk("start", Script::main([echo("one")]), &[]);
         world.setup(&[]);
@@ -66,7 +65,7 @@ fn a_conversation_begun_before_setup_stays_stock() {
 
 #[test]
 fn clearing_a_stock_conversation_begins_a_trimmed_one() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::new(version);
         world.talk("start", Script::default(), &["--session-id", SESSION]);
         world.setup(&[]);
@@ -78,33 +77,6 @@ fn clearing_a_stock_conversation_begins_a_trimmed_one() {
         enter(&mut running, "afresh");
         let cleared = await_main(&mut running, &api, 2);
         assert!(is_trimmed(&cleared) && times_named(&cleared, "Workflow") == 1, "{version}");
-    }
-}
-
-#[test]
-fn two_projects_share_the_tools_and_the_system_prompt() {
-    let cached = |request: &Request| {
-        let blocks =
-            request.system().iter().filter(|block| !block.to_string().contains(BILLING_PREFIX));
-        json!([request.tools(), blocks.collect::<Vec<_>>()]).to_string()
-    };
-    for version in [OLDEST, NEWEST] {
-        for model in ["opus", "claude-sonnet-4-6"] {
-            let [here, there] = [World::installed(version), World::installed(version)];
-            let script = Script::main([overflow(echo("one")), echo("two")]);
-            let mut main = of_class(&here.talk("go", script, &["--model", model]), Class::Main);
-            let other = there.talk("Remember this.", Script::default(), &["--model", model]);
-            for request in &main {
-                assert_eq!(cached(request), cached(&other[0].request), "{version} {model}");
-            }
-            let folder = here.path("home/.claude/projects").display().to_string();
-            for request in [main.remove(0), main.pop().unwrap()] {
-                let is_memory =
-                    |code: &&str| code.starts_with(&folder) && code.ends_with("/memory/");
-                let text = reads(&request);
-                assert_eq!(text.split('`').filter(is_memory).count(), 1, "{version} {model}");
-            }
-        }
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use serde_json::{Map, Value, json};
-use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::origin::{Class, Mode};
 
@@ -73,7 +72,7 @@ fn charges_for(models: &BTreeSet<String>, world: &World) -> Map<String, Value> {
 
 #[test]
 fn every_model_that_a_pinned_host_prices_costs_the_same_here() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::new(version);
         let charges = charges_for(&models_named_in(&world), &world);
         let report = world.trimtab(&["cache", "--json"]).ok().json();

@@ -2,7 +2,6 @@
 
 use serde_json::json;
 use trimtab::analysis::trial::Variant;
-use trimtab::host::PINNED;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::policy::rules::Target;
 use trimtab::policy::sentence;
@@ -12,17 +11,14 @@ use trimtab::request::parts::PartKind;
 use crate::deferral::times_named;
 use crate::own_prompt::names;
 use crate::setup::{CONFIG, SETTINGS};
-use crate::size::{first_requests, shares};
+use crate::size::{assert_as_in_the_table, first_requests, shares};
 use crate::support::*;
 
 const MINIMAL: [&str; 2] = ["--profile", "minimal"];
 
 #[test]
 fn minimal_is_a_third_of_stock() {
-    let runs = first_requests();
-    for (share, (_, model, _)) in shares(NEWEST, &MINIMAL, &runs).into_iter().zip(runs) {
-        assert!(share <= if model == "opus" { 32.0 } else { 35.0 }, "{model}: {share}");
-    }
+    assert_as_in_the_table(&shares(NEWEST, &MINIMAL, &first_requests()), 1);
 }
 
 #[test]
@@ -52,7 +48,7 @@ fn minimal_keeps_every_guard_rail_of_what_is_left() {
 
 #[test]
 fn minimal_can_still_delegate_and_keeps_its_prefix() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::new(version);
         world.setup(&MINIMAL);
         let load = FakeReply::call("ToolSearch", json!({"query": "select:Agent"}));

@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use trimtab::analysis::prompt_forms;
 use trimtab::analysis::trial::{Observation, Variant};
-use trimtab::host::PINNED;
 use trimtab::host::api::fake::Script;
 use trimtab::policy::config::Config;
 use trimtab::policy::review::{Review, Seen, Status};
@@ -27,7 +26,8 @@ static SURVEY: LazyLock<Vec<Observation>> = LazyLock::new(|| {
     };
     // The other tests of this file wait for this, so it may as well use their cores.
     std::thread::scope(|scope| {
-        let hosts = PINNED.map(|version| scope.spawn(move || on_host(version)));
+        let spawn = |version| scope.spawn(move || on_host(version));
+        let hosts: Vec<_> = pinned_hosts().into_iter().map(spawn).collect();
         hosts.into_iter().flat_map(|host| host.join().unwrap()).collect()
     })
 });
@@ -84,13 +84,12 @@ fn each_answer_is_on_the_wire() {
     }
 }
 
-/// Otherwise each project would have a system prompt of its own in the cache.
 #[test]
-fn the_memory_path_is_in_the_first_message_only() {
+fn the_memory_path_is_in_the_system_prompt_only() {
     for observation in SURVEY.iter() {
         let request = &observation.received.request;
         let count = |part: String| part.matches("-project/memory/").count();
-        assert_eq!(count(serde_json::json!(request.system()).to_string()), 0);
+        assert_eq!(count(serde_json::json!(request.system()).to_string()), 1);
         assert_eq!(count(reads(request)), 1);
     }
 }

@@ -1,15 +1,11 @@
 //! What went out once goes out the same again: after a stall, a crash, `TRIMTAB=off` or an upgrade.
 
-use std::process::Command;
-
+use trimtab::host::Host;
 use trimtab::host::api::fake::{FakeApi, Script};
 use trimtab::request::Request;
 use trimtab::request::origin::{Class, Mode};
 
 use crate::support::*;
-
-const FIRST_RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.1.0");
-const PLUGIN: &str = "home/.claude/skills/trimtab";
 
 /// One run of two steps. Each after the first resumes the conversation.
 fn run(world: &World, state: &str, requests: &mut Vec<Request>) {
@@ -34,7 +30,7 @@ fn prefix_holds_after(version: &str, call: usize, fault: &str) -> bool {
 
 #[test]
 fn after_a_stall() {
-    for version in ALL_HOSTS {
+    for version in hosts() {
         assert!(prefix_holds_after(version, 3, "exec sleep 4"));
     }
 }
@@ -42,7 +38,7 @@ fn after_a_stall() {
 /// The hardest case: the binary has recorded an answer which never arrives.
 #[test]
 fn after_a_crash_at_any_call() {
-    for version in [FIRST_RECORDING, NEWEST] {
+    for version in hosts() {
         let mut call = 1;
         while prefix_holds_after(version, call, "real > /dev/null; exit 1") {
             call += 1;
@@ -53,7 +49,7 @@ fn after_a_crash_at_any_call() {
 
 #[test]
 fn after_a_resume_with_trimtab_off_or_its_binary_gone() {
-    for version in ALL_HOSTS {
+    for version in hosts() {
         let world = World::installed(version);
         world.swap_binary(&format!(
             "[ ! -e {} ] && exec {BINARY} \"$@\"",
@@ -74,7 +70,7 @@ fn after_a_resume_with_trimtab_off_or_its_binary_gone() {
 
 #[test]
 fn after_an_upgrade_whose_rules_differ() {
-    for version in ALL_HOSTS {
+    for version in hosts() {
         let world = World::installed(version);
         // This stands in for the earlier release: each answer has another wording.
         world.swap_binary(&format!("{BINARY} \"$@\" | sed -u 's/ the / thy /g'"));
@@ -87,42 +83,16 @@ fn after_an_upgrade_whose_rules_differ() {
     }
 }
 
-/// Puts the plugin of 0.1.0 in the place of the installed one. It calls today's binary.
-fn install_first_plugin(world: &World) {
-    let command = format!("{PLUGIN}/hooks/command.ts");
-    let calls_today = world.read(&command);
-    let source = format!("{FIRST_RELEASE}/installed/skills/trimtab/.");
-    Ran::run(Command::new("cp").args(["-R", &source]).arg(world.path(PLUGIN))).ok();
-    world.write(&command, calls_today);
-}
-
+/// The plugin then has no hook on the rows, so the record has to hold what went out.
 #[test]
-fn with_the_first_plugin_still_installed_and_after_setup_replaces_it() {
-    for version in ALL_HOSTS {
-        let world = World::installed(version);
-        install_first_plugin(&world);
-        let mut requests = Vec::new();
-        run(&world, "on", &mut requests);
-        run(&world, "on", &mut requests);
-        let log = world.read("debug.log");
-        assert!(log.contains("the plugin is version 0.1.0") && !log.contains("standing down"));
-        world.setup(&[]);
-        run(&world, "on", &mut requests);
-        assert_each_extends_the_last(&requests);
-        assert!(requests[0].bytes().total < 28_000, "{version}");
-        assert!(
-            reads(&requests[0]).contains("Co-Authored-By:"),
-            "that plugin delivers nothing later"
-        );
+fn on_an_older_host_than_setup_found() {
+    let world = World { host: Host::resolve(OLDEST).unwrap(), ..World::installed(NEWEST) };
+    let mut requests = Vec::new();
+    for state in ["on", "off", "on"] {
+        run(&world, state, &mut requests);
     }
-}
-
-#[test]
-fn the_first_plugin_leaves_a_compaction_to_the_host() {
-    let world = World::installed(NEWEST);
-    install_first_plugin(&world);
-    let received = world.talk("Go.", Script::main([echo("one"), overflow(echo("two"))]), &[]);
-    assert_eq!(classes(&received), ["main", "main", "compaction", "main"]);
+    assert!(reads(&requests[0]).contains("Available skills:"));
+    assert_each_extends_the_last(&requests);
 }
 
 #[test]

@@ -83,7 +83,7 @@ impl Payer {
     }
 }
 
-/// A subagent, a tool that trimtab defers, and a call that brings postponed text.
+/// A subagent, and a tool that trimtab defers.
 fn task(tools_to_load: &[&str]) -> Script {
     let load = |tool| FakeReply::call("ToolSearch", json!({"query": format!("select:{tool}")}));
     let mut script = Script::main(tools_to_load.iter().map(load));
@@ -113,7 +113,7 @@ fn savings_is_the_difference_between_the_bills_of_a_conversation() {
 
     let lean = play_with_compaction(World::installed(NEWEST), &["ListAgents"]);
     let savings = lean.assert_saves_as_it_says(&stock);
-    for cost in ["deferred_tools", "postponed_text", "notes"] {
+    for cost in ["deferred_tools", "notes"] {
         assert!(savings["own_costs"][cost].as_f64() > Some(0.0), "{cost}: {savings:#}");
     }
     assert_eq!(savings["causes"]["own_rules"], 0.0);

@@ -1,9 +1,8 @@
 //! `setup` and `uninstall` as commands.
 
 use serde_json::{Map, Value, json};
-use trimtab::host::PINNED;
 
-use crate::support::{BINARY, NEWEST, OLDEST, Ran, World, share};
+use crate::support::{BINARY, NEWEST, OLDEST, Ran, World, pinned_hosts, share};
 
 pub const SETTINGS: &str = "home/.claude/settings.json";
 pub const CONFIG: &str = "home/.claude/trimtab.toml";
@@ -86,7 +85,7 @@ fn each_host_rejects_every_type_that_setup_refuses() {
         ("text", json!("x")),
         ("null", Value::Null),
     ];
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::new(version);
         for (sample_type, sample) in &samples {
             let is_allowed =
@@ -129,7 +128,7 @@ fn uninstall_names_the_command_that_removes_a_marketplace_copy() {
     };
     claude(&["marketplace", "add", env!("CARGO_MANIFEST_DIR")]);
     claude(&["install", "trimtab@trimtab", "--scope", "project"]);
-    let record = "home/.claude/trimtab/conversations/record.json";
+    let record = "home/.claude/projects/-kites/one/trimtab/record.json";
     world.write(record, "{}");
     world
         .trimtab(&["uninstall", "--yes"])

@@ -10,12 +10,12 @@ use trimtab::analysis::trial::{Trial, Variant};
 use trimtab::host::api::Received;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 pub use trimtab::host::{FIRST_RECORDING, NEWEST, OLDEST, UNREVIEWED};
-use trimtab::host::{Home, Host, Launch, Running, Sandbox};
+use trimtab::host::{Home, Host, Launch, PINNED, Running, Sandbox};
 use trimtab::request::origin::{Class, Mode};
 use trimtab::request::{BILLING_PREFIX, Request, blocks, text, text_of};
+use walkdir::WalkDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_trimtab");
-pub const ALL_HOSTS: [&str; 4] = [OLDEST, FIRST_RECORDING, UNREVIEWED, NEWEST];
 /// As the manual lists them, and not read from the rules.
 pub const DEFERRED_BY_LEAN: [&str; 7] = [
     "Artifact",
@@ -26,9 +26,24 @@ pub const DEFERRED_BY_LEAN: [&str; 7] = [
     "SendFeedback",
     "Workflow",
 ];
+pub const RECORD: &str = "/trimtab/record.json";
+pub const HANDOFFS: &str = "/trimtab/handoffs/";
 pub const SESSION: &str = "5b1d0c3e-7a42-4f6b-9c18-2e0d9a7f4b61";
 /// Only a stuck run gets near this.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The versions that a test loops over: the oldest and the newest, or with `TRIMTAB_ALL_HOSTS` all four.
+pub fn hosts() -> Vec<&'static str> {
+    match std::env::var_os("TRIMTAB_ALL_HOSTS") {
+        Some(_) => vec![OLDEST, FIRST_RECORDING, UNREVIEWED, NEWEST],
+        None => vec![OLDEST, NEWEST],
+    }
+}
+
+/// Those of them that the rules are written for.
+pub fn pinned_hosts() -> Vec<&'static str> {
+    hosts().into_iter().filter(|version| PINNED.contains(version)).collect()
+}
 
 pub struct World {
     pub host: Host,
@@ -78,6 +93,21 @@ impl World {
 
     pub fn read(&self, relative: &str) -> String {
         fs_err::read_to_string(self.path(relative)).unwrap()
+    }
+
+    /// The files under the config folder whose path holds this.
+    pub fn stored(&self, part: &str) -> Vec<PathBuf> {
+        let entries = WalkDir::new(self.path("home/.claude")).sort_by_file_name().into_iter();
+        let paths = entries.flatten().map(|entry| entry.into_path());
+        paths.filter(|path| path.is_file() && path.to_string_lossy().contains(part)).collect()
+    }
+
+    /// Sets one key of a JSON file, such as `home/.claude/settings.json`.
+    pub fn set_key(&self, file: &str, path: &[&str], value: Value) {
+        let text = fs_err::read_to_string(self.path(file)).unwrap_or_else(|_| "{}".into());
+        let mut document: Value = serde_json::from_str(&text).unwrap();
+        *path.iter().fold(&mut document, |node, key| &mut node[key]) = value;
+        self.write(file, document.to_string());
     }
 
     pub fn script(&self, relative: &str, body: &str) -> String {

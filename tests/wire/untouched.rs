@@ -1,10 +1,10 @@
 //! What the trim must leave alone: new sentences, computed values and the user's own text.
 
-use trimtab::host::{Launch, PINNED};
+use trimtab::host::Launch;
 use trimtab::request::Request;
 use trimtab::request::parts::{self, PartKind};
 
-use crate::support::{NEWEST, World, description, reads};
+use crate::support::{NEWEST, World, description, pinned_hosts, reads, share};
 
 /// Stands between the engine and trimtab, as a newer host's wording would.
 pub const REWORDER: &str = r#"
@@ -37,7 +37,7 @@ fn new_and_reworded_sentences_reach_the_model() {
 
 #[test]
 fn computed_values_come_from_the_live_text() {
-    for version in PINNED {
+    for version in pinned_hosts() {
         let world = World::installed(version);
         for is_lean in ["1", "0"] {
             let request = world.first(|launch| {
@@ -47,7 +47,7 @@ fn computed_values_come_from_the_live_text() {
             let bash = description(&request, "Bash");
             assert!(bash.contains("77123") && bash.contains("912345"), "{bash}");
             assert!(!bash.contains("120000") && !bash.contains("milliseconds"), "{bash}");
-            let memory = format!(" at `{}/", world.sandbox().config().projects().display());
+            let memory = format!(" in `{}/", world.sandbox().config().projects().display());
             assert!(reads(&request).contains(&memory));
         }
         let request = world.first(|launch| launch.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"));
@@ -100,8 +100,6 @@ fn the_users_own_text_is_untouched_even_where_it_copies_the_hosts() {
             assert_eq!(old == new, is_users, "{name}");
         }
     }
-    assert!(
-        reads(&stock).contains("Recent commits:") && !reads(&trimmed).contains("Recent commits:")
-    );
+    assert!(share(&trimmed, &stock) < 70.0);
     assert!(reads(&trimmed).contains("?? CLAUDE.md"));
 }

@@ -116,7 +116,6 @@ impl Cut {
             self.message_tokens += size.tool_names;
         }
         self.message_tokens += match &treatment.text {
-            Some(Action::Later) if is_deferred || size.tool_names > 0.0 => size.later_instructions,
             Some(action) => size.instructions - left_by(action, size.instructions),
             None => 0.0,
         };

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use crate::analysis::features::{self, Feature};
 use crate::cache::chain::Chain;
 use crate::policy::config::Compaction;
+use crate::policy::deferral;
 use crate::policy::listing::{self, mcp_server};
 use crate::policy::own_rules::OwnRules;
 use crate::policy::rules::{Target, TargetKind};
 use crate::policy::texts::Texts;
-use crate::policy::{deferral, postponed};
 use crate::request::parts::{self, Part, PartKind};
 use crate::request::{Request, blocks, json_length};
 use crate::sources::captures::Capture;
@@ -35,8 +35,6 @@ pub struct ServerSize {
     /// Of the tools that are deferred.
     pub tool_names: f64,
     pub instructions: f64,
-    /// The part of those that can be postponed.
-    pub later_instructions: f64,
 }
 
 #[derive(Default)]
@@ -178,7 +176,7 @@ impl Profiler {
 
     /// A listing of skills or agents.
     fn add_listing(&self, profile: &mut Profile, kind: TargetKind, text: &str) {
-        for piece in listing::pieces(text) {
+        for piece in listing::pieces(text, &[]) {
             let Some(name) = piece.name else { continue };
             let feature = if kind == TargetKind::Skill {
                 Feature::Skill(name.into())
@@ -200,8 +198,10 @@ impl Profiler {
             return saved;
         }
         // The lock is not held meanwhile, so that other threads can go on.
-        let trimmed_length =
-            Texts::new(OwnRules::default(), Some(Compaction::Handoff)).trim(target, text).len();
+        let trimmed_length = Texts::new(OwnRules::default(), Some(Compaction::Handoff))
+            .trim(target, text)
+            .text
+            .len();
         let saved = text.len().saturating_sub(trimmed_length);
         self.remembered().insert(hash, saved);
         saved
@@ -235,14 +235,12 @@ impl Profile {
             {
                 // The heading stays, whatever the rule.
                 let body = piece.text.split_once('\n').map_or("", |(_, body)| body.trim_end());
-                let later = postponed::opening_and_rest(body).map_or(0, |(_, rest)| rest.len());
                 let size = self.carry_server(
                     &listing::in_tool_names(name),
                     PartKind::Reminder,
                     body.len(),
                 );
                 size.instructions += tokens(PartKind::Reminder, body.len());
-                size.later_instructions += tokens(PartKind::Reminder, later);
             }
         }
     }

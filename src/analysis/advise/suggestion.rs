@@ -162,9 +162,7 @@ pub(super) fn keep_only(
 }
 
 fn find<'a>(suggestions: &'a [Suggestion], typed: &str) -> Result<&'a Suggestion> {
-    let spelled = typed.trim().to_lowercase().replace('-', "_");
-    // The ceiling's id in 0.1.0.
-    let id = if spelled == "compact_earlier" { "ceiling" } else { &spelled };
+    let id = typed.trim().to_lowercase().replace('-', "_");
     let Some(found) = suggestions.iter().find(|suggestion| suggestion.id() == id) else {
         let open: Vec<_> = suggestions.iter().map(Suggestion::id).collect();
         let hint = if open.is_empty() {

@@ -36,10 +36,7 @@ fn ladder(kind: UnusedKind) -> &'static [Action] {
             ),
         ],
         UnusedKind::Servers => &[
-            (
-                &[RuleKind::DeferTool, RuleKind::PostponeServer],
-                "the model has to load a server's tools, and gets most of its instructions only then",
-            ),
+            (&[RuleKind::DeferTool], "the model has to load a server's tools before it calls one"),
             (
                 &[RuleKind::HideTool, RuleKind::CollapseServer],
                 "no conversation can use such a server until you delete its rules",
@@ -56,9 +53,7 @@ pub fn actions(
     config: &Config,
     is_for_project: bool,
 ) -> Vec<Suggestion> {
-    let mut decided = config.rules_in_effect();
-    // A profile's rule for all servers is no decision on this one.
-    decided.other_servers = None;
+    let decided = config.rules_in_effect();
     let mut names = never_used(kind, chains);
     let (mildest, _) = ladder(kind)[0];
     names.retain(|name| {

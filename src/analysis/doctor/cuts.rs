@@ -2,18 +2,16 @@
 
 use std::collections::HashSet;
 
-use crate::analysis::postponed::{self, PostponedText};
 use crate::host::{Home, settings_files};
 use crate::install::journal::Journal;
 use crate::policy::config::{Config, Profile};
 use crate::policy::own_rules::{Action, OwnRules};
-use crate::policy::postponed::{Postponed, Source, opening_and_rest};
 use crate::policy::review::Review;
 use crate::policy::rules::{Target, TargetKind};
 use crate::policy::settings::{self, Entry};
 use crate::policy::switches;
 use crate::policy::texts::{self, ByName, Texts};
-use crate::policy::{deferral, listing, sentence};
+use crate::policy::{deferral, listing};
 use crate::request::parts::{self, Part, PartKind};
 use crate::request::{Request, text};
 
@@ -38,7 +36,6 @@ pub enum CutSubject {
 
 pub struct CheckedCuts {
     pub cuts: Vec<Cut>,
-    pub postponed: Vec<PostponedText>,
     pub unreviewed_bytes: usize,
 }
 
@@ -65,17 +62,31 @@ pub fn check(
         SentRequest { request: sent, parts: parts::by_source(sent), text: text::render(sent) };
     let can_compact =
         !home.variable("DISABLE_COMPACT").is_some_and(|value| settings::is_on(&value));
-    let mut texts = Texts::new(config.rules_in_effect(), can_compact.then_some(config.compaction));
-    texts.reader.by_name = config.has_role_agents().then_some(ByName::BuiltInAgents);
+    let texts = Texts::new(config.rules_in_effect(), can_compact.then_some(config.compaction));
+    let by_name = config.has_role_agents().then_some(ByName::BuiltInAgents);
     let parts = parts::by_source(untrimmed);
     let parts_of_kind = |kind| parts.iter().filter(move |part| part.kind == kind);
 
     let mut cuts = Vec::new();
-    cuts.extend(parts.iter().filter_map(|part| text_cut(&mut texts, untrimmed, part, &sent)));
+    let mut seen = Vec::new();
+    for part in &parts {
+        let Some((target, before)) = ruled_text(&texts.own, untrimmed, part) else { continue };
+        if texts.is_by_name(&target, false, by_name) {
+            let entry = listing::Piece { name: None, text: sent.text_of(part) };
+            cuts.push(Cut::new(CutSubject::Text(target), entry.description().is_empty()));
+            continue;
+        }
+        let after = texts.trim(target.clone(), &before);
+        seen.extend(after.seen);
+        if after.text != before {
+            let is_gone = !sent.has(part.kind, &part.name) && !sent.text.contains(&before);
+            let has_landed = is_gone || sent.shows_rewrite(&before, &after.text);
+            cuts.push(Cut::new(CutSubject::Text(target), has_landed));
+        }
+    }
     let rules = &texts.own;
-    let mut server_rests = Vec::new();
     for instructions in parts_of_kind(PartKind::McpInstructions) {
-        cuts.extend(instructions_cut(rules, instructions, &sent, &mut server_rests));
+        cuts.extend(instructions_cut(rules, instructions, &sent));
     }
     cuts.extend(parts_of_kind(PartKind::Tool).filter_map(|tool| tool_cut(rules, tool, &sent)));
     let name_lists = parts_of_kind(PartKind::McpToolNames);
@@ -83,72 +94,33 @@ pub fn check(
     cuts.extend(setting_cuts(home, config, journal, &sent));
 
     let unknown_bytes: usize = parts_of_kind(PartKind::Unknown).map(|part| part.bytes).sum();
-    let unreviewed_bytes = Review::from_seen(&texts.seen).unreviewed_bytes() + unknown_bytes;
-    // What still stands where Claude Code put it has not been postponed.
-    let mut taken_out: Vec<_> = texts.seen.iter().flat_map(|seen| &seen.postponed).collect();
-    taken_out.extend(&server_rests);
-    taken_out.retain(|text| !sent.has_in_place(text));
-    CheckedCuts { cuts, postponed: postponed::list(taken_out, &sent.parts), unreviewed_bytes }
+    let unreviewed_bytes = Review::from_seen(&seen).unreviewed_bytes() + unknown_bytes;
+    CheckedCuts { cuts, unreviewed_bytes }
 }
 
-fn text_cut(
-    texts: &mut Texts,
-    untrimmed: &Request,
-    part: &Part,
-    sent: &SentRequest<'_>,
-) -> Option<Cut> {
+/// The text that the plugin is given for this part, if some rule is about it.
+fn ruled_text(rules: &OwnRules, untrimmed: &Request, part: &Part) -> Option<(Target, String)> {
+    let target = part.target()?;
     let untagged = without_tags(&part.text);
-    let entry = listing::Piece { name: None, text: &untagged };
-    let (kind, before) = match part.kind {
-        PartKind::Tool => (TargetKind::Tool, untrimmed.tool(&part.name)?["description"].as_str()?),
-        PartKind::System => (TargetKind::Section, untagged.trim()),
-        PartKind::Reminder => (TargetKind::Attachment, untagged.trim()),
-        PartKind::Skill => (TargetKind::Skill, entry.description()),
-        PartKind::Agent => (TargetKind::Agent, entry.description()),
-        _ => return None,
+    let text = match target.kind {
+        TargetKind::Tool => untrimmed.tool(&part.name)?["description"].as_str()?,
+        TargetKind::Section | TargetKind::Attachment => untagged.trim(),
+        TargetKind::Skill | TargetKind::Agent => {
+            listing::Piece { name: None, text: &untagged }.description()
+        }
     };
-    let target = Target::new(kind, &part.name);
-    let has_own_rule = texts.own.for_text(&target).is_some() && !part.is_fixed_header();
-    if target.rules().is_none() && !has_own_rule {
-        return None;
-    }
-    if texts.is_by_name(&target, false) {
-        let entry =
-            listing::Piece { name: None, text: sent.text_from(&Source::Text(target.clone())) };
-        return Some(Cut::new(CutSubject::Text(target), entry.description().is_empty()));
-    }
-    let after = texts.trim(target.clone(), before);
-    if after == before {
-        return None;
-    }
-    let is_gone = !sent.has(part.kind, &part.name) && !sent.text.contains(before);
-    Some(Cut::new(CutSubject::Text(target), is_gone || sent.shows_rewrite(before, &after)))
+    let has_own_rule = rules.for_text(&target).is_some() && !part.is_fixed_header();
+    (has_own_rule || target.rules().is_some()).then(|| (target, text.to_owned()))
 }
 
-fn instructions_cut(
-    rules: &OwnRules,
-    instructions: &Part,
-    sent: &SentRequest<'_>,
-    server_rests: &mut Vec<Postponed>,
-) -> Option<Cut> {
+fn instructions_cut(rules: &OwnRules, instructions: &Part, sent: &SentRequest<'_>) -> Option<Cut> {
     let server = instructions.name.as_str();
     let text = without_tags(&instructions.text);
     let (_heading, body) = text.split_once('\n')?;
     let before = body.trim();
-    let action = rules.for_server(server)?;
-    let name = listing::in_tool_names(server);
-    // The rest can wait only where the server's tools have to be loaded, since that is its moment.
-    let can_wait = *action == Action::Later && sent.has(PartKind::McpToolNames, &name);
-    let after = sent.text_from(&Source::Server(name.clone()));
-    let has_landed = match opening_and_rest(before).filter(|_| can_wait) {
-        Some((opening, rest)) => {
-            server_rests.push(Postponed::of_server(name, rest));
-            after.contains(opening) && !after.contains(rest)
-        }
-        None if texts::apply(action, before) == before => return None,
-        None => !after.contains(before),
-    };
-    Some(Cut::new(CutSubject::ServerInstructions(server.into()), has_landed))
+    let is_cut = texts::apply(rules.for_server(server)?, before) != before;
+    let has_landed = !sent.text_of(instructions).contains(before);
+    is_cut.then(|| Cut::new(CutSubject::ServerInstructions(server.into()), has_landed))
 }
 
 fn tool_cut(rules: &OwnRules, tool: &Part, sent: &SentRequest<'_>) -> Option<Cut> {
@@ -204,15 +176,10 @@ impl SentRequest<'_> {
         self.parts.iter().any(|part| part.kind == kind && part.name == name)
     }
 
-    /// Empty if the request lacks it.
-    fn text_from(&self, source: &Source) -> &str {
-        let part = self.parts.iter().find(|part| part.source().as_ref() == Some(source));
-        part.map_or("", |part| &part.text)
-    }
-
-    fn has_in_place(&self, postponed: &Postponed) -> bool {
-        let text = self.text_from(&postponed.source);
-        sentence::split(&postponed.text).iter().all(|sentence| text.contains(sentence.text))
+    /// What became of a part of the untrimmed request. Empty if it is gone.
+    fn text_of(&self, untrimmed: &Part) -> &str {
+        let is_same = |part: &&Part| part.kind == untrimmed.kind && part.name == untrimmed.name;
+        self.parts.iter().find(is_same).map_or("", |part| &part.text)
     }
 
     fn offers_tool(&self, tool: &str) -> bool {

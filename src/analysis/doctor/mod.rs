@@ -13,7 +13,6 @@ use self::debug_log::PluginLog;
 pub use self::finding::{Cause, Finding};
 pub use self::rule_files::FiledRule;
 use self::rule_files::RuleFiles;
-use super::postponed::PostponedText;
 use super::trial::{Trial, Variant};
 use crate::install::journal::Journal;
 use crate::policy::config::Profile;
@@ -27,7 +26,6 @@ pub struct Diagnosis {
     pub stock: Bytes,
     pub sent: Bytes,
     pub cuts: Vec<Cut>,
-    pub postponed: Vec<PostponedText>,
     pub rules: Vec<FiledRule>,
     pub findings: Vec<Finding>,
 }
@@ -72,7 +70,6 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
         stock: stock.bytes(),
         sent: sent.bytes(),
         cuts: checked.cuts,
-        postponed: checked.postponed,
         rules,
         findings,
     })

@@ -122,7 +122,7 @@ fn unwritable_state(home: &Home) -> Option<Finding> {
     let failure = store::require_writable(&home.config()).err()?;
     Some(Finding::new(
         Cause::StateUnwritable,
-        format!("trimtab cannot save conversation records or handoffs: {failure}"),
+        format!("trimtab cannot save its records, handoffs or notices: {failure}"),
         "make that a folder which you can write to",
     ))
 }

@@ -14,8 +14,8 @@ use crate::sources::history::{Filter, History};
 use crate::sources::loaded::LoadedRequest;
 use crate::sources::transcript::activity::{self, Activity};
 use crate::sources::transcript::is_transcript;
+use crate::sources::transcript::layout::SUBAGENT_PREFIX;
 use crate::support::error::Result;
-use crate::support::paths::ConfigDir;
 
 #[derive(Default)]
 pub struct Conversation {
@@ -66,18 +66,16 @@ impl Conversation {
         self.chains[self.place?.chain].title.clone()
     }
 
-    /// What the plugin has postponed for the agent that made the request. `None` without a record.
-    pub fn postponed(&self) -> Result<Option<Vec<Postponed>>> {
+    /// What 0.2.0 postponed for the agent that made the request.
+    pub fn postponed(&self) -> Result<Vec<Postponed>> {
         let Some(chain) = self.place.map(|place| &self.chains[place.chain]) else {
-            return Ok(None);
+            return Ok(Vec::new());
         };
-        let Ok(folder) = ConfigDir::of_user() else { return Ok(None) };
-        let agent = chain.file.file_stem().and_then(|name| name.to_str()?.strip_prefix("agent-"));
-        if chain.is_subagent && agent.is_none() {
-            return Ok(None);
-        }
-        let record: Option<Record> = RecordFiles::in_folder(&folder).read(&chain.session)?;
-        Ok(record.map(|record| record.waiting.lacked_by(agent).into_iter().cloned().collect()))
+        let name = chain.file.file_stem().unwrap_or_default().to_string_lossy();
+        let agent = chain.is_subagent.then(|| name.trim_start_matches(SUBAGENT_PREFIX));
+        let record: Option<Record> = RecordFiles::for_chains(&self.chains)?.read(&chain.session)?;
+        let waiting = record.map(|record| record.waiting).unwrap_or_default();
+        Ok(waiting.of_agent(agent).into_iter().cloned().collect())
     }
 
     fn leave_out_later_requests(&mut self) {

@@ -108,10 +108,6 @@ impl<'a> Hints<'a> {
         hints
     }
 
-    pub fn is_trimmed(&self) -> bool {
-        self.trim == Trim::Applied
-    }
-
     pub fn is_server_used(&self, server: &str) -> bool {
         self.used.contains(&Feature::Server(server.into()))
     }

@@ -169,13 +169,9 @@ impl Inspection {
         let servers = mcp_servers(&parts, &hints);
         let recorded = conversation.postponed().unwrap_or_else(|failure| {
             loaded.notes.push(format!("the plugin's record was left out: {}", failure.message));
-            None
+            Vec::new()
         });
-        let postponed = match recorded {
-            Some(texts) => postponed::list(&texts, &parts),
-            None if hints.is_trimmed() => postponed::by_the_rules(&parts),
-            None => Vec::new(),
-        };
+        let postponed = postponed::list(recorded, &parts);
         let weigh = |part| InspectedPart::new(part, carriage.as_ref(), &hints);
         let parts: Vec<InspectedPart> = parts.into_iter().map(weigh).collect();
         let (largest, unused) = things::largest_and_unused(&parts, &hints);

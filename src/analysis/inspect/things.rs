@@ -167,7 +167,7 @@ fn whole_part(inspected: &InspectedPart, index: usize, hints: &Hints<'_>) -> Thi
     let reason = match inspected.part.kind {
         PartKind::Tool if is_unused => NEEDED,
         PartKind::Tool | PartKind::DeferredTool => IN_USE,
-        PartKind::Postponed => "its moment has come",
+        PartKind::Postponed => "trimtab 0.2.0 delivered it",
         PartKind::Unknown => "trimtab cannot tell where it comes from",
         _ => TOO_SMALL,
     };

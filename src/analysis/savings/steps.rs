@@ -128,7 +128,7 @@ fn is_deferred(tool: &str, removals: &Removals) -> bool {
 }
 
 fn is_refusal(result: &str) -> bool {
-    result.trim_start_matches("<tool_use_error>").starts_with(prompt!("postponed/refusal"))
+    result.trim_start_matches("<tool_use_error>").starts_with(postponed::REFUSAL_OPENING)
 }
 
 pub struct Steps {

@@ -10,7 +10,7 @@ pub enum Cause {
     KeepWarm,
     /// The request that loads a tool which trimtab deferred, and its definition from then on.
     Loading,
-    /// Postponed text once it has arrived, and a call that had to be made again for it.
+    /// Text that 0.2.0 postponed, once it has arrived, and a call that had to be made again for it.
     Postponed,
     /// What trimtab adds to a summary and to a subagent's task.
     Notes,

@@ -7,13 +7,16 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::text::parse_addition;
 use self::typed::TypedPrompt;
 use super::protocol::{
-    CompactAnswer, CompactEvent, ForkAnswer, ForkEvent, HandoffAnswer, HandoffEvent, PromptEvent,
-    ToolCall,
+    CompactAnswer, CompactEvent, CompactedEvent, ForkAnswer, ForkEvent, HandoffAnswer,
+    HandoffEvent, PromptEvent, ToolCall,
 };
-use super::{Effect, Engine};
+use super::{Effect, Engine, HandoffFile};
+use crate::policy::config::Compaction;
 use crate::policy::prompts::prompt;
+use crate::request::SUMMARY_OPENING;
 
 /// A handoff has the first prompt and this many of the last.
 const LAST_PROMPTS: usize = 5;
@@ -21,6 +24,8 @@ const LAST_PROMPTS: usize = 5;
 const PROMPTS_LOOKED_FOR: usize = 50;
 /// Keeps the record small. A longer prompt is whole only in the copy saved when it was compacted.
 const CARRIED_PROMPT_BYTES: usize = 200_000;
+
+const NO_TRANSCRIPT: &str = "Claude Code has written nothing of this run to a transcript";
 
 /// The facts that code, not the model, carries from one handoff to the next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -37,22 +42,6 @@ pub struct Carried {
     files: BTreeSet<String>,
 }
 
-/// Goes down with the event, into Claude Code's own request for a summary.
-pub(super) fn summary_instructions(event: &CompactEvent) -> CompactAnswer {
-    // A prepared summary already follows ours, and any instructions make Claude Code throw it away.
-    if event.has_prepared_summary && event.instructions.trim().is_empty() {
-        return CompactAnswer { instructions: None };
-    }
-    CompactAnswer {
-        instructions: Some(with_users(prompt!("handoff/summary"), &event.instructions)),
-    }
-}
-
-/// For `/trimtab:handoff`, which does not compact and so has to ask a fork.
-pub(super) fn fork_prompt(event: &ForkEvent) -> ForkAnswer {
-    ForkAnswer { prompt: with_users(prompt!("handoff/request"), &event.instructions) }
-}
-
 fn with_users(ours: &str, users: &str) -> String {
     match users.trim() {
         "" => ours.to_owned(),
@@ -67,15 +56,74 @@ impl Engine<'_> {
         keep_first_and_last(typed, PROMPTS_LOOKED_FOR);
     }
 
+    /// The instructions go down with the event, into Claude Code's own request for a summary.
+    pub(super) fn before_summary(&mut self, event: &CompactEvent) -> CompactAnswer {
+        if self.record.config.compaction != Compaction::Handoff {
+            return CompactAnswer { instructions: None, has_handoff: false };
+        }
+        self.recall_prompts(&event.shown_texts);
+        // A prepared summary already follows ours, and any instructions make Claude Code throw it away.
+        let uses_prepared = self.run.has_prepared_summary
+            && !event.is_ahead_of_time
+            && event.instructions.trim().is_empty();
+        let instructions = with_users(prompt!("handoff/summary"), &event.instructions);
+        let instructions = (!uses_prepared).then_some(instructions);
+        CompactAnswer { instructions, has_handoff: !event.is_ahead_of_time }
+    }
+
+    pub(super) fn after_summary(&mut self, event: &CompactedEvent) {
+        self.run.has_prepared_summary = event.is_ahead_of_time;
+        self.record.is_waiting_over |= !event.is_ahead_of_time && !self.record.waiting.is_empty();
+    }
+
+    /// For `/trimtab:handoff`, which does not compact and so has to ask a fork.
+    pub(super) fn before_fork(&mut self, event: &ForkEvent) -> ForkAnswer {
+        if !self.facts.is_transcript_kept {
+            return ForkAnswer::Refusal(format!("No handoff was written, since {NO_TRANSCRIPT}."));
+        }
+        self.recall_prompts(&[]);
+        ForkAnswer::Prompt(with_users(prompt!("handoff/request"), &event.instructions))
+    }
+
+    /// Adds the prompts that were typed before a fork, or while trimtab was not at work.
+    fn recall_prompts(&mut self, shown_texts: &[String]) {
+        let mut recalled: Vec<TypedPrompt> = match &self.facts.transcript_prompts {
+            Some(prompts) => prompts.iter().filter_map(|it| TypedPrompt::from_row(it)).collect(),
+            // A fork gets its transcript only with its first message.
+            None if self.run.has_unnoted_prompts => {
+                let plain = shown_texts.iter().filter(|text| typed::looks_typed(text));
+                plain.filter_map(|text| TypedPrompt::from_row(text)).collect()
+            }
+            None => return,
+        };
+        self.run.has_unnoted_prompts = false;
+        let noted = &mut self.record.carried.typed;
+        for prompt in &recalled {
+            if let Some(twin) = noted.iter().position(|other| other == prompt) {
+                noted.remove(twin);
+            }
+        }
+        recalled.append(noted);
+        keep_first_and_last(&mut recalled, PROMPTS_LOOKED_FOR);
+        *noted = recalled;
+    }
+
     pub(super) fn handoff(&mut self, event: &HandoffEvent) -> HandoffAnswer {
         let mut carried = self.record.carried.clone();
-        // The first plugin noted no prompts.
-        carried.lacks_start |= self.record.trim_on_request.is_some();
         carried.take_in(event);
-        let file = self.facts.handoff_file.as_deref();
+        let (file, notice) = match &self.facts.handoff_file {
+            HandoffFile::At(file) => (Some(file.as_str()), format!("Handoff saved as {file}")),
+            HandoffFile::NoTranscript => {
+                (None, format!("No copy of the handoff was saved, since {NO_TRANSCRIPT}"))
+            }
+            HandoffFile::Unwritable(reason) => {
+                (None, format!("No copy of the handoff could be saved: {reason}"))
+            }
+        };
         let addition = text::addition(&carried, file);
-        if file.is_some() {
-            self.effects.push(Effect::SaveHandoff(text::saved_copy(&event.notes, &carried)));
+        if let Some(file) = file {
+            let copy = text::saved_copy(&event.notes, &carried);
+            self.effects.push(Effect::SaveHandoff { file: file.to_owned(), copy });
         }
         if event.is_compacting {
             for prompt in &mut carried.prompts {
@@ -83,15 +131,17 @@ impl Engine<'_> {
             }
             self.record.carried = carried;
         }
-        let notice = match file {
-            Some(file) => format!("Handoff saved as {file}"),
-            None => "No copy of the handoff could be saved; `trimtab doctor` says why".to_owned(),
-        };
         HandoffAnswer { addition, notice }
     }
 }
 
 impl Carried {
+    /// For a conversation that holds these texts, and no handoff.
+    pub(super) fn without_handoff(texts: &[String]) -> Self {
+        let lacks_start = texts.iter().any(|text| text.starts_with(SUMMARY_OPENING));
+        Self { lacks_start, ..Self::default() }
+    }
+
     fn take_in(&mut self, event: &HandoffEvent) {
         self.lacks_start |= event.is_history_cut && self.prompts.is_empty();
         let search = typed::search(&self.typed, &event.texts);

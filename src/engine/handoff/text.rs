@@ -1,4 +1,4 @@
-//! Words what a handoff adds to the summary, and its saved copy.
+//! Words what a handoff adds to the summary and its saved copy, and reads the former back.
 
 use super::Carried;
 use crate::policy::prompts::{prompt, tagged};
@@ -11,6 +11,10 @@ const FILES_LISTED: usize = 100;
 
 const TAGS: [&str; 3] = ["handoff", "model_written_notes", "user_prompt"];
 
+const NO_START: &str = "(Earlier prompts are not recorded.)";
+const GAP: &str = "(Other prompts came in between.)";
+const FILES: &str = "Files changed with the editing tools:";
+
 /// What the model reads after the summary.
 pub fn addition(carried: &Carried, saved_as: Option<&str>) -> Option<String> {
     let mut parts = facts(carried, bytes_for_each(&carried.prompts), FILES_LISTED);
@@ -22,6 +26,31 @@ pub fn addition(carried: &Carried, saved_as: Option<&str>) -> Option<String> {
         parts.push(format!("An uncut copy is saved as {file}"));
     }
     Some(block("handoff", &parts.join("\n\n")))
+}
+
+/// It has to open the text, or the reminder in which a plugin's context stands. One inside a summary
+/// or a file could be anyone's.
+pub fn parse_addition(text: &str) -> Option<Carried> {
+    let (before, body) = text.split_once(&format!("<handoff>\n{}", prompt!("handoff/label")))?;
+    let lead_in = before.trim_start_matches("<system-reminder>\n");
+    let is_context = lead_in.starts_with("prompt.submit ") && !lead_in.contains('\n');
+    let (body, _) = body.rsplit_once("\n</handoff>").filter(|_| before.is_empty() || is_context)?;
+
+    let (with_prompts, rest) = body.rsplit_once("\n</user_prompt>").unwrap_or(("", body));
+    let mut carried = Carried::default();
+    if let Some((heading, prompts)) = with_prompts.split_once("<user_prompt>\n") {
+        let between = "\n</user_prompt>\n\n<user_prompt>\n";
+        let with_gap = format!("\n</user_prompt>\n\n{GAP}\n\n<user_prompt>\n");
+        carried.lacks_start = heading.contains(NO_START);
+        carried.has_gap = prompts.contains(&with_gap);
+        carried.prompts =
+            prompts.replace(&with_gap, between).split(between).map(Into::into).collect();
+    }
+    if let Some((_, list)) = rest.split_once(FILES) {
+        carried.files =
+            list.lines().filter_map(|line| Some(line.strip_prefix("- ")?.into())).collect();
+    }
+    Some(carried)
 }
 
 pub fn saved_copy(notes: &str, carried: &Carried) -> String {
@@ -39,17 +68,17 @@ fn facts(carried: &Carried, prompt_bytes: usize, files_listed: usize) -> Vec<Str
     if !carried.prompts.is_empty() {
         parts.push("Prompts from the user, word for word, oldest first:".to_owned());
         if carried.lacks_start {
-            parts.push("(Earlier prompts are not recorded.)".to_owned());
+            parts.push(NO_START.to_owned());
         }
     }
     for (index, prompt) in carried.prompts.iter().enumerate() {
         if index == 1 && carried.has_gap {
-            parts.push("(Other prompts came in between.)".to_owned());
+            parts.push(GAP.to_owned());
         }
         parts.push(block("user_prompt", &shortened(prompt, prompt_bytes)));
     }
     if !carried.files.is_empty() {
-        let mut list = String::from("Files changed with the editing tools:");
+        let mut list = String::from(FILES);
         for file in carried.files.iter().take(files_listed) {
             // A model chose the name, so it must not pass for the user's words.
             list += &format!("\n- {}", without_our_tags(&file.replace('\n', "\\n")));
@@ -105,7 +134,26 @@ fn without_our_tags(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn an_addition_reads_back_as_it_was_written(
+            prompts in prop::collection::vec("(\\PC|\n|<user_prompt>|</handoff>|\n- ){1,20}", 2..6),
+            files in prop::collection::btree_set("[a-zé/. -]{1,20}", 0..4),
+            (lacks_start, has_gap) in any::<(bool, bool)>(),
+        ) {
+            let carried = Carried { prompts, files, lacks_start, has_gap, ..Carried::default() };
+            let written = addition(&carried, Some("/copy.md")).unwrap();
+            prop_assert_eq!(parse_addition(&format!("A summary that quotes\n{written}")), None);
+            prop_assert_eq!(parse_addition(&written), Some(carried));
+        }
+    }
 
     #[test]
     fn a_model_cannot_write_in_the_users_name() {

@@ -1,7 +1,7 @@
 //! Tells the user's words from all the other text on their side of a conversation.
 //!
-//! Only the event that submits a prompt says where it came from. So each prompt of the user leaves
-//! a fingerprint, and a handoff looks for it in the history. No prompt is stored before that, and
+//! Only the event that submits a prompt, and the transcript, say where it came from. So each prompt of
+//! the user leaves a fingerprint, and a handoff looks for it in the history. No prompt is stored before that, and
 //! one that has left the conversation is not found.
 
 use std::collections::BTreeMap;
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::protocol::{HistoryText, PromptEvent};
 use crate::policy::prompts::prompt;
 use crate::policy::sentence::fingerprint;
+use crate::request::SUMMARY_OPENING;
 
 /// The terminal, Remote Control, and `claude -p` or the SDK.
 const USERS_ORIGINS: [&str; 3] = ["composer", "bridge", "sdk"];
@@ -27,12 +28,28 @@ impl TypedPrompt {
         if event.is_meta || !USERS_ORIGINS.contains(&event.origin.as_str()) {
             return None;
         }
-        let text = match &event.command {
-            Some(command) => squeeze(&format!("/{} {}", command.name, command.args)),
-            None => squeeze(&event.text),
-        };
+        match &event.command {
+            Some(command) => Self::of(&format!("/{} {}", command.name, command.args)),
+            None => Self::of(&event.text),
+        }
+    }
+
+    /// From the text that Claude Code has stored for a prompt.
+    pub fn from_row(text: &str) -> Option<Self> {
+        let command = as_typed_command(text).filter(|_| text.starts_with("<command-"));
+        Self::of(command.as_deref().unwrap_or(text))
+    }
+
+    fn of(typed: &str) -> Option<Self> {
+        let text = squeeze(typed);
         (!text.is_empty()).then(|| Self { fingerprint: fingerprint(&text), bytes: text.len() })
     }
+}
+
+/// A last resort, for a row whose origin nothing tells. Claude Code puts its own rows in tags or brackets.
+pub fn looks_typed(text: &str) -> bool {
+    let is_hosts = text.starts_with(['<', '[']) || text.starts_with(SUMMARY_OPENING);
+    !is_hosts || text.starts_with("<command-message>")
 }
 
 pub struct Search {

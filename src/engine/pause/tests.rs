@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::Present;
 use crate::cache::prices::Prices;
-use crate::engine::record::Record;
+use crate::engine::record::{Record, State};
 use crate::engine::{Facts, step};
 use crate::policy::config::Config;
 
@@ -12,7 +12,7 @@ const ON: &str = "keep_warm = true";
 
 /// A conversation whose last request was at second 0, with a bridge that does as it is told.
 struct Pause {
-    record: Record,
+    state: State,
     facts: Facts,
     event: Value,
     /// What each ping reads of its 100,000 tokens. `None` makes it fail.
@@ -31,19 +31,18 @@ impl Pause {
         let config = Config::parse(&format!("{config}\n{PRICES}")).unwrap();
         let prices = Prices::new(&config.prices).unwrap();
         let present = Present { config: config.clone(), prices, may_hide_subscription: false };
-        let facts = Facts {
-            is_resumed: false,
-            is_off: false,
-            has_first_plugin: false,
-            handoff_file: None,
-            present: Some(present),
-        };
+        let facts = Facts { present: Some(present), ..Facts::default() };
         let event = json!({
             "kind": "cache", "now": 1000, "model": "kite", "limits": [],
             "cache": {"expiresAt": 300_000, "ttl": "5m", "recacheTokens": 100_000},
             "step": {"model": "kite", "isFirst": false, "hasCalls": true, "cacheRead": 90_000, "commands": []},
         });
-        Self { record: Record::begin(config, true), facts, event, ping_reads: Some(90_000) }
+        Self {
+            state: State::new(Record::begin(config, true)),
+            facts,
+            event,
+            ping_reads: Some(90_000),
+        }
     }
 
     fn with(mut self, pointer: &str, value: Value) -> Self {
@@ -53,7 +52,7 @@ impl Pause {
 
     fn ask(&mut self, event: Value) -> Value {
         let events = vec![serde_json::from_value(event).unwrap()];
-        json!(step(&mut self.record, &self.facts, events).0[0])
+        json!(step(&mut self.state, &self.facts, events).0[0])
     }
 
     fn play(&mut self) -> Seen {
@@ -99,7 +98,7 @@ fn a_ping_that_fails_or_misses_is_recorded_and_is_the_last() {
         assert_eq!(pause.play().pings, [270]);
         let mut later = Pause { ping_reads: Some(90_000), ..pause.resumed_at(2000) };
         assert!(later.play().pings.is_empty());
-        assert_eq!(later.record.pings.len(), 1);
+        assert_eq!(later.state.record.pings.len(), 1);
     }
 }
 

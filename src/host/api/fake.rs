@@ -21,8 +21,16 @@ use crate::support::error::Result;
 
 #[derive(Clone, Debug)]
 pub enum FakeReply {
-    Message { blocks: Vec<Value>, usage: Value },
-    Error { status: u16, message: String },
+    Message {
+        blocks: Vec<Value>,
+        usage: Value,
+    },
+    Error {
+        status: u16,
+        message: String,
+    },
+    /// The request stays open for as long as its sender waits.
+    Silence,
 }
 
 impl FakeReply {
@@ -53,7 +61,7 @@ impl FakeReply {
     pub fn billed(self, usage: Value) -> Self {
         match self {
             Self::Message { blocks, .. } => Self::Message { blocks, usage },
-            error @ Self::Error { .. } => error,
+            other => other,
         }
     }
 }
@@ -168,15 +176,19 @@ async fn handle(request: hyper::Request<Incoming>, state: Arc<Mutex<State>>) -> 
         Ok(received) => received,
         Err(failure) => return refuse(StatusCode::BAD_REQUEST, &failure.message),
     };
-    let mut state = lock(&state);
-    let response = match (state.responder)(&received) {
+    let reply = {
+        let mut state = lock(&state);
+        let reply = (state.responder)(&received);
+        state.received.push(received.clone());
+        reply
+    };
+    match reply {
         FakeReply::Message { blocks, usage } => message(&received, blocks, &usage),
         FakeReply::Error { status, message } => {
             refuse(StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST), &message)
         }
-    };
-    state.received.push(received);
-    response
+        FakeReply::Silence => std::future::pending().await,
+    }
 }
 
 fn message(received: &Received, blocks: Vec<Value>, usage: &Value) -> Response {

@@ -113,7 +113,6 @@ impl Config {
             agents: self.agents.clone(),
             skills: self.skills.clone(),
             mcp: self.mcp.clone(),
-            other_servers: profile.server_instructions.clone(),
             append: self.append.clone(),
             ..OwnRules::default()
         };

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 pub use self::page::page;
 use super::json::{BytesJson, PartJson};
-use super::postponed::{self, PostponedJson};
 use super::table::Table;
 use crate::analysis::compare::{Comparison, Side, Size, Subject};
 use crate::support::numbers::{count, percent};
@@ -16,10 +15,9 @@ const ON_DEMAND: &str = "loads on demand";
 
 pub fn text(comparison: &Comparison) -> String {
     format!(
-        "{}\n\n{}\n\n{}{} {ESTIMATES}",
+        "{}\n\n{}\n\n{} {ESTIMATES}",
         origin_lines(comparison).join("\n"),
         table(comparison),
-        postponed::block(&comparison.postponed),
         summary(comparison)
     )
 }
@@ -96,7 +94,8 @@ struct ComparisonJson<'a> {
     saved_bytes: i64,
     profile: Option<&'static str>,
     on_demand: Vec<&'a str>,
-    postponed: Vec<PostponedJson<'a>>,
+    /// Always empty. Released keys stay.
+    postponed: [(); 0],
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<String>,
 }
@@ -119,7 +118,7 @@ pub fn json(comparison: &Comparison, diff: Option<String>) -> impl Serialize {
         saved_bytes: comparison.saved_bytes(),
         profile: comparison.profile.map(|profile| profile.name()),
         on_demand: comparison.tools_on_demand(),
-        postponed: postponed::json(&comparison.postponed),
+        postponed: [],
         diff,
     }
 }

@@ -5,7 +5,7 @@ use crate::analysis::compare::{Comparison, Side};
 use crate::analysis::inspect::Weight;
 use crate::report::html::content::{Body, Figure, Page, Section, View};
 use crate::report::html::tree::{Node, Tree};
-use crate::report::{postponed, sizes};
+use crate::report::sizes;
 use crate::support::numbers::{count, percent, plural};
 
 const BEFORE: usize = 0;
@@ -16,7 +16,6 @@ const TOOLS_NAMED: usize = 8;
 pub fn page(comparison: &Comparison) -> Page {
     let Comparison { before, after, .. } = comparison;
     let mut sections = vec![map_section(comparison)];
-    sections.extend(postponed::section(&comparison.postponed));
     sections.push(Section::table("By part", table(comparison)).folded());
     let diff = Body::Diff { text: comparison.diff() };
     sections.push(Section::new("What the model reads, as a diff", diff).folded());
@@ -60,9 +59,6 @@ fn map_section(comparison: &Comparison) -> Section {
                 let absence =
                     "It loads on demand: the model sees its name, and ToolSearch loads it.";
                 tree.explain_absence(index, ON_DEMAND, absence.into());
-            } else if let Some(text) = comparison.postponed_from(part) {
-                let absence = format!("It is postponed, and arrives {}.", text.when);
-                tree.explain_absence(index, "some postponed", absence);
             }
         }
     }

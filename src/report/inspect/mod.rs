@@ -33,9 +33,7 @@ pub fn summary(inspection: &Inspection) -> String {
         text += &blocks;
     }
     if !inspection.postponed.is_empty() {
-        let line = postponed::summary(&inspection.postponed);
-        let line = line.as_deref().unwrap_or("The trim postpones some texts.");
-        text += &format!("{line} --all says when each arrives.\n");
+        text += &format!("{}\n", postponed::summary(&inspection.postponed));
     }
     text += &small_print(inspection).join("\n");
     let also = if is_short { "" } else { ", and the lines to paste" };

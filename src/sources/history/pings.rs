@@ -24,7 +24,7 @@ struct Ping {
     usage: Tokens,
 }
 
-/// Each original must stand before its forks, whose records repeat its pings. Returns warnings.
+/// Each original must stand before its forks, whose records may repeat its pings. Returns warnings.
 pub fn apply(chains: &mut [Chain], records: &RecordFiles) -> Vec<String> {
     let mut sessions = HashSet::new();
     let mut conversations: Vec<&mut Chain> = chains.iter_mut().collect();

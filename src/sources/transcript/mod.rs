@@ -10,6 +10,7 @@ pub mod layout;
 mod legacy;
 pub mod lines;
 mod messages;
+pub mod prompts;
 pub mod rebuild;
 mod records;
 mod replies;

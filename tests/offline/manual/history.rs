@@ -6,7 +6,7 @@ use crate::invented::{listing, record, tool, transcript, usage};
 use crate::scratch::Scratch;
 use crate::snapshots::inputs::{filler, recorded, small_request, text};
 
-const SESSIONS: [&str; 5] = ["5b1d0c3e", "91c4e7a2", "0f6a3d58", "c27e90b4", "7d83f1c6"];
+pub const SESSIONS: [&str; 5] = ["5b1d0c3e", "91c4e7a2", "0f6a3d58", "c27e90b4", "7d83f1c6"];
 const STEPS: u64 = 12;
 const START_TOKENS: u64 = 15_000;
 const TOKENS_PER_STEP: u64 = 2000;

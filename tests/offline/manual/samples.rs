@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::pages::Page;
 use super::{all_pages, history};
+use crate::invented::{PROJECT, reply, transcript, usage};
 use crate::ran::Ran;
 use crate::scratch::{BINARY, CONFIG, SETUP, Scratch};
 use crate::snapshots::hook;
@@ -50,12 +51,14 @@ fn saved_handoff(home: &Scratch) -> String {
     let edit =
         json!({"tool": "Edit", "input": {"file_path": "/kites/tail.rs"}, "hasSucceeded": true});
     events.push(json!({
-        "kind": "handoff", "isCompacting": true, "texts": texts, "calls": [edit],
+        "kind": "handoff", "isCompacting": true, "texts": texts, "isHistoryCut": false, "calls": [edit],
         "notes": "The tail was too long. It is shorter now, and the tests pass.",
     }));
+    transcript(home, "kites", &[reply("a", 0, usage(0, 30_000, "5m"))]);
     let call = home.write("call.json", hook::call("kites", &events).to_string());
     Ran::run(home.command(BINARY, "hook").stdin(std::fs::File::open(call).unwrap())).ok();
-    let mut saved = fs_err::read_dir(home.path(".claude/trimtab/handoffs")).unwrap();
+    let mut saved =
+        fs_err::read_dir(home.path(&format!("{PROJECT}/kites/trimtab/handoffs"))).unwrap();
     fs_err::read_to_string(saved.next().unwrap().unwrap().path()).unwrap()
 }
 
@@ -64,10 +67,13 @@ fn pane(home: &Scratch) -> String {
     history::write(home);
     history::write_records(home);
     let now: jiff::Timestamp = "2026-12-01T09:30:00Z".parse().unwrap();
-    let call = json!({
-        "session": {"id": "5b1d0c3e", "startedAt": 0, "hasHistory": true}, "isDown": false,
-        "look": {"now": now.as_millisecond(), "model": "claude-opus-5-5", "limits": []},
-    });
+    let session = history::SESSIONS.iter().find(|id| id.starts_with("5b1d0c3e")).unwrap();
+    let mut call = hook::call(session, &[json!({"kind": "open"})]);
+    let opening = std::fs::File::open(home.write("call.json", call.to_string())).unwrap();
+    let reply = Ran::run(home.command(BINARY, "hook").stdin(opening)).ok().stdout;
+    call["kept"] = serde_json::from_str::<serde_json::Value>(&reply).unwrap()["kept"].take();
+    call["isDown"] = json!(false);
+    call["look"] = json!({"now": now.as_millisecond(), "model": "claude-opus-5-5", "limits": []});
     let call = std::fs::File::open(home.write("call.json", call.to_string())).unwrap();
     Ran::run(home.command(BINARY, "hook --pane").env("TZ", "UTC").stdin(call)).ok().stdout
 }

@@ -65,18 +65,6 @@ static ACCOUNTS: LazyLock<Accounts> = LazyLock::new(|| {
     Accounts { replaced, added, added_with_slots }
 });
 
-/// The computed lines that are postponed with their headings: recent commits and attribution.
-static LISTED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^[0-9a-f]{7} Start$|^Co-Authored-By: |Generated with \[").unwrap()
-});
-/// Its group is the text that was postponed.
-const DELIVERY: &str = "<postponed from=\"[^\"]+\">\n[^\n]+\n((?s).*?)\n</postponed>";
-static DELIVERED: LazyLock<Regex> = LazyLock::new(|| Regex::new(DELIVERY).unwrap());
-static FRAMED_DELIVERY: LazyLock<Regex> = LazyLock::new(|| {
-    let framed = format!("[^\n]* context: (?:{DELIVERY}\n?)+");
-    Regex::new(&format!("<system-reminder>\n{framed}</system-reminder>|{framed}|\n{DELIVERY}"))
-        .unwrap()
-});
 static OUR_TAGS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("</?(scope|persistence|verification|model_notes|subagent_notes)>").unwrap()
 });
@@ -85,11 +73,6 @@ static HANDOFF: LazyLock<Regex> = LazyLock::new(|| {
     let handoff = "<handoff>\n.*\n</handoff>";
     let framed = format!("[^\n]* context: {handoff}");
     Regex::new(&format!("(?s)<system-reminder>\n{framed}\n</system-reminder>|{framed}|{handoff}"))
-        .unwrap()
-});
-/// Once the git status is trimmed, a resume sends it again if it has changed. `docs/reference/model.md` says so.
-static REREAD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(?s)^<system-reminder>\nThe session context was re-read.*</system-reminder>\\s*$")
         .unwrap()
 });
 static ENTRY: LazyLock<Regex> =
@@ -118,14 +101,6 @@ pub fn unexplained(stock: &Request, ours: &Request) -> Vec<String> {
         }
     }
 
-    // `postponed.rs` tests when a text arrives. Here it has to be Claude Code's own words.
-    let stock_pieces: HashSet<String> = before.iter().map(|piece| without_ids(piece)).collect();
-    let is_stock = |piece: &str| stock_pieces.contains(&without_ids(piece));
-    for delivery in DELIVERED.captures_iter(&reads(ours)) {
-        let invented = pieces_of_text(&delivery[1]).into_iter().filter(|piece| !is_stock(piece));
-        found.extend(invented.map(|piece| format!("delivered: {piece}")));
-    }
-
     // A read-only subagent gets the skills by name.
     let is_read_only = stock.tool("Edit").is_none();
     let skills = parts::by_source(stock).into_iter().filter(|part| part.kind == PartKind::Skill);
@@ -139,19 +114,14 @@ pub fn unexplained(stock: &Request, ours: &Request) -> Vec<String> {
         if matches!(change, DiffOp::Equal { .. }) {
             continue;
         }
-        let gone = &before[change.old_range()];
-        // A new attribution leaves the same cue as the last one, and Claude Code sends no cue twice.
-        let has_attribution = gone.iter().any(|piece| piece.starts_with("Co-Authored-By: "));
-        for piece in gone {
+        for piece in &before[change.old_range()] {
             let is_skill_text = is_read_only && skill_descriptions.contains(piece);
-            let is_its_frame = has_attribution && piece.ends_with("system-reminder>");
-            if !may_go(piece) && !is_skill_text && !is_its_frame {
+            if !may_go(piece) && !is_skill_text {
                 found.push(format!("lost: {piece}"));
             }
         }
         for piece in &after[change.new_range()] {
-            let has_moved = may_go(piece) && is_stock(piece);
-            if !may_come(piece, &deferred) && !has_moved {
+            if !may_come(piece, &deferred) {
                 found.push(format!("added: {piece}"));
             }
         }
@@ -177,7 +147,6 @@ fn may_go(piece: &str) -> bool {
     };
     ACCOUNTS.replaced.contains(&sentence::fingerprint(piece))
         || sentence::split(piece).iter().all(is_replaced)
-        || LISTED.is_match(piece)
 }
 
 fn may_come(piece: &str, deferred: &[&str]) -> bool {
@@ -215,7 +184,7 @@ fn pieces(request: &Request, deferred: &[&str]) -> Vec<String> {
         for block in blocks(message.get("content")) {
             add_block(block, &mut content);
         }
-        // A delivery can be a message of its own.
+        // The list that only announces our tools can be a message of its own.
         if !content.is_empty() {
             pieces.push(format!("[{}]", message["role"]));
             pieces.extend(content);
@@ -226,13 +195,7 @@ fn pieces(request: &Request, deferred: &[&str]) -> Vec<String> {
 
 fn add_block(block: &Value, pieces: &mut Vec<String>) {
     if let Some(text) = text_of(block) {
-        if REREAD.is_match(text) {
-            return;
-        }
         let mut rest = text.to_owned();
-        if rest.contains("<postponed ") {
-            rest = FRAMED_DELIVERY.replace_all(&rest, "").into_owned();
-        }
         // `compaction.rs` tests what a handoff holds.
         if rest.contains("<handoff>") {
             rest = HANDOFF.replace(&rest, "").into_owned();

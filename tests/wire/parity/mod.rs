@@ -5,6 +5,7 @@
 mod accounts;
 mod scripts;
 mod stage;
+mod steering;
 
 use std::collections::HashSet;
 
@@ -23,7 +24,7 @@ fn assert_parity(script: impl Fn(&mut Stage)) -> Vec<Stage> {
     };
     let mut runs = Vec::new();
     let mut report = String::new();
-    for version in ALL_HOSTS {
+    for version in hosts() {
         let stock = play(World::new(version));
         let ours = play(World::installed(version));
         assert!(share(&ours.received[0].request, &stock.received[0].request) < 99.0);
@@ -36,18 +37,26 @@ fn assert_parity(script: impl Fn(&mut Stage)) -> Vec<Stage> {
     runs
 }
 
+/// What no rule can excuse.
+fn differences_in_effect(stock: &Stage, ours: &Stage) -> Vec<String> {
+    let outcomes = |stage: &Stage| {
+        [
+            ("endings", format!("{:?}", stage.endings)),
+            ("files", format!("{:?}", stage.files())),
+            ("git history", stage.git_history()),
+            ("hooks", format!("{:?}", stage.hooks_that_ran())),
+            ("model calls", format!("{:?}", classes(&stage.received))),
+        ]
+    };
+    let pairs = outcomes(stock).into_iter().zip(outcomes(ours));
+    let differing = pairs.filter(|(stock, ours)| stock != ours);
+    differing.map(|((what, stock), (_, ours))| format!("the {what}: {ours}, not {stock}")).collect()
+}
+
 fn differences(stock: &Stage, ours: &Stage) -> Vec<String> {
-    let mut found = Vec::new();
-    if ours.endings != stock.endings {
-        found.push(format!("ended as {:?}, not {:?}", ours.endings, stock.endings));
-    }
-    let [stock_hooks, our_hooks] = [stock, ours].map(Stage::hooks_that_ran);
-    if our_hooks != stock_hooks {
-        found.push(format!("ran the hooks {our_hooks:?}, not {stock_hooks:?}"));
-    }
-    let [stock_calls, our_calls] = [stock, ours].map(|stage| classes(&stage.received));
-    if our_calls != stock_calls {
-        found.push(format!("made the model calls {our_calls:?}, not {stock_calls:?}"));
+    let mut found = differences_in_effect(stock, ours);
+    let stock_calls = classes(&stock.received);
+    if classes(&ours.received) != stock_calls {
         return found;
     }
 
@@ -55,7 +64,7 @@ fn differences(stock: &Stage, ours: &Stage) -> Vec<String> {
     let mut told = HashSet::new();
     for (index, (before, after)) in stock.received.iter().zip(&ours.received).enumerate() {
         let mut unexplained = accounts::unexplained(&before.request, &after.request);
-        if keeps_prefix(&stock.received[..=index]) && !keeps_prefix(&ours.received[..=index]) {
+        if breaks_prefix(stock, ours, index) {
             unexplained.push(format!("breaks the prefix at {index}, where stock keeps it"));
         }
         for difference in unexplained {
@@ -65,6 +74,10 @@ fn differences(stock: &Stage, ours: &Stage) -> Vec<String> {
         }
     }
     found
+}
+
+fn breaks_prefix(stock: &Stage, ours: &Stage, index: usize) -> bool {
+    keeps_prefix(&stock.received[..=index]) && !keeps_prefix(&ours.received[..=index])
 }
 
 /// Whether the last request extends the one before it in its conversation or subagent.

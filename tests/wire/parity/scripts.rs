@@ -21,7 +21,10 @@ fn read(path: &str) -> FakeReply {
 fn compact_and_go_on(running: &mut Running, api: &FakeApi) {
     await_main(running, api, 2);
     enter(running, "/compact");
-    running.wait_for(PATIENCE, |host| host.output().contains("Compacted").then_some(())).unwrap();
+    // The screen is redrawn in pieces, so its words are no sure sign.
+    let is_summarised =
+        |_: &Running| classes(&api.received()).contains(&"compaction").then_some(());
+    running.wait_for(PATIENCE, is_summarised).unwrap();
     enter(running, "Land.");
     await_main(running, api, 3);
 }
@@ -232,17 +235,6 @@ fn a_terminal_session_with_a_typed_compaction() {
     }) {
         assert!(run.compactions() == 1 && run.last_context().contains("<user_prompt>\nFly.\n"));
         assert!(run.received.last().unwrap().request.bytes().total < 30_000);
-    }
-}
-
-#[test]
-fn an_edit_and_a_commit_with_the_texts_that_wait_for_them() {
-    for run in assert_parity(|stage| {
-        let write =
-            FakeReply::call("Write", json!({"file_path": stage.file("new.txt"), "content": "x"}));
-        stage.say("Fly.", [write, bash("git add . && git commit -q --dry-run > /dev/null")]);
-    }) {
-        assert!(run.last_context().contains("<postponed from=\"attachment:session_context\">"));
     }
 }
 

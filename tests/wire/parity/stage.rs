@@ -1,12 +1,16 @@
 //! One side of a comparison: a home whose hooks all keep a log, and everything that its runs sent.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, json};
 use trimtab::host::api::Received;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::host::{Launch, Running};
 use trimtab::request::origin::{Class, Mode};
+use walkdir::WalkDir;
 
 use super::accounts::without_ids;
+use crate::setup::SETTINGS;
 use crate::support::*;
 use crate::validity::assert_valid;
 
@@ -46,7 +50,10 @@ impl Stage {
         }
         let allowed = ["Bash", "Edit", "Write", "Read", "Skill", "mcp__tracker"];
         let settings = json!({"hooks": hooks, "permissions": {"allow": allowed}});
-        world.write("home/.claude/settings.json", settings.to_string());
+        for (key, value) in settings.as_object().unwrap() {
+            world.set_key(SETTINGS, &[key], value.clone());
+        }
+        world.write("home/.gitconfig", "[user]\nname = Pilot\nemail = pilot@example.invalid\n");
         Self { world, received: Vec::new(), endings: Vec::new() }
     }
 
@@ -115,6 +122,35 @@ impl Stage {
         let mut lines: Vec<String> = self.world.read("hooks.log").lines().map(Into::into).collect();
         lines.sort();
         lines
+    }
+
+    /// Those of the project and of its memory, by name.
+    pub fn files(&self) -> BTreeMap<String, String> {
+        let project = WalkDir::new(self.world.path("project")).into_iter();
+        let in_project = project.filter_entry(|entry| entry.file_name() != ".git").flatten();
+        let paths = in_project.map(|entry| entry.into_path()).chain(self.world.stored("/memory/"));
+        let with_text = paths.filter_map(|path| Some((fs_err::read(&path).ok()?, path)));
+        let entry = |(bytes, path): (Vec<u8>, std::path::PathBuf)| {
+            (without_ids(path.to_str().unwrap()), String::from_utf8_lossy(&bytes).into_owned())
+        };
+        with_text.map(entry).collect()
+    }
+
+    /// Every commit that was ever made, and the state of the work tree. A commit's id holds its time,
+    /// so an amendment within the second is the same commit.
+    pub fn git_history(&self) -> String {
+        let commands = [
+            "git log --reflog --all --format='%T %f' | sed -E 's/-[0-9a-f]{7}-/-/' | sort -u",
+            "git log --format=%T",
+            "git status --short --branch",
+        ];
+        Ran::run(self.world.command("sh").args(["-c", &commands.join("; ")])).ok().stdout
+    }
+
+    pub fn memory_file(&self, name: &str) -> String {
+        let project = trimtab::sources::transcript::layout::slug(&self.world.path("project"));
+        let path = self.world.path(&format!("home/.claude/projects/{project}/memory/{name}"));
+        path.to_str().unwrap().to_owned()
     }
 
     pub fn compactions(&self) -> usize {
