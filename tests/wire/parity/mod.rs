@@ -3,6 +3,7 @@
 //! and what it may change to `accounts.rs`.
 
 mod accounts;
+mod generated;
 mod scripts;
 mod stage;
 mod steering;
