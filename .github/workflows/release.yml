@@ -1,4 +1,4 @@
-# Builds, tests and publishes a release from a tag such as v0.2.0. Started by hand, it does all but publish.
+# Builds, tests and publishes a release from a tag such as v0.3.0. Started by hand, it does all but publish.
 name: Release
 
 on:
@@ -34,6 +34,8 @@ jobs:
       - name: Allow the namespaces that the guard and sandbox tests need
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+        env:
+          TRIMTAB_ALL_HOSTS: "1"
 
   build:
     strategy:
