@@ -60,15 +60,16 @@ fn main() -> Result<()> {
     };
 
     let trimtab = Program::new("trimtab", BINARY, ["cache", "--json"]);
+    let by_cause = Program::new("trimtab, by cause", BINARY, ["cache", "--by", "cause"]);
     let ccusage = Program::new("ccusage", ccusage_path, ["claude", "daily", "--offline", "--json"]);
     let cat = Program::new("cat", "/bin/cat", find::under(&config)?);
 
     let table = Table::new(&["Command", "Input", ">Median", ">Peak MiB"]);
     let mut bench = Bench { home, table };
-    bench.compare(&[&trimtab, &ccusage, &cat], "corpus", &config, COMPARISON_ROUNDS)?;
+    bench.compare(&[&trimtab, &by_cause, &ccusage, &cat], "corpus", &config, COMPARISON_ROUNDS)?;
     for corpus in [SMALL, MANY_FILES, ONE_FILE] {
         let config = corpus.write(home.join("large"))?;
-        bench.compare(&[&trimtab], corpus.name, &config, SCALING_ROUNDS)?;
+        bench.compare(&[&trimtab, &by_cause], corpus.name, &config, SCALING_ROUNDS)?;
         fs_err::remove_dir_all(config)?;
     }
     print(&bench.table.to_string())

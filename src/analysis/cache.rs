@@ -2,10 +2,14 @@
 
 use jiff::tz::TimeZone;
 
+use super::remedies;
+use super::vet::Situation;
+use crate::cache::cause::MissCause;
 use crate::cache::chain::Chain;
 use crate::cache::groups::{self, Group, Grouping};
 use crate::cache::ledger::Ledger;
 use crate::cache::prices::Prices;
+use crate::cache::spending::{self, Spending};
 use crate::sources::history::History;
 
 /// A smaller difference from Claude Code's total, as a share of ours, is not worth a word.
@@ -15,6 +19,8 @@ pub struct CacheUsage<'a> {
     pub history: &'a History,
     pub prices: &'a Prices,
     pub ledger: Ledger<'a>,
+    pub spending: Vec<Spending>,
+    situation: &'a Situation,
     /// What the user asked to have the bill split by.
     pub grouping: Option<Grouping>,
 }
@@ -42,15 +48,33 @@ impl<'a> Disagreement<'a> {
 }
 
 impl<'a> CacheUsage<'a> {
-    pub fn new(history: &'a History, prices: &'a Prices, grouping: Option<Grouping>) -> Self {
-        Self { history, prices, ledger: Ledger::from_chains(&history.chains, prices), grouping }
+    pub fn new(
+        history: &'a History,
+        prices: &'a Prices,
+        situation: &'a Situation,
+        grouping: Option<Grouping>,
+    ) -> Self {
+        let ledger = Ledger::from_chains(&history.chains, prices);
+        let spending = spending::by_cause(&Vec::from_iter(&history.chains), prices);
+        Self { history, prices, ledger, spending, situation, grouping }
     }
 
-    /// Days are local ones, and in order. Projects and conversations have the dearest first.
+    /// How to avoid a miss with this cause.
+    pub fn remedy(&self, cause: MissCause) -> String {
+        remedies::for_miss(cause, self.situation)
+            .map(|fix| fix.change().summary())
+            .unwrap_or_default()
+    }
+
+    /// Days and weeks are local ones, and in order. Any others have the dearest first.
     pub fn groups(&self, grouping: Grouping) -> Vec<Group<'a>> {
         let chains = &self.history.chains;
         match grouping {
             Grouping::Day => groups::by_day(chains, self.prices, &TimeZone::system()),
+            // A request has many causes, so these are in `spending`.
+            Grouping::Cause => Vec::new(),
+            Grouping::Week => groups::by_week(chains, self.prices, &TimeZone::system()),
+            Grouping::Agent => groups::by_agent(chains, self.prices),
             Grouping::Project => groups::by_project(chains, self.prices),
             Grouping::Conversation => groups::by_conversation(chains, self.prices),
         }

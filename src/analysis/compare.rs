@@ -1,7 +1,7 @@
 //! Two first requests, side by side.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::trial::{Trial, Variant};
 use crate::host::api::Received;
@@ -147,6 +147,17 @@ impl Comparison {
 
     pub fn diff(&self) -> String {
         unified_diff(&self.before.text, &self.after.text, (&self.before.label, &self.after.label))
+    }
+
+    /// Before and after.
+    pub fn subtotals(&self) -> BTreeMap<PartKind, [Size; 2]> {
+        let mut subtotals: BTreeMap<PartKind, [Size; 2]> = BTreeMap::new();
+        for (index, side) in [&self.before, &self.after].into_iter().enumerate() {
+            for part in &side.parts {
+                subtotals.entry(part.kind).or_default()[index].add(part);
+            }
+        }
+        subtotals
     }
 
     /// By kind, and within a kind the largest first.

@@ -1,6 +1,6 @@
 //! What `/trimtab` shows of the running conversation.
 
-use super::inspect::{Inspection, inspect};
+use super::inspect::{EvidenceFrom, Inspection, inspect};
 use super::savings::Savings;
 use crate::cache::ledger::{CauseTotals, Ledger};
 use crate::engine::keep_warm;
@@ -10,7 +10,7 @@ use crate::engine::warmth::{Stake, Warmth};
 use crate::hook::call::PaneCall;
 use crate::hook::environment;
 use crate::hook::store::Store;
-use crate::sources::history::{Filter, History};
+use crate::sources::history::{Detail, Filter, History};
 use crate::sources::loaded::Pick;
 use crate::support::error::Result;
 use crate::support::paths::ConfigDir;
@@ -57,10 +57,12 @@ impl Pane {
         let pings = record.map_or(&[][..], |record| &record.pings);
         let transcript = Store::new(folder, &call.session.id)?.transcript();
         let history = match &transcript {
-            Some(path) => History::load(std::slice::from_ref(path), &Filter::default(), false)?,
+            Some(path) => {
+                History::load(std::slice::from_ref(path), &Filter::default(), Detail::THINGS)?
+            }
             None => History::default(),
         };
-        let main_chain = history.chains.iter().rfind(|chain| !chain.is_subagent);
+        let main_chain = history.all_chains().rfind(|chain| !chain.is_subagent);
         let warmth = match call.look.cache {
             Some(_) => Warmth::as_told(&call.look, pings),
             None => main_chain.and_then(|chain| Warmth::as_recorded(chain, pings, call.look.now.0)),
@@ -68,7 +70,7 @@ impl Pane {
         let prices = &present.prices;
         let stake = warmth.as_ref().and_then(|warmth| warmth.stake(&call.look.model, prices));
         let past = transcript.filter(|_| main_chain.is_some()).map(|path| Past {
-            last_request: inspect(Some(&path), Pick::Latest),
+            last_request: inspect(Some(&path), Pick::Latest, EvidenceFrom::Conversation),
             misses: Ledger::from_chains(&history.chains, prices).by_cause(),
             savings: Savings::of_chains(&Vec::from_iter(&history.chains), record, prices),
         });

@@ -9,6 +9,8 @@ use super::cause::RequestChange;
 use super::host_count::{HostCount, HostPrices};
 use super::prices::{Prices, Rates, WEB_SEARCH_USD};
 use super::reply_id::ReplyId;
+use super::timeline::Timeline;
+use crate::request::origin::Mode;
 use crate::request::prefix::Lifetime;
 use crate::request::usage::{Call, CallKind, Terms, Tokens, Usage};
 
@@ -18,13 +20,15 @@ pub struct BilledRequest {
     pub id: ReplyId,
     /// When the request began, which is when the cache's clock starts.
     pub start: Option<Timestamp>,
-    /// Where its reply begins in the transcript.
-    pub offset: u64,
     pub model: Arc<str>,
     /// Those of the model's last pass over the conversation, so their prompt is the context's size.
     pub tokens: Tokens,
     pub terms: Terms,
     pub web_searches: u32,
+    /// An estimate of the output that its rows show, which leaves out the thinking.
+    pub shown_output_tokens: f32,
+    /// The next request brought the result of a call.
+    pub has_calls: bool,
     /// All else that was billed within the request.
     pub inner: Box<[Call]>,
     /// What Claude Code charged in this conversation, for a model that has no price of ours.
@@ -59,10 +63,18 @@ pub struct Miss {
 #[derive(Debug, Default)]
 pub struct Chain {
     pub file: PathBuf,
-    /// The file of each reply, if `file` is a folder of captures.
-    pub captures: Vec<PathBuf>,
     pub session: String,
     pub is_subagent: bool,
+    /// It is known from the progress rows of its conversation, and may have a file of its own too.
+    pub is_repeated: bool,
+    /// It holds only calls that Claude Code made for itself, such as for a summary.
+    pub is_side: bool,
+    /// Such as `Explore`, where that is recorded.
+    pub agent_type: Option<String>,
+    /// `None` where that is not recorded.
+    pub mode: Option<Mode>,
+    /// Some request had more than medium effort.
+    pub has_high_effort: bool,
     /// The conversation's title or first prompt, or the description of a subagent.
     pub title: Option<String>,
     pub conversation_title: Option<String>,
@@ -72,6 +84,7 @@ pub struct Chain {
     pub project: String,
     /// Can be empty, if there are unlisted calls.
     pub replies: Vec<BilledRequest>,
+    pub timeline: Timeline,
     /// What keep-warm sent, oldest first.
     pub pings: Vec<BilledRequest>,
     /// What Claude Code counted for the conversation beyond its replies, pings and subagents.
@@ -167,6 +180,11 @@ impl BilledRequest {
             self.charge(self.model_of(call), call.tokens, Terms { is_fast, ..self.terms }, prices)
         });
         std::iter::once(own).chain(inner)
+    }
+
+    /// For the priced models.
+    pub fn cost_usd(&self, prices: &Prices) -> f64 {
+        self.charges(prices).filter_map(|charge| charge.cost_usd).sum()
     }
 
     pub fn model_of<'a>(&'a self, call: &'a Call) -> &'a str {

@@ -1,7 +1,9 @@
-//! Where the money went: the bill by day, by project or by conversation.
+//! Where the money went: the bill by day, by week, by project, by conversation or by type of agent.
 
 use std::collections::BTreeMap;
 
+use jiff::Span;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::chain::{BilledRequest, Chain};
@@ -13,9 +15,12 @@ pub const UNDATED: &str = "undated";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Grouping {
+    Cause,
     Day,
+    Week,
     Project,
     Conversation,
+    Agent,
 }
 
 #[derive(Debug, Default)]
@@ -68,9 +73,26 @@ impl Group<'_> {
 
 /// The earliest first. A request belongs to the day in `zone` on which it began.
 pub fn by_day(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<Group<'static>> {
+    by_date(chains, prices, zone, |day| day)
+}
+
+/// The earliest first. A week goes by its Monday.
+pub fn by_week(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<Group<'static>> {
+    let monday_of =
+        |day: Date| day.saturating_sub(Span::new().days(day.weekday().to_monday_zero_offset()));
+    by_date(chains, prices, zone, monday_of)
+}
+
+fn by_date(
+    chains: &[Chain],
+    prices: &Prices,
+    zone: &TimeZone,
+    first_day: fn(Date) -> Date,
+) -> Vec<Group<'static>> {
     let mut days = BTreeMap::new();
     for request in chains.iter().flat_map(Chain::billed) {
-        let day = request.start.map(|start| start.to_zoned_datetime(zone.clone()).date());
+        let day =
+            request.start.map(|start| first_day(start.to_zoned_datetime(zone.clone()).date()));
         let name = || day.map_or(UNDATED.to_owned(), |day| day.to_string());
         days.entry(day).or_insert_with(|| Group::named(&name())).add_request(request, prices);
     }
@@ -79,12 +101,28 @@ pub fn by_day(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<Group<'
 
 /// The dearest first.
 pub fn by_project(chains: &[Chain], prices: &Prices) -> Vec<Group<'static>> {
-    let mut projects = BTreeMap::new();
+    by_name(chains, prices, |chain| &chain.project)
+}
+
+/// The dearest first.
+pub fn by_agent(chains: &[Chain], prices: &Prices) -> Vec<Group<'static>> {
+    by_name(chains, prices, |chain| match &chain.agent_type {
+        _ if !chain.is_subagent => "main",
+        _ if chain.is_side => "side requests",
+        Some(name) => name,
+        None => "unknown type",
+    })
+}
+
+fn by_name(chains: &[Chain], prices: &Prices, name: fn(&Chain) -> &str) -> Vec<Group<'static>> {
+    let mut groups = BTreeMap::new();
     for chain in chains {
-        let group = projects.entry(&chain.project).or_insert_with(|| Group::named(&chain.project));
-        group.add_chain(chain, prices);
+        groups
+            .entry(name(chain))
+            .or_insert_with(|| Group::named(name(chain)))
+            .add_chain(chain, prices);
     }
-    dearest_first(projects.into_values().collect())
+    dearest_first(groups.into_values().collect())
 }
 
 /// The dearest first.

@@ -25,6 +25,22 @@ pub fn is_same_family(one: &str, other: &str) -> bool {
     family(one).is_some_and(|own| family(other) == Some(own))
 }
 
+/// The 4.x models mostly run with a window of 200,000 tokens, which a transcript does not show.
+pub fn may_have_small_window(model: &str) -> bool {
+    standard(model).split('-').nth(2) == Some("4")
+}
+
+/// Whether a cloud's regional endpoint served it, which costs more from the 4.5 models on.
+pub fn has_regional_price(model: &str) -> bool {
+    let Some((start, _)) = model.split_once(".anthropic.") else { return false };
+    let region = start.rsplit('/').next().unwrap_or_default();
+    let version = |name: &str| {
+        let (_, version) = family_and_version(name)?;
+        version.iter().map(|number| number.parse().ok()).collect::<Option<Vec<u32>>>()
+    };
+    region != "global" && version(&canonical(model)) >= Some(vec![4, 5])
+}
+
 fn family_and_version(name: &str) -> Option<(&'static str, Vec<&str>)> {
     let without_variant = name.split(':').next()?;
     let mut family = None;

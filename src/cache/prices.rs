@@ -50,6 +50,8 @@ impl Rates {
 pub struct Prices {
     pub date: String,
     table: PriceTable,
+    /// The standard names of the models that the user has priced.
+    own: Vec<String>,
 }
 
 impl Prices {
@@ -65,7 +67,12 @@ impl Prices {
                 table.insert(standard, price);
             }
         }
-        Ok(Self { date: shipped.date, table })
+        let own = own.keys().map(|model| model_name::standard(model)).collect();
+        Ok(Self { date: shipped.date, table, own })
+    }
+
+    fn is_own(&self, model: &str) -> bool {
+        self.own.contains(&model_name::standard(model))
     }
 
     fn price(&self, model: &str) -> Option<&Price> {
@@ -87,6 +94,8 @@ impl Prices {
         let price = self.price(model)?;
         let input = price.input?;
         let usual = Rates::in_usual_proportions(input);
+        let is_regional = model_name::has_regional_price(model) && !self.is_own(model);
+        let terms = Terms { is_us_only: terms.is_us_only || is_regional, ..terms };
         let per_token = multiplier(price, prompt_tokens, terms) / 1e6;
         Some(Rates {
             input: input * per_token,
@@ -147,7 +156,15 @@ mod tests {
         assert_eq!(read("claude-sonnet-5-5", "2026-10-06", 1, false), Some(0.2));
         assert_eq!(read("claude-sonnet-5-5[1m]", "2026-10-07", 1, false), Some(0.1));
         assert_eq!(read("claude-opus-5-5", "", 1, true), Some(0.4));
-        assert_eq!(read("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "", 1, false), Some(0.3));
+        for (model, price) in [
+            ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", 0.33),
+            ("arn:aws:bedrock:x:1:p/eu.anthropic.claude-sonnet-4-6", 0.33),
+            ("global.anthropic.claude-sonnet-4-5-20250929-v1:0", 0.3),
+            ("us.anthropic.claude-sonnet-4-20250514-v1:0", 0.3),
+            ("us.anthropic.claude-opus-5", 0.01),
+        ] {
+            assert_eq!(read(model, "", 1, false), Some(price), "{model}");
+        }
         assert_eq!(
             [read("acme", "", 1, false), read("claude-opus-5", "", 1, false)],
             [Some(0.1), Some(0.01)]

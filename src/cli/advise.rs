@@ -1,19 +1,20 @@
 //! `trimtab advise`: makes a plan from the user's history, and carries it out if asked.
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use super::consent::{Consent, Outcome};
-use super::history_args::{self, Diffs, HistoryArgs};
-use crate::analysis::advise::{Advice, Current, advise};
-use crate::host::{FIRST_WITH_LATE_HOOKS, Host};
+use super::history_args::HistoryArgs;
+use crate::analysis::advise::{Advice, advise};
+use crate::analysis::vet::{Evidence, Reach, Situation};
+use crate::cache::prices::Prices;
+use crate::host::Host;
 use crate::install::binary_path;
 use crate::install::plan::Plan;
 use crate::report;
-use crate::report::advise::Coverage;
 use crate::report::json::print_json;
+use crate::sources::history::{Detail, History};
 use crate::sources::project_rules;
-use crate::support::error::{Failure, Result};
+use crate::support::error::Result;
 use crate::support::paths::ConfigDir;
 use crate::support::terminal;
 
@@ -34,72 +35,61 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let folder = ConfigDir::of_user()?;
-    let prices = history_args::prices()?;
-    let mut current = Current::load(&folder)?;
-    // Advice that is only shown starts no Claude Code.
-    current.has_old_host = args.apply && has_old_host();
-    let history = args.history.load(Diffs::Skip)?;
-    let is_whole_project = args.history.covers_whole_project(&folder);
-    let project =
-        is_whole_project.then(|| project_rules::folder_for(&folder, &history.chains)).flatten();
-    let project_file = project.as_deref().map(project_rules::file);
-    let coverage = match &project_file {
-        Some(file) => Coverage::OneProject(file),
-        None if args.history.covers_all_projects(&folder) => Coverage::AllProjects,
-        None => Coverage::Part,
-    };
-    if args.apply && coverage == Coverage::Part {
-        return Err(Failure::new("advice from a part of your history would hold in every project, so nothing was written")
-            .hint("leave out the path and --session; --project has to match one project, whose folder still exists"));
-    }
-    if let Some(project) = &project {
-        current = current.in_project(project)?;
-        if !project_rules::is_trusted(&folder, project) {
-            let project = project.display();
-            terminal::warn(&format!(
-                "rules in {project} do nothing until you start `claude` there and trust the folder"
-            ));
-        }
-    }
-    let advice = advise(&history.chains, &prices, &current, &args.only)?;
-    for warning in &advice.warnings {
-        terminal::warn(warning);
-    }
-    if args.apply && project.is_some() {
-        advice.require_fit_for_project(&current)?;
-    }
-    if args.apply && project.is_none() && args.history.is_limited_in_time() {
-        advice.require_no_rules()?;
-    }
+    let situation = Situation::of_user(&folder)?;
+    let prices = Prices::new(&situation.config.prices)?;
+    let history = args.history.load(Detail::THINGS)?;
+    let mut situation = within_reach(situation, &args.history, &history, &folder)?;
+    situation.facts = situation.facts.with_version(Host::installed_version().as_deref());
+    situation.evidence = Evidence::of_chains(history.all_chains());
+    situation.evidence.add_orders_on_disk(&folder, history.all_chains());
+    let advice = advise(&history.chains, &prices, &situation, &args.only)?;
     if args.apply {
-        apply(&advice, &folder, &current, project_file.as_deref(), &args.consent)?;
+        apply(&advice, &folder, &situation, &args.consent)?;
     } else if args.history.json {
-        print_json(&report::advise::json(&advice, coverage))?;
+        print_json(&report::advise::json(&advice, &situation.reach))?;
     } else {
-        terminal::print(&report::advise::text(&advice, coverage, &prices))?;
+        terminal::print(&report::advise::text(&advice, &situation, &prices))?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn has_old_host() -> bool {
-    let host = Host::resolve("claude").ok();
-    host.and_then(|host| host.is_older_than(FIRST_WITH_LATE_HOOKS)) == Some(true)
+fn within_reach(
+    situation: Situation,
+    args: &HistoryArgs,
+    history: &History,
+    config: &ConfigDir,
+) -> Result<Situation> {
+    if args.covers_all_projects(config) {
+        return Ok(situation);
+    }
+    let folders = project_rules::folders_for(config, &history.chains);
+    if folders.is_empty() || !args.covers_whole_project(config) {
+        return Ok(Situation { reach: Reach::Part, ..situation });
+    }
+    for folder in folders.iter().filter(|folder| !project_rules::is_trusted(config, folder)) {
+        let folder = folder.display();
+        terminal::warn(&format!(
+            "rules in {folder} do nothing until you start `claude` there and trust the folder"
+        ));
+    }
+    situation.in_project(folders)
 }
 
 fn apply(
     advice: &Advice,
     folder: &ConfigDir,
-    current: &Current,
-    project_file: Option<&Path>,
+    situation: &Situation,
     consent: &Consent,
 ) -> Result<()> {
+    advice.require_applicable(situation)?;
     terminal::print(&report::advise::plan_text(advice))?;
     let changes = advice.planned_changes();
     if changes.is_empty() {
         return Ok(());
     }
     let binary = binary_path::stable(folder)?;
-    let make_plan = || Plan::advised(folder, &changes, project_file, current.has_old_host, &binary);
+    let project_files = situation.project_files();
+    let make_plan = || Plan::advised(folder, &changes, &project_files, &situation.facts, &binary);
     if let Outcome::Applied(_) = consent.carry_out(folder, make_plan)? {
         terminal::print(report::advise::APPLIED)?;
     }

@@ -24,6 +24,9 @@ pub struct Args {
     /// Set this Claude Code (before) beside --host (after), both stock unless --profile is given
     #[arg(long, value_name = "PATH or VERSION")]
     against: Option<String>,
+    /// List every part, and not only each source
+    #[arg(long)]
+    all: bool,
     /// Show exactly what the model reads before and after
     #[arg(long)]
     diff: bool,
@@ -58,7 +61,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         if let Some(diff) = diff {
             terminal::print_diff(&format!("{diff}\n"))?;
         }
-        terminal::print(&report::compare::text(&comparison))?;
+        terminal::print(&report::compare::text(&comparison, args.all))?;
     }
     Ok(ExitCode::SUCCESS)
 }

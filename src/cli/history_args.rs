@@ -2,11 +2,16 @@
 
 use std::path::PathBuf;
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
 use super::period::Period;
 use crate::cache::prices::Prices;
+use crate::host::HostFacts;
 use crate::sources::config_file;
-use crate::sources::history::{Filter, History};
+use crate::sources::history::{Detail, Filter, History};
 use crate::support::error::{Failure, Result};
+use crate::support::numbers::plural;
 use crate::support::paths::ConfigDir;
 use crate::support::terminal;
 
@@ -21,7 +26,7 @@ pub struct HistoryArgs {
     /// Only this conversation: its session id, or the start of it
     #[arg(long, visible_alias = "conversation", value_name = "ID")]
     session: Option<String>,
-    /// Only requests since a local day (2026-12-01, today, yesterday), a time, or a span ago (7d, 12h)
+    /// Only requests since a local day (2026-12-01, today, monday), a time, or a span ago (7d, 12h)
     #[arg(long, value_name = "WHEN", value_parser = Period::parse)]
     since: Option<Period>,
     /// Only requests before a time or a span ago, or up to the end of a day
@@ -30,13 +35,6 @@ pub struct HistoryArgs {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
-}
-
-/// Whether to keep the texts before and after each miss, which takes memory.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Diffs {
-    Keep,
-    Skip,
 }
 
 impl HistoryArgs {
@@ -49,10 +47,6 @@ impl HistoryArgs {
         self.project.is_some() && self.has_every_conversation(folder)
     }
 
-    pub fn is_limited_in_time(&self) -> bool {
-        self.since.is_some() || self.until.is_some()
-    }
-
     fn has_every_conversation(&self, folder: &ConfigDir) -> bool {
         let real = |path: &PathBuf| fs_err::canonicalize(path).ok();
         let projects = real(&folder.projects());
@@ -62,17 +56,18 @@ impl HistoryArgs {
         has_all_files && self.session.is_none()
     }
 
-    pub fn load(&self, diffs: Diffs) -> Result<History> {
+    pub fn load(&self, detail: Detail) -> Result<History> {
         let filter = Filter {
             project: self.project.clone(),
             session: self.session.clone(),
             since: self.since.map(|period| period.start),
-            until: self.until.map(|period| period.end),
+            until: self.until.map(|period| period.end_after(self.since)),
         };
         if filter.since.zip(filter.until).is_some_and(|(since, until)| since >= until) {
             return Err(Failure::new("--until is not later than --since").hint("swap the two"));
         }
-        let history = History::load(&self.paths, &filter, diffs == Diffs::Keep)?;
+        let mut history = History::load(&self.paths, &filter, detail)?;
+        history.warnings.extend(missing_past(&history, filter.since)?);
         for warning in &history.warnings {
             terminal::warn(warning);
         }
@@ -86,6 +81,21 @@ impl HistoryArgs {
         }
         Ok(history)
     }
+}
+
+/// A warning, if the period begins before Claude Code's oldest transcript can.
+fn missing_past(history: &History, since: Option<Timestamp>) -> Result<Option<String>> {
+    let times = history.all_chains().filter_map(|chain| chain.replies.first()?.start);
+    let Some((since, oldest)) = since.zip(times.min()) else { return Ok(None) };
+    let days = HostFacts::of_user(&ConfigDir::of_user()?).retention_days();
+    let is_past_retention = Timestamp::now().duration_since(since).as_hours() / 24 > days as i64;
+    Ok((is_past_retention && oldest.duration_since(since).as_hours() > 24).then(|| {
+        format!(
+            "the oldest request is from {}. Claude Code deletes a transcript after {}; cleanupPeriodDays in its settings changes that",
+            oldest.to_zoned_datetime(TimeZone::system()).date(),
+            plural(days, "day")
+        )
+    }))
 }
 
 /// The shipped prices, with the user's own on top.

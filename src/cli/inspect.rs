@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crate::analysis::inspect::inspect;
+use crate::analysis::inspect::{EvidenceFrom, inspect};
 use crate::report;
 use crate::report::html::PageFile;
 use crate::report::json::print_json;
@@ -36,7 +36,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let source = args.source.clone().or_else(|| has_piped_input().then(|| "-".into()));
-    let inspection = inspect(source.as_deref(), args.request.map_or(Pick::Latest, Pick::Number))?;
+    let pick = args.request.map_or(Pick::Latest, Pick::Number);
+    let inspection = inspect(source.as_deref(), pick, EvidenceFrom::WholeHistory)?;
     if let Some(file) = page_file {
         file.save(report::inspect::page(&inspection))?;
     }

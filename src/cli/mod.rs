@@ -54,7 +54,7 @@ enum Command {
     Measure(measure::Args),
     /// Hold the first request to trimtab-budget.toml (for CI; no key)
     Check(check::Args),
-    /// Show usage totals, and each cache miss with its cause and price
+    /// Show where the money went, and each cache miss with its cause and price
     Cache(cache::Args),
     /// Plan the changes that would have saved the most on your own history, and make them
     Advise(advise::Args),

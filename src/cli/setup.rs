@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use super::consent::{Consent, Outcome};
 use super::host_args::HostArgs;
 use crate::analysis::{compare, settings_probe};
-use crate::host::{FIRST_WITH_LATE_HOOKS, Home, Host, Sandbox};
+use crate::host::{Home, Host, HostFacts, Sandbox};
 use crate::install::binary_path;
 use crate::install::plan::{Choice, Plan};
 use crate::policy::config::Profile;
@@ -37,12 +37,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let host = Host::resolve(&args.host.host).ok();
+    let version = Host::resolve(&args.host.host).ok().and_then(|host| host.version());
     let choice = Choice {
         profile: args.profile,
         with: args.with.clone(),
         without: args.without.clone(),
-        has_old_host: host.and_then(|host| host.is_older_than(FIRST_WITH_LATE_HOOKS)) == Some(true),
+        host: HostFacts::default().with_version(version.as_deref()),
     };
     let folder = ConfigDir::of_user()?;
     let binary = binary_path::stable(&folder)?;

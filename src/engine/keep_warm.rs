@@ -5,14 +5,10 @@ use jiff::{SignedDuration, Timestamp};
 use super::protocol::{CacheEvent, PingEvent, Step};
 use super::record::{Ping, Record};
 use super::warmth::Warmth;
+use crate::cache::keep_warm::{BeforePause, LEAD_SECONDS, MOST_PINGS_IN_A_GAP, is_most};
 use crate::cache::model_name;
-use crate::request::prefix::Lifetime;
 use crate::request::usage::Tokens;
 
-pub const FEWEST_TOKENS: u64 = 20_000;
-pub const MOST_PINGS_IN_A_GAP: usize = 4;
-/// How long before the expiry a ping is sent.
-pub const LEAD: SignedDuration = SignedDuration::from_secs(30);
 /// Any later, a ping might arrive after the expiry and pay for the whole context.
 const LEAST_LEAD: SignedDuration = SignedDuration::from_secs(3);
 /// The API wants a user message, and the reply is thrown away.
@@ -29,32 +25,24 @@ pub fn has_stopped(record: &Record) -> bool {
 /// When the next ping is due, or `None` if this gap is to have no more.
 pub(super) fn next_ping(record: &Record, event: &CacheEvent, warmth: &Warmth) -> Option<Timestamp> {
     let step = event.step.as_ref()?;
-    let is_due = warmth.lifetime == Lifetime::FiveMinutes
+    let pause = BeforePause {
+        lifetime: warmth.lifetime,
+        context_tokens: warmth.tokens?,
+        cache_read: step.cache_read,
+        is_first: step.is_first,
+        has_calls: step.has_calls,
+    };
+    let is_due = pause.readable_by_ping().is_some()
         && warmth.pings < MOST_PINGS_IN_A_GAP
         && warmth.left >= LEAST_LEAD
         && !has_stopped(record)
-        && has_same_prefix(step, &event.model)
-        && is_worth_it(step, warmth.tokens?);
-    is_due.then(|| warmth.expires.checked_sub(LEAD).ok())?
+        && has_same_prefix(step, &event.model);
+    is_due.then(|| warmth.expires.checked_sub(SignedDuration::from_secs(LEAD_SECONDS)).ok())?
 }
 
-/// Claude Code ends a ping's cached prefix at the last reply that has no call open. During a
-/// conversation's first calls there is no such reply.
 fn has_same_prefix(step: &Step, model: &str) -> bool {
     let is_harmless = |command: &String| HARMLESS_COMMANDS.contains(&command.as_str());
-    !(step.is_first && step.has_calls)
-        && model_name::is_same(&step.model, model)
-        && step.commands.iter().all(is_harmless)
-}
-
-/// While calls are open, a ping can read only what the last request read, and pays in full for the rest.
-fn is_worth_it(step: &Step, context_tokens: u64) -> bool {
-    let readable = if step.has_calls { step.cache_read } else { context_tokens };
-    context_tokens >= FEWEST_TOKENS && is_most(readable, context_tokens)
-}
-
-fn is_most(part: u64, whole: u64) -> bool {
-    part > whole / 2
+    model_name::is_same(&step.model, model) && step.commands.iter().all(is_harmless)
 }
 
 impl Ping {

@@ -3,13 +3,11 @@
 
 use crate::cache::prices::Prices;
 use crate::engine::pause::Present;
+use crate::host::HostFacts;
 use crate::policy::settings::is_on;
 use crate::sources::config_file;
 use crate::support::error::Result;
 use crate::support::paths::ConfigDir;
-
-/// How a subscription's token starts.
-const LOGIN_TOKEN: &str = "sk-ant-oat";
 
 /// `claude -p`, the two SDKs and the GitHub action. An editor or an app names itself here.
 const SCRIPTED_ENTRY_POINTS: [&str; 4] =
@@ -19,7 +17,8 @@ const SCRIPTED_ENTRY_POINTS: [&str; 4] =
 pub fn present(folder: &ConfigDir) -> Result<Present> {
     let config = config_file::load(folder)?;
     let prices = Prices::new(&config.prices)?;
-    Ok(Present { config, prices, may_hide_subscription: may_hide_subscription() })
+    let may_hide_subscription = HostFacts::of_environment().may_hide_subscription();
+    Ok(Present { config, prices, may_hide_subscription })
 }
 
 pub fn is_set(switch: &str) -> bool {
@@ -33,14 +32,6 @@ pub fn is_hosted_by_an_app() -> bool {
 /// Claude Code then decides for each request whether to send ToolSearch, and tells no hook.
 pub fn is_tool_search_automatic() -> bool {
     value("ENABLE_TOOL_SEARCH").is_some_and(|mode| mode.trim().to_lowercase().starts_with("auto"))
-}
-
-fn may_hide_subscription() -> bool {
-    let credential = value("ANTHROPIC_AUTH_TOKEN").or_else(|| value("ANTHROPIC_API_KEY"));
-    match credential {
-        Some(credential) => credential.trim().starts_with(LOGIN_TOKEN),
-        None => value("ANTHROPIC_BASE_URL").is_some(),
-    }
 }
 
 fn value(name: &str) -> Option<String> {

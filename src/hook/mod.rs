@@ -15,7 +15,7 @@ use self::store::Store;
 use crate::engine::protocol::Event;
 use crate::engine::record::State;
 use crate::engine::{self, Effect, Facts, HandoffFile};
-use crate::host::{FIRST_WITH_LATE_HOOKS, settings_files, version_numbers};
+use crate::host::{HostFacts, settings_files};
 use crate::policy::postponed::{ATTRIBUTION, SESSION_CONTEXT};
 use crate::policy::review::Seen;
 use crate::sources::transcript::prompts;
@@ -59,8 +59,8 @@ pub fn answer(mut call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Resul
 /// Reads files only for the events that need them.
 fn facts(call: &Call, folder: &ConfigDir, store: &Store<'_>) -> Facts {
     let has = |is_wanted: fn(&Event) -> bool| call.events.iter().any(is_wanted);
-    let host = version_numbers(&call.session.host_version);
-    let is_old_host = host.is_some_and(|host| Some(host) < version_numbers(FIRST_WITH_LATE_HOOKS));
+    let host = HostFacts::default().with_version(Some(&call.session.host_version));
+    let is_old_host = !host.takes_late_hooks();
     let mut facts = Facts {
         are_rows_unseen: call.takes_late_hooks && is_old_host,
         is_off: call.session.is_off,

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod checkout;
+mod facts;
 mod fetch;
 mod home;
 mod interrupt;
@@ -21,6 +22,7 @@ mod versions;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use self::facts::{ChainKind, HostFacts};
 pub use self::home::Home;
 pub use self::interrupt::{interrupted, watch_for_interrupt};
 pub use self::launch::Launch;
@@ -58,14 +60,19 @@ impl Host {
     }
 
     /// `None` if it does not tell its version.
-    pub fn is_older_than(&self, version: &str) -> Option<bool> {
+    pub fn version(&self) -> Option<String> {
         let home = Home::Clean(Sandbox::new().ok()?);
         let launch = Launch::new(self, &home, Mode::Print).args(["--version"]);
         // It sends nothing. If a wrapper did, no server has this port.
         let mut running = launch.start_offline("http://127.0.0.1:0").ok()?;
         running.wait_for_exit(Duration::from_secs(10)).ok()?;
-        let own = running.output().split_whitespace().find_map(version_numbers)?;
-        Some(own < version_numbers(version)?)
+        let output = running.output();
+        output.split_whitespace().find(|word| version_numbers(word).is_some()).map(str::to_owned)
+    }
+
+    /// That of the `claude` on the PATH.
+    pub fn installed_version() -> Option<String> {
+        Self::resolve("claude").ok()?.version()
     }
 
     pub fn path(&self) -> &Path {

@@ -10,11 +10,10 @@ use super::plugin::HookCommand;
 use super::{
     config_plan, earlier_state, marketplace, plugin_plan, project_plan, settings_plan, wanted,
 };
-use crate::host::{FIRST_WITH_LATE_HOOKS, settings_files};
-use crate::policy::ceiling;
+use crate::host::{FIRST_WITH_LATE_HOOKS, HostFacts, settings_files};
+use crate::policy::change::{Change, Rule};
 use crate::policy::config::{Config, Profile};
-use crate::policy::fix::{Change, Rule};
-use crate::policy::settings::{self, Entry, Settings};
+use crate::policy::settings::Entry;
 use crate::policy::switches::Group;
 use crate::sources::config_file;
 use crate::support::error::Result;
@@ -28,8 +27,7 @@ pub struct Choice {
     pub profile: Option<Profile>,
     pub with: Vec<Group>,
     pub without: Vec<Group>,
-    /// The user's Claude Code takes no hook after the plugin has loaded.
-    pub has_old_host: bool,
+    pub host: HostFacts,
 }
 
 /// What only `advise` asks for.
@@ -86,15 +84,15 @@ impl Plan {
     }
 
     /// Makes these changes, and leaves the plugin alone unless one of them is a profile.
-    /// The rules go into `project_file`, if there is one.
+    /// The rules go into `project_files`, if there are any.
     pub fn advised(
         folder: &ConfigDir,
         changes: &[&Change],
-        project_file: Option<&Path>,
-        has_old_host: bool,
+        project_files: &[PathBuf],
+        host: &HostFacts,
         binary: &Path,
     ) -> Result<Self> {
-        let mut choice = Choice { has_old_host, ..Choice::default() };
+        let mut choice = Choice { host: host.clone(), ..Choice::default() };
         let mut advised = Advised::default();
         for change in changes {
             match change {
@@ -105,20 +103,19 @@ impl Plan {
                     choice.with.push(Group::Ceiling);
                     advised.ceiling = Some(*tokens);
                 }
-                Change::KeepWarm => choice.with.push(Group::KeepWarm),
-                Change::Manual(_) => {}
+                Change::Group(group) => choice.with.push(*group),
+                Change::Compact(_) | Change::Step(_) => {}
             }
         }
         let mut plan = Self::begin(folder, Goal::Setup)?;
         let has_profile = changes.iter().any(|change| matches!(change, Change::Profile(_)));
-        match project_file {
-            Some(file) => {
-                if has_profile {
-                    plan.configure(&choice, &Advised::default())?;
-                }
-                plan.add_project_rules(file, &advised.rules)?;
-            }
-            None => plan.configure(&choice, &advised)?,
+        if project_files.is_empty() {
+            plan.configure(&choice, &advised)?;
+        } else if has_profile {
+            plan.configure(&choice, &Advised::default())?;
+        }
+        for file in project_files {
+            plan.add_project_rules(file, &advised.rules)?;
         }
         if has_profile && marketplace::removal_commands(folder).is_empty() {
             plan.install_plugin(&choice, binary)?;
@@ -140,7 +137,7 @@ impl Plan {
         }
         self.new_journal.groups.extend(&choice.with);
         self.new_journal.groups.retain(|group| !choice.without.contains(group));
-        self.add_notes(&config, &user);
+        self.add_notes(&config);
         self.notes.extend(keep_warm_note(choice, &config, &self.old_journal));
 
         let journal = &mut self.new_journal;
@@ -175,7 +172,7 @@ impl Plan {
         created.filter_map(|(file, _)| file.parent())
     }
 
-    fn add_notes(&mut self, config: &Config, user: &Settings) {
+    fn add_notes(&mut self, config: &Config) {
         let has = |group| self.new_journal.groups.contains(&group);
         if self.profile != config.profile
             && let Some(summary) = &self.profile.definition().summary
@@ -191,16 +188,16 @@ impl Plan {
         if has(Group::Ceiling) && has(Group::NoCompact) {
             self.notes.push("the ceiling does nothing while no-compact is on".into());
         }
-        if has(Group::Ceiling) && settings::variable(user, ceiling::WINDOW_VARIABLE).is_some() {
-            let variable = ceiling::WINDOW_VARIABLE;
-            self.notes.push(format!("your env.{variable} outranks the ceiling; remove it"));
+        let facts = HostFacts::of_user(&self.folder);
+        if let Some(name) = facts.outranking_ceiling().filter(|_| has(Group::Ceiling)) {
+            self.notes.push(format!("your {name} outranks the ceiling; remove it"));
         }
     }
 
     fn install_plugin(&mut self, choice: &Choice, binary: &Path) -> Result<()> {
         let binary = &self.lasting_binary(binary)?;
         let config = &self.folder;
-        let takes_late_hooks = !choice.has_old_host;
+        let takes_late_hooks = choice.host.takes_late_hooks();
         let files = HookCommand { binary, config, trace: None, takes_late_hooks }.files()?;
         let journal = &mut self.new_journal;
         self.plugin = plugin_plan::for_setup(config.plugin(), files, journal, &mut self.notes)?;
@@ -350,7 +347,7 @@ fn keep_warm_note(choice: &Choice, config: &Config, journal: &Journal) -> Option
     if !choice.with.contains(&Group::KeepWarm) {
         return None;
     }
-    Some(if choice.has_old_host {
+    Some(if !choice.host.takes_late_hooks() {
         format!("your Claude Code is too old for keep-warm, which needs {FIRST_WITH_LATE_HOOKS}")
     } else {
         "keep-warm spends money: up to four requests in a pause, each reading the whole context"

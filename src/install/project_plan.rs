@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::change::FileChange;
 use super::rule_edit::{self, RuleEdit};
+use crate::policy::change::Rule;
 use crate::policy::config::ProjectRules;
-use crate::policy::fix::Rule;
 use crate::support::error::Result;
 use crate::support::format::Format;
 

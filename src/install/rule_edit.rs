@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toml_edit::{Document, Item};
 
-use crate::policy::fix::Rule;
+use crate::policy::change::Rule;
 use crate::support::error::{Failure, FailureKind, Result};
 use crate::support::text::without_bom;
 use crate::support::toml_source::is_same_word;
@@ -135,8 +135,8 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::policy::change::RuleKind;
     use crate::policy::config::Config;
-    use crate::policy::fix::RuleKind;
     use crate::policy::own_rules::Action;
 
     const FILES: [&str; 9] = [

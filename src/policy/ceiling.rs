@@ -11,10 +11,9 @@ use crate::support::numbers::count;
 
 pub const DEFAULT_TOKENS: u64 = 200_000;
 pub const WINDOW_KEY: &str = "autoCompactWindow";
-/// It outranks the key.
-pub const WINDOW_VARIABLE: &str = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
-pub const DRAWBACK: &str =
-    "a longer conversation is compacted, and the model forgets what the summary leaves out";
+pub const DRAWBACK: &str = "a longer conversation is compacted, and the model forgets what the summary leaves out. \
+    Of two users who tried it, one saved 5 to 24% at 200,000 tokens, with two thirds more calls and tool \
+    errors, and one saved nothing at 147,000";
 
 /// Claude Code compacts this far below its window.
 const HEADROOM: u64 = 33_000;
@@ -24,8 +23,8 @@ const POSSIBLE: RangeInclusive<u64> = 100_000 - HEADROOM..=1_000_000 - HEADROOM;
 const SMALL_WINDOW: u64 = 200_000;
 /// These fill their small window before they compact. Any set window, even a larger one, would make
 /// them keep the headroom. No retired model belongs here: Claude Code can take its name for the newest.
-const MODELS_WITHOUT_HEADROOM: [&str; 3] =
-    ["claude-haiku-4-5", "claude-opus-4-5", "claude-sonnet-4-5"];
+/// Nor does Sonnet 4.5, whose entry would hold for its 1M window too.
+const MODELS_WITHOUT_HEADROOM: [&str; 2] = ["claude-haiku-4-5", "claude-opus-4-5"];
 
 pub fn window(tokens: u64) -> Entry {
     Entry::key(&[WINDOW_KEY], json!(tokens + HEADROOM))

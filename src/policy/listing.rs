@@ -145,7 +145,7 @@ fn likely_name(line: &str, is_in_list: bool) -> Option<&str> {
     let label = entry.split_once(": ").map_or(entry, |(label, _)| label);
     let name = label.split_once(" (").map_or(label, |(name, _)| name);
     let is_phrase = name.contains(' ') && (is_in_list || name.chars().count() > LONGEST_NAME);
-    (!name.is_empty() && !is_phrase).then_some(name)
+    (!name.is_empty() && !name.starts_with('<') && !is_phrase).then_some(name)
 }
 
 #[cfg(test)]

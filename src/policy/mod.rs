@@ -1,10 +1,11 @@
 //! What trimtab does to a text or a setting: the shipped rules, the profiles and the user's own rules.
 
 pub mod ceiling;
+pub mod change;
 pub mod config;
 pub mod deferral;
 pub mod explanation;
-pub mod fix;
+
 pub mod listing;
 pub mod own_rules;
 pub mod postponed;

@@ -36,3 +36,14 @@ pub fn shipped() -> &'static StockSizes {
     });
     &SIZES
 }
+
+/// All zero for a tool that is not on file.
+pub fn of_tool(tool: &str) -> ToolSize {
+    shipped().tools.get(tool).copied().unwrap_or_default()
+}
+
+impl ToolSize {
+    pub fn bytes(self) -> usize {
+        self.description + self.schema
+    }
+}

@@ -53,6 +53,14 @@ pub enum Group {
     Ceiling,
 }
 
+impl Group {
+    pub fn name(self) -> String {
+        clap::ValueEnum::to_possible_value(&self)
+            .map(|it| it.get_name().to_owned())
+            .unwrap_or_default()
+    }
+}
+
 pub struct Switch {
     pub entry: Entry,
     /// The value that acts as if the key were absent.

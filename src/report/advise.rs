@@ -1,21 +1,22 @@
 //! The report of `advise`: one plan, and the changes that it leaves to the user.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::fixes::{block, blocks_to_paste, in_brief};
 use super::money::{cost, dollars, host_notes, small_print};
-use crate::analysis::advise::{
-    Advice, ChainKind, ENOUGH_CONVERSATIONS, ENOUGH_REQUESTS, LifetimeCosts, Proposal, Standing,
-    Suggestion, UnusedKind,
-};
+use super::spending;
+use crate::analysis::advise::{Advice, ENOUGH_REQUESTS, LifetimeCosts, Standing, Suggestion};
+use crate::analysis::vet::{ENOUGH_CONVERSATIONS, Fix, Reach, Situation};
 use crate::cache::prices::Prices;
-use crate::policy::fix::{Change, Fix, config_fragment};
-use crate::support::numbers::{count, percent, plural};
+use crate::host::ChainKind;
+use crate::policy::change::{Change, config_fragment};
+use crate::support::numbers::{percent, plural};
 
-const LOWER_EFFORT: &str = "Lower effort is the largest lever, but it costs some quality, so it is never in the plan. \
-    In Anthropic's cost guide, medium effort halved the cost for about 2 points of success. /effort sets it.";
+const LOWER_EFFORT: &str = "Some of these requests had more than medium effort. Lowering it costs some quality, so it is never in the plan. \
+    In Anthropic's cost guide, medium cost about a quarter less than high, for 2.5 points of success. /effort sets it.";
+const TOO_YOUNG: &str = "Nothing is called unused before conversations have carried it for a week.";
 const ONLY_A_PART: &str = "This is only a part of your history, and a change would hold in every project. So none is \
     printed or made. Run `trimtab advise` on all of it, or with --project on one project, for that.";
 const ONLY_RULES: &str = "A project can hold only rules. Any other change would hold in every project, so it is \
@@ -26,41 +27,36 @@ const NOTABLE: f64 = 0.005;
 pub const APPLIED: &str =
     "Done. It applies to new conversations, and `trimtab uninstall` takes it back.";
 
-/// Which of the user's conversations the advice is from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Coverage<'a> {
-    AllProjects,
-    /// With the file that holds the project's rules.
-    OneProject(&'a Path),
-    Part,
-}
-
-pub fn text(advice: &Advice, coverage: Coverage<'_>, prices: &Prices) -> String {
+pub fn text(advice: &Advice, situation: &Situation, prices: &Prices) -> String {
     let mut text = plan_text(advice);
-    let others: Vec<_> =
-        advice.suggestions.iter().filter(|other| other.standing != Standing::Planned).collect();
+    if advice.planned().next().is_none() {
+        text += &spending::habits(&advice.spending, situation);
+    }
+    let others =
+        Vec::from_iter(advice.suggestions.iter().filter(|it| it.standing != Standing::Planned));
     if !others.is_empty() {
         text += "Not in the plan:\n\n";
     }
     for suggestion in others {
         text += &format!("-  {}\n", suggestion_text(advice, suggestion));
     }
-    if coverage == Coverage::AllProjects && advice.planned().next().is_some() {
+    let fixes: Vec<&Fix> = advice.planned().filter_map(|it| it.verdict.as_ref().ok()).collect();
+    if situation.reach == Reach::Everywhere && !fixes.is_empty() {
         text +=
             "`trimtab advise --apply` makes the plan's changes, and `--only ID` picks others.\n\n";
-        let fixes: Vec<_> = advice.planned().map(|suggestion| &suggestion.fix).collect();
         text += &blocks_to_paste(&fixes);
     }
-    if let Coverage::OneProject(file) = coverage
-        && let Some(lines) = config_fragment(advice.planned().map(|suggestion| &suggestion.fix))
-    {
+    let files = Vec::from_iter(situation.project_files().iter().map(|it| it.display().to_string()));
+    if let Some(lines) = config_fragment(advice.planned_changes()).filter(|_| !files.is_empty()) {
         text += "Add --apply to make the plan's changes. The rules hold in this project only.\n\n";
-        text += &block(&file.display().to_string(), &lines);
+        text += &block(&files.join(" and "), &lines);
     }
     for costs in &advice.lifetimes {
         text += &lifetime_text(costs);
     }
-    for note in notes(advice, coverage).into_iter().chain(trade_off(advice).map(str::to_owned)) {
+    for note in
+        notes(advice, &situation.reach).into_iter().chain(trade_off(advice).map(str::to_owned))
+    {
         text += &format!("{note}\n");
     }
     text + &small_print(prices, &advice.unpriced_models)
@@ -79,17 +75,18 @@ pub fn plan_text(advice: &Advice) -> String {
             "This history is too short to judge: that takes {ENOUGH_CONVERSATIONS} conversations and {ENOUGH_REQUESTS} requests.\n"
         );
     }
-    if advice.share_of_bill(advice.replayed_usd - advice.current_usd).abs() > NOTABLE {
+    if advice.share(advice.replayed_usd - advice.current_usd).abs() > NOTABLE {
         let now = dollars(advice.current_usd);
         text += &format!(
-            "With your present set-up it would have been about {now}. Savings count from there.\n"
+            "With today's Claude Code and your present set-up it would have been about {now}. Savings count from there.\n"
         );
     }
     if advice.planned().next().is_none() {
         return text + "\nThe plan is empty.\n\n";
     }
     let saving = saving_text(advice, advice.plan_saving_usd, advice.is_plan_upper_bound());
-    text += &format!("\nThe plan would have saved {saving}.\n");
+    let verb = if advice.plan_saving_usd < 0.0 { "cost" } else { "saved" };
+    text += &format!("\nThe plan would have {verb} {saving}.\n");
     if advice.planned().count() > 1 {
         text += "Each change is priced alone below. They overlap, so they do not add up.\n";
     }
@@ -100,28 +97,51 @@ pub fn plan_text(advice: &Advice) -> String {
 }
 
 fn saving_text(advice: &Advice, usd: f64, is_upper_bound: bool) -> String {
+    let share = percent(advice.share(usd.abs()), 1.0);
+    if usd < 0.0 {
+        return format!("{} more, {share} of the bill", dollars(-usd));
+    }
     let bound = if is_upper_bound { "at most " } else { "" };
-    format!("{bound}{}, {} of the bill", dollars(usd), percent(advice.share_of_bill(usd), 1.0))
+    format!("{bound}{}, {share} of the bill", dollars(usd))
 }
 
 fn suggestion_text(advice: &Advice, suggestion: &Suggestion) -> String {
-    let fix = &suggestion.fix;
-    let saving = saving_text(advice, suggestion.saving_usd(), suggestion.is_upper_bound());
-    let mut text = format!("{} ({}): {saving}\n", headline(&suggestion.proposal), suggestion.id());
-    if matches!(fix.change, Change::Rules(_)) {
-        text += &format!("   Rules: {}.\n", in_brief(fix));
+    let saving = saving_text(advice, suggestion.saving_usd, suggestion.is_upper_bound);
+    let mut lines = vec![format!("{} ({}): {saving}", suggestion.headline, suggestion.id)];
+    match &suggestion.verdict {
+        Ok(fix) if !fix.change().rules().is_empty() => {
+            lines.push(format!("Rules: {}.", in_brief(fix)))
+        }
+        _ => {}
     }
-    if matches!(fix.change, Change::Profile(_)) && suggestion.saving_usd() <= 0.0 {
-        text += "   It installs the plugin, which another change needs.\n";
+    let of_plugin = |(plugin, count)| format!("{count} from the plugin {plugin}");
+    let plugins = Vec::from_iter(by_plugin(suggestion).into_iter().map(of_plugin));
+    if !plugins.is_empty() {
+        lines.push(format!(
+            "Among them: {}. /plugin turns off one that you do not need.",
+            plugins.join(", ")
+        ));
     }
-    if let Some(drawback) = fix.drawback {
-        text += &format!("   Drawback: {drawback}.\n");
+    if matches!(suggestion.change, Change::Profile(_)) && suggestion.saving_usd <= 0.0 {
+        lines.push("It installs the plugin, which another change needs.".into());
     }
-    text += &format!("   Assumes: {}.\n", suggestion.assumes());
-    if let Standing::Blocked(name) = &suggestion.standing {
-        text += &format!("   Your own {name} stands. Remove it if you want this.\n");
+    lines.push(format!("Drawback: {}.", suggestion.drawback));
+    lines.push(format!("Assumes: {}.", suggestion.assumes));
+    lines.extend(
+        suggestion
+            .blocked_by()
+            .map(|name| format!("Your own {name} stands. Remove it if you want this.")),
+    );
+    lines.join("\n   ") + "\n"
+}
+
+/// How many of the unused things each plugin brings.
+fn by_plugin(suggestion: &Suggestion) -> BTreeMap<&str, usize> {
+    let mut counts = BTreeMap::new();
+    for plugin in suggestion.unused.iter().filter_map(|feature| feature.plugin()) {
+        *counts.entry(plugin).or_default() += 1;
     }
-    text
+    counts
 }
 
 fn lifetime_text(costs: &LifetimeCosts) -> String {
@@ -140,50 +160,26 @@ fn trade_off(advice: &Advice) -> Option<&'static str> {
     (advice.can_lower_effort && advice.requests > 0).then_some(LOWER_EFFORT)
 }
 
-fn notes(advice: &Advice, coverage: Coverage<'_>) -> Vec<String> {
+fn notes(advice: &Advice, reach: &Reach) -> Vec<String> {
     let mut notes = host_notes(&advice.from_host);
-    if coverage == Coverage::Part && !advice.suggestions.is_empty() {
-        notes.push(ONLY_A_PART.into());
+    if !advice.can_judge_use && !advice.is_too_short {
+        notes.push(TOO_YOUNG.into());
     }
-    if matches!(coverage, Coverage::OneProject(_)) && !advice.suggestions.is_empty() {
-        notes.push(ONLY_RULES.into());
+    match reach {
+        Reach::Part if !advice.suggestions.is_empty() => notes.push(ONLY_A_PART.into()),
+        Reach::Project(_) => notes.push(ONLY_RULES.into()),
+        _ => {}
     }
     notes
 }
 
-pub fn headline(proposal: &Proposal) -> String {
-    match proposal {
-        Proposal::Trim(profile) => format!("Trim with the {} profile", profile.name()),
-        Proposal::DropUnused { kind, count } => {
-            let noun = match kind {
-                UnusedKind::Agents => "agent",
-                UnusedKind::Servers => "MCP server",
-                UnusedKind::Skills => "skill",
-                UnusedKind::Tools => "tool",
-            };
-            let verb = if *count == 1 { "was" } else { "were" };
-            format!("Carry less of {} that {verb} never used", plural(*count, noun))
-        }
-        Proposal::KeepLoaded { tools } => format!("Keep {} loaded", tools.join(", ")),
-        Proposal::CacheFor { chains, lifetime } => {
-            let scope = match chains {
-                ChainKind::Main => "the main conversation",
-                ChainKind::Subagents => "subagents",
-            };
-            format!("Cache for {} in {scope}", lifetime.name())
-        }
-        Proposal::KeepWarm => "Keep the cache warm during pauses".into(),
-        Proposal::Ceiling { tokens } => format!("Compact at {} tokens", count(*tokens)),
-    }
-}
-
-fn destination(fix: &Fix, coverage: Coverage<'_>) -> &'static str {
-    match fix.change {
-        Change::Rules(_) if coverage == Coverage::Part => "nowhere",
-        Change::Rules(_) if coverage != Coverage::AllProjects => ".claude/trimtab.toml",
-        Change::Rules(_) => "trimtab.toml",
-        Change::Setting(_) | Change::Ceiling(_) => "settings.json",
-        Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => "shell",
+fn destination(change: &Change, reach: &Reach) -> &'static str {
+    match (change, reach) {
+        (Change::Rules(_), Reach::Part) => "nowhere",
+        (Change::Rules(_), Reach::Project(_)) => ".claude/trimtab.toml",
+        (Change::Rules(_), Reach::Everywhere) => "trimtab.toml",
+        (Change::Setting(_) | Change::Ceiling(_), _) => "settings.json",
+        _ => "shell",
     }
 }
 
@@ -207,6 +203,7 @@ struct AdviceJson<'a> {
     suggestions: Vec<SuggestionJson<'a>>,
     trade_offs: Vec<&'static str>,
     lifetimes: Vec<LifetimeJson>,
+    causes: Vec<spending::CauseJson<'a>>,
     notes: Vec<String>,
 }
 
@@ -222,7 +219,7 @@ struct PlanJson {
 #[derive(Serialize)]
 struct SuggestionJson<'a> {
     id: &'static str,
-    change: String,
+    change: &'a str,
     saving_usd: f64,
     share: f64,
     is_upper_bound: bool,
@@ -230,7 +227,8 @@ struct SuggestionJson<'a> {
     blocked_by: Option<&'a str>,
     paste_into: &'static str,
     lines: String,
-    assumes: &'static str,
+    assumes: &'a str,
+    plugins: BTreeMap<&'a str, usize>,
 }
 
 #[derive(Serialize)]
@@ -243,7 +241,7 @@ struct LifetimeJson {
     advised: &'static str,
 }
 
-pub fn json(advice: &Advice, coverage: Coverage<'_>) -> impl Serialize {
+pub fn json<'a>(advice: &'a Advice, reach: &Reach) -> impl Serialize + 'a {
     let lifetime_json = |costs: &LifetimeCosts| LifetimeJson {
         chains: chains_id(costs.chains),
         actual_usd: costs.actual_usd,
@@ -261,41 +259,40 @@ pub fn json(advice: &Advice, coverage: Coverage<'_>) -> impl Serialize {
         is_too_short: advice.is_too_short,
         unpriced_models: &advice.unpriced_models,
         plan: PlanJson {
-            ids: advice.planned().map(Suggestion::id).collect(),
+            ids: advice.planned().map(|suggestion| suggestion.id).collect(),
             saving_usd: advice.plan_saving_usd,
-            share: advice.share_of_bill(advice.plan_saving_usd),
+            share: advice.share(advice.plan_saving_usd),
             is_upper_bound: advice.is_plan_upper_bound(),
-            can_apply: coverage != Coverage::Part,
+            can_apply: advice.can_apply,
         },
         suggestions: advice
             .suggestions
             .iter()
-            .map(|suggestion| suggestion_json(advice, suggestion, coverage))
+            .map(|suggestion| suggestion_json(advice, suggestion, reach))
             .collect(),
         trade_offs: trade_off(advice).into_iter().collect(),
         lifetimes: advice.lifetimes.iter().map(lifetime_json).collect(),
-        notes: notes(advice, coverage),
+        causes: spending::json(&advice.spending, spending::THINGS_NAMED),
+        notes: notes(advice, reach),
     }
 }
 
 fn suggestion_json<'a>(
     advice: &Advice,
     suggestion: &'a Suggestion,
-    coverage: Coverage<'_>,
+    reach: &Reach,
 ) -> SuggestionJson<'a> {
     SuggestionJson {
-        id: suggestion.id(),
-        change: headline(&suggestion.proposal),
-        saving_usd: suggestion.saving_usd(),
-        share: advice.share_of_bill(suggestion.saving_usd()),
-        is_upper_bound: suggestion.is_upper_bound(),
-        drawback: suggestion.fix.drawback,
-        blocked_by: match &suggestion.standing {
-            Standing::Blocked(name) => Some(name),
-            Standing::Planned | Standing::Optional => None,
-        },
-        paste_into: destination(&suggestion.fix, coverage),
-        lines: suggestion.fix.lines(),
-        assumes: suggestion.assumes(),
+        id: suggestion.id,
+        change: &suggestion.headline,
+        saving_usd: suggestion.saving_usd,
+        share: advice.share(suggestion.saving_usd),
+        is_upper_bound: suggestion.is_upper_bound,
+        drawback: Some(suggestion.drawback),
+        blocked_by: suggestion.blocked_by(),
+        paste_into: destination(&suggestion.change, reach),
+        lines: suggestion.change.lines(),
+        assumes: &suggestion.assumes,
+        plugins: by_plugin(suggestion),
     }
 }

@@ -1,4 +1,4 @@
-//! The report of `cache`: usage totals and misses.
+//! The report of `cache`: the bill by cause and by group, and its misses.
 //!
 //! A column is one line in a `*_table` function, and its JSON key one field further down.
 
@@ -11,41 +11,112 @@ use serde::Serialize;
 
 use super::json::TokensJson;
 use super::money::{cost, dollars, host_notes, small_print};
+use super::spending::{self, CauseJson, THINGS_NAMED};
 use super::table::{Column, Table};
 use crate::analysis::cache::CacheUsage;
-use crate::analysis::fixes;
 use crate::cache::groups::{Group, Grouping};
 use crate::cache::ledger::{CauseTotals, Ledger, PricedMiss, Totals};
 use crate::support::numbers::{count, percent, plural};
+use crate::support::text::{start_of, wrapped};
 
 /// How many subagents the table names for one conversation. JSON has them all.
 const SUBAGENTS_LISTED: usize = 3;
 /// How many characters of a title stand beside a miss.
 const TITLE_WIDTH: usize = 30;
 
-/// Lists the `top` most expensive misses.
-pub fn text(usage: &CacheUsage<'_>, top: usize) -> String {
+const USUAL_TOP: usize = 20;
+/// A model's name is cut to this, so that its table fits.
+const MODEL_WIDTH: usize = 44;
+
+/// How much the user has asked to see.
+#[derive(Clone, Copy)]
+pub struct Listed {
+    pub top: Option<usize>,
+    pub has_misses: bool,
+}
+
+impl Listed {
+    fn rows(self) -> usize {
+        self.top.unwrap_or(USUAL_TOP)
+    }
+}
+
+pub fn text(usage: &CacheUsage<'_>, listed: Listed) -> String {
     let ledger = &usage.ledger;
-    let mut text = format!("{}\n\n", models_table(ledger));
-    if let Some(grouping) = usage.grouping {
-        text += &groups_text(usage, grouping, top);
-    }
-    if let Some(rate) = ledger.totals.hit_rate() {
-        text += &format!("Hit rate {} of prompt tokens. ", percent(rate, 1.0));
-    }
-    text += &format!("Misses: {}.\n\n", ledger.misses.len());
-    if !ledger.misses.is_empty() {
-        let (shown, hidden) = ledger.misses.split_at(top.min(ledger.misses.len()));
-        text += &misses_table(&shown.iter().collect::<Vec<_>>()).to_string();
-        if !hidden.is_empty() {
-            text += &format!("\n... and {}; --top shows more", plural(hidden.len(), "cheaper one"));
+    let mut blocks = vec![headline(usage)];
+    match usage.grouping {
+        _ if ledger.models.is_empty() => {}
+        None => blocks.extend(
+            [spending::table(&usage.spending), brief_models_table(ledger)].map(|it| it.to_string()),
+        ),
+        Some(Grouping::Cause) => {
+            let things = listed.top.unwrap_or(THINGS_NAMED);
+            blocks.push(spending::table_with_things(&usage.spending, things).to_string());
         }
-        text += &format!("\n\n{}\n\n", causes_table(&ledger.by_cause()));
+        Some(grouping) => blocks.push(groups_text(usage, grouping, listed.rows())),
     }
-    for note in notes(usage) {
-        text += &format!("{note}\n");
+    if listed.has_misses && !ledger.misses.is_empty() {
+        let (shown, hidden) = ledger.misses.split_at(listed.rows().min(ledger.misses.len()));
+        blocks.push(format!(
+            "{}{}",
+            misses_table(&Vec::from_iter(shown)),
+            cheaper_ones(hidden.len())
+        ));
+        blocks.push(causes_table(usage).to_string());
     }
-    text + &small_print(usage.prices, &ledger.unpriced_models())
+    let mut lines = vec![misses_line(usage, listed)];
+    if usage.grouping.is_none() && !ledger.models.is_empty() {
+        lines.push("--by cause names the dearest files, commands, skills and servers.".into());
+    }
+    lines.extend(notes(usage));
+    lines.push(small_print(usage.prices, &ledger.unpriced_models()));
+    blocks.push(wrapped(&lines.join("\n")));
+    blocks.join("\n\n")
+}
+
+fn headline(usage: &CacheUsage<'_>) -> String {
+    let totals = &usage.ledger.totals;
+    let sessions: BTreeSet<&str> =
+        usage.history.chains.iter().map(|it| it.session.as_str()).collect();
+    let conversations = plural(sessions.len(), "conversation");
+    format!(
+        "Total: {} for {} in {conversations}.",
+        cost(totals.cost_usd),
+        plural(totals.requests, "request")
+    )
+}
+
+fn misses_line(usage: &CacheUsage<'_>, listed: Listed) -> String {
+    let ledger = &usage.ledger;
+    let rate = ledger
+        .totals
+        .hit_rate()
+        .map(|it| format!("Hit rate {} of prompt tokens. ", percent(it, 1.0)));
+    let line = format!("{}Misses: {}", rate.unwrap_or_default(), count(ledger.misses.len()));
+    if listed.has_misses || ledger.misses.is_empty() {
+        return line + ".";
+    }
+    let of_cause = |it: &CauseTotals| format!("{} {}", count(it.misses), it.cause.name());
+    let causes = Vec::from_iter(ledger.by_cause().iter().map(of_cause)).join(", ");
+    format!("{line} ({causes}); --misses lists them.")
+}
+
+fn cheaper_ones(hidden: usize) -> String {
+    match hidden {
+        0 => String::new(),
+        _ => format!("\n... and {}; --top shows more", plural(hidden, "cheaper one")),
+    }
+}
+
+/// The page and the JSON also have each kind of token.
+fn brief_models_table(ledger: &Ledger<'_>) -> Table {
+    let mut table = Table::new(&["Model", ">Requests", ">Prompt tokens", ">Output", ">Cost"]);
+    for (name, Totals { requests, tokens, cost_usd }) in &ledger.models {
+        let figures = [*requests, tokens.prompt(), tokens.output].map(count);
+        table
+            .row([start_of(name, MODEL_WIDTH)].into_iter().chain(figures).chain([cost(*cost_usd)]));
+    }
+    table
 }
 
 /// What else is in the bill, and how it stands to Claude Code's own count. One line for each point.
@@ -72,22 +143,19 @@ pub fn notes(usage: &CacheUsage<'_>) -> Vec<String> {
     notes
 }
 
-/// Every day, or the `top` dearest projects or conversations.
+/// Every day or week, or the `top` dearest of any other group.
 fn groups_text(usage: &CacheUsage<'_>, grouping: Grouping, top: usize) -> String {
     let groups = usage.groups(grouping);
-    let limit = if grouping == Grouping::Day { groups.len() } else { top };
+    let limit = if matches!(grouping, Grouping::Day | Grouping::Week) { groups.len() } else { top };
     let (shown, hidden) = groups.split_at(limit.min(groups.len()));
-    let mut text = listed_groups_table(shown, grouping, usage.ledger.totals.cost_usd).to_string();
-    if !hidden.is_empty() {
-        text += &format!("\n... and {}; --top shows more", plural(hidden.len(), "cheaper one"));
-    }
-    text + "\n\n"
+    let table = listed_groups_table(shown, grouping, usage.ledger.totals.cost_usd);
+    format!("{table}{}", cheaper_ones(hidden.len()))
 }
 
-/// What changed, for each of the `top` misses whose texts were kept.
-pub fn diffs(usage: &CacheUsage<'_>, top: usize) -> Vec<String> {
+/// What changed, for each of the listed misses whose texts were kept.
+pub fn diffs(usage: &CacheUsage<'_>, listed: Listed) -> Vec<String> {
     let mut diffs = Vec::new();
-    for miss in usage.ledger.misses.iter().take(top) {
+    for miss in usage.ledger.misses.iter().take(listed.rows()) {
         if let Some(diff) = &miss.diff {
             diffs.push(format!("\n{}: {}\n{diff}", miss.session, miss.detail));
         }
@@ -140,6 +208,9 @@ impl GroupRow<'_> {
 
 pub(super) fn group_heading(grouping: Grouping) -> &'static str {
     match grouping {
+        Grouping::Cause => "Cause",
+        Grouping::Week => "Week from",
+        Grouping::Agent => "Agent",
         Grouping::Day => "Day",
         Grouping::Project => "Project",
         Grouping::Conversation => "Conversation",
@@ -210,15 +281,19 @@ pub(super) fn misses_table(misses: &[&PricedMiss<'_>]) -> Table {
     Table::from_columns(columns, misses)
 }
 
-pub(super) fn causes_table(causes: &[CauseTotals]) -> Table {
-    let columns: &[Column<CauseTotals>] = &[
-        Column::new("Cause", |totals| totals.cause.name().into()),
-        Column::new(">Misses", |totals| count(totals.misses)),
-        Column::new(">Extra cost", |totals| cost(totals.cost_usd)),
-        Column::new(">Of the bill", |totals| share(totals.share_of_bill)),
-        Column::new("How to avoid it", |totals| fixes::for_miss(totals.cause).summary()),
-    ];
-    Table::from_columns(columns, causes)
+pub(super) fn causes_table(usage: &CacheUsage<'_>) -> Table {
+    let mut table =
+        Table::new(&["Cause", ">Misses", ">Extra cost", ">Of the bill", "How to avoid it"]);
+    for CauseTotals { cause, misses, cost_usd, share_of_bill } in usage.ledger.by_cause() {
+        table.row([
+            cause.name().into(),
+            count(misses),
+            cost(cost_usd),
+            share(share_of_bill),
+            usage.remedy(cause),
+        ]);
+    }
+    table
 }
 
 fn share(fraction: Option<f64>) -> String {
@@ -240,7 +315,8 @@ struct CacheJson<'a> {
     models: BTreeMap<&'a str, TotalsJson>,
     unpriced_models: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    groups: Option<Vec<GroupJson<'a>>>,
+    groups: Option<GroupsJson<'a>>,
+    causes: Vec<CauseJson<'a>>,
     misses: Vec<MissJson<'a>>,
     skipped_lines: usize,
     prices_date: &'a str,
@@ -249,6 +325,13 @@ struct CacheJson<'a> {
     pings: TotalsJson,
     host_priced_models: &'a BTreeSet<String>,
     notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum GroupsJson<'a> {
+    Causes(Vec<CauseJson<'a>>),
+    Others(Vec<GroupJson<'a>>),
 }
 
 #[derive(Serialize)]
@@ -297,15 +380,20 @@ struct MissJson<'a> {
     diff: Option<&'a str>,
 }
 
-pub fn json(usage: &CacheUsage<'_>) -> impl Serialize {
+pub fn json(usage: &CacheUsage<'_>, listed: Listed) -> impl Serialize {
     let ledger = &usage.ledger;
+    let groups = |grouping| match grouping {
+        Grouping::Cause => GroupsJson::Causes(spending::json(&usage.spending, listed.rows())),
+        _ => GroupsJson::Others(groups_json(&usage.groups(grouping))),
+    };
     CacheJson {
         totals: totals_json(&ledger.totals),
         hit_rate: ledger.totals.hit_rate(),
         models: ledger.models.iter().map(|(name, totals)| (*name, totals_json(totals))).collect(),
         unpriced_models: ledger.unpriced_models(),
-        groups: usage.grouping.map(|grouping| groups_json(&usage.groups(grouping))),
-        misses: ledger.misses.iter().map(miss_json).collect(),
+        groups: usage.grouping.map(groups),
+        causes: spending::json(&usage.spending, 0),
+        misses: ledger.misses.iter().map(|miss| miss_json(miss, usage)).collect(),
         skipped_lines: usage.history.skipped_lines,
         prices_date: &usage.prices.date,
         warnings: &usage.history.warnings,
@@ -340,7 +428,7 @@ fn groups_json<'a>(groups: &[Group<'a>]) -> Vec<GroupJson<'a>> {
     groups.iter().map(group_json).collect()
 }
 
-fn miss_json<'a>(miss: &'a PricedMiss<'_>) -> MissJson<'a> {
+fn miss_json<'a>(miss: &'a PricedMiss<'_>, usage: &CacheUsage<'_>) -> MissJson<'a> {
     MissJson {
         cause: miss.cause.name(),
         detail: miss.detail,
@@ -348,7 +436,7 @@ fn miss_json<'a>(miss: &'a PricedMiss<'_>) -> MissJson<'a> {
         read_tokens: miss.read_tokens,
         cost_usd: miss.cost_usd,
         inferred: miss.is_inferred,
-        remedy: fixes::for_miss(miss.cause).lines(),
+        remedy: usage.remedy(miss.cause),
         time: miss.time,
         model: miss.model,
         session: miss.session,

@@ -28,15 +28,15 @@ pub fn full_text(diagnosis: &Diagnosis) -> String {
     format!("{}\n{}", verdict_and_findings(diagnosis), cuts_table(diagnosis))
 }
 
+fn remedy(finding: &Finding) -> String {
+    finding.fix.as_ref().map_or("none is left to try".into(), |fix| fix.change().lines())
+}
+
 fn verdict_and_findings(diagnosis: &Diagnosis) -> String {
     let mut text = format!("{}\n{}\n", verdict(diagnosis), figures(diagnosis));
     for finding in problems_first(diagnosis) {
-        text += &format!(
-            "\n{}: {}\nRemedy: {}\n",
-            severity(finding),
-            finding.detail,
-            finding.fix.lines()
-        );
+        text +=
+            &format!("\n{}: {}\nRemedy: {}\n", severity(finding), finding.detail, remedy(finding));
     }
     if !diagnosis.rules.is_empty() {
         text += &format!("\n{}\n", rules_table(&diagnosis.rules));
@@ -195,7 +195,7 @@ fn finding_json(finding: &Finding) -> FindingJson<'_> {
     FindingJson {
         cause: cause_id(finding.cause),
         detail: &finding.detail,
-        remedy: finding.fix.lines(),
+        remedy: remedy(finding),
         is_note: finding.is_note(),
     }
 }

@@ -1,25 +1,31 @@
 //! The config lines of several fixes, as one block for each file.
 
-use crate::policy::fix::{Change, Fix, config_fragment, settings_fragment};
+use crate::analysis::vet::Fix;
+use crate::policy::change::{Change, config_fragment, settings_fragment};
 
-/// How many rules a fix may have and still be spelled out in a table.
+/// How many rules a change may have and still be spelled out in a table.
 const RULES_SPELLED_OUT: usize = 2;
 
 /// A fix in a few words, however many rules it has.
 pub fn in_brief(fix: &Fix) -> String {
-    match &fix.change {
-        Change::Rules(rules) if rules.len() > RULES_SPELLED_OUT => {
-            let first = Fix::rules(rules[..1].to_vec());
+    match fix.change().rules() {
+        rules if rules.len() > RULES_SPELLED_OUT => {
+            let first = Change::Rules(rules[..1].to_vec());
             format!("{} and {} more", first.summary(), rules.len() - 1)
         }
-        _ => fix.summary(),
+        _ => fix.change().summary(),
     }
+}
+
+pub fn lines(fix: &Fix) -> String {
+    fix.change().lines()
 }
 
 /// The name of each file that some of the fixes go into, with their lines.
 pub fn fragments(fixes: &[&Fix]) -> Vec<(&'static str, String)> {
-    let config = config_fragment(fixes.iter().copied()).map(|lines| ("trimtab.toml", lines));
-    let settings = settings_fragment(fixes.iter().copied()).map(|lines| ("settings.json", lines));
+    let changes = fixes.iter().map(|fix| fix.change());
+    let config = config_fragment(changes.clone()).map(|lines| ("trimtab.toml", lines));
+    let settings = settings_fragment(changes).map(|lines| ("settings.json", lines));
     config.into_iter().chain(settings).collect()
 }
 

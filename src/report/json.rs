@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use crate::policy::fix::Fix;
+use crate::analysis::vet::Fix;
 use crate::request::Bytes;
 use crate::request::origin::Origin;
 use crate::request::parts::{Part, PartKind};
@@ -107,7 +107,7 @@ impl<'a> PartJson<'a> {
             schema_bytes: part.schema_bytes,
             repeats: part.repeats,
             repeat_bytes: part.repeat_bytes,
-            remedy: fix.map(Fix::lines),
+            remedy: fix.map(super::fixes::lines),
         }
     }
 }
@@ -127,6 +127,7 @@ fn kind_id(kind: PartKind) -> &'static str {
         PartKind::McpInstructions => "mcp_instructions",
         PartKind::McpToolNames => "mcp_tool_names",
         PartKind::Reminder => "reminder",
+        PartKind::Hook => "hook",
         PartKind::Postponed => "postponed",
         PartKind::History => "history",
         PartKind::ToolResult => "tool_result",

@@ -20,4 +20,5 @@ pub mod rules;
 pub mod savings;
 pub mod setup;
 mod sizes;
+mod spending;
 pub mod table;

@@ -1,8 +1,8 @@
 //! Amounts of money, and the small print that goes with them.
 
-use crate::analysis::fixes;
 use crate::cache::ledger::HostFigures;
 use crate::cache::prices::Prices;
+use crate::policy::change::quoted_key;
 use crate::request::usage::Tokens;
 use crate::support::numbers::plural;
 
@@ -47,8 +47,10 @@ pub fn small_print(prices: &Prices, unpriced_models: &[impl AsRef<str>]) -> Stri
     );
     for model in unpriced_models {
         let quoted = serde_json::Value::from(model.as_ref());
-        let fix = fixes::for_unpriced_model(model.as_ref()).summary();
-        text += &format!("{quoted} is unpriced, so no sum includes it. {fix}\n");
+        text += &format!(
+            "{quoted} is unpriced, so no sum includes it. Add to trimtab.toml: [prices.{}] with input, output and cache_read, in USD for a million tokens.\n",
+            quoted_key(model.as_ref())
+        );
     }
     text
 }

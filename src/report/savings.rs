@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::money::{dollars, small_print};
 use super::table::{Column, Table};
 use crate::analysis::savings::Savings;
-use crate::analysis::savings::tally::{Cause, Tally};
+use crate::analysis::savings::tally::{SavingCause, Tally};
 use crate::cache::groups::UNDATED;
 use crate::cache::prices::Prices;
 use crate::support::numbers::{count, percent, plural};
@@ -48,15 +48,15 @@ fn signed(usd: f64) -> String {
 }
 
 /// In words, and as a JSON key.
-fn names(cause: Cause) -> (&'static str, &'static str) {
+fn names(cause: SavingCause) -> (&'static str, &'static str) {
     match cause {
-        Cause::Trim => ("The trim", "trim"),
-        Cause::OwnRules => ("Your own rules", "own_rules"),
-        Cause::KeepWarm => ("Keep-warm", "keep_warm"),
-        Cause::Loading => ("Loading deferred tools", "deferred_tools"),
-        Cause::Postponed => ("Postponed text", "postponed_text"),
-        Cause::Notes => ("Handoffs and subagents' notes", "notes"),
-        Cause::Pings => ("Pings", "pings"),
+        SavingCause::Trim => ("The trim", "trim"),
+        SavingCause::OwnRules => ("Your own rules", "own_rules"),
+        SavingCause::KeepWarm => ("Keep-warm", "keep_warm"),
+        SavingCause::Loading => ("Loading deferred tools", "deferred_tools"),
+        SavingCause::Postponed => ("Postponed text", "postponed_text"),
+        SavingCause::Notes => ("Handoffs and subagents' notes", "notes"),
+        SavingCause::Pings => ("Pings", "pings"),
     }
 }
 
@@ -65,7 +65,7 @@ fn causes(total: &Tally) -> Table {
     let mut add = |name: &str, usd: f64| {
         table.row([name.to_owned(), signed(usd), percent(usd, total.stock_bill_usd())]);
     };
-    for cause in Cause::GAINS.into_iter().chain(Cause::OWN_COSTS) {
+    for cause in SavingCause::GAINS.into_iter().chain(SavingCause::OWN_COSTS) {
         if total.of(cause) != 0.0 {
             add(names(cause).0, total.of(cause));
         }
@@ -82,9 +82,9 @@ fn days(savings: &Savings) -> Table {
     let columns: &[Column<(&Option<Date>, &Tally)>] = &[
         Column::new("Day", |(day, _)| day_name(**day)),
         Column::new(">Bill", |(_, tally)| dollars(tally.bill_usd)),
-        Column::new(">Trim", |(_, tally)| signed(tally.of(Cause::Trim))),
-        Column::new(">Own rules", |(_, tally)| signed(tally.of(Cause::OwnRules))),
-        Column::new(">Keep-warm", |(_, tally)| signed(tally.of(Cause::KeepWarm))),
+        Column::new(">Trim", |(_, tally)| signed(tally.of(SavingCause::Trim))),
+        Column::new(">Own rules", |(_, tally)| signed(tally.of(SavingCause::OwnRules))),
+        Column::new(">Keep-warm", |(_, tally)| signed(tally.of(SavingCause::KeepWarm))),
         Column::new(">Own cost", |(_, tally)| signed(-tally.own_cost_usd())),
         Column::new(">Net", |(_, tally)| signed(tally.saved_usd())),
         Column::new(">Share", |(_, tally)| percent(tally.saved_usd(), tally.stock_bill_usd())),
@@ -177,8 +177,10 @@ fn tally_json(tally: &Tally) -> TallyJson {
         saved_usd: tally.saved_usd(),
         own_cost_usd: tally.own_cost_usd(),
         share: tally.share(),
-        causes: Cause::GAINS.map(|cause| (names(cause).1, tally.of(cause))).into(),
-        own_costs: Cause::OWN_COSTS.map(|cause| (names(cause).1, tally.of(cause).abs())).into(),
+        causes: SavingCause::GAINS.map(|cause| (names(cause).1, tally.of(cause))).into(),
+        own_costs: SavingCause::OWN_COSTS
+            .map(|cause| (names(cause).1, tally.of(cause).abs()))
+            .into(),
         estimates: EstimatesJson { ceiling: tally.ceiling_usd },
     }
 }

@@ -13,6 +13,8 @@ pub enum PartKind {
     /// The names of one MCP server's deferred tools.
     McpToolNames,
     Reminder,
+    /// What a hook of the user's or of a plugin added, by the hook's name.
+    Hook,
     /// Text that 0.2.0 took out of the first request, and delivered later.
     Postponed,
     History,
@@ -35,6 +37,7 @@ impl PartKind {
             Self::McpInstructions => "MCP instructions",
             Self::McpToolNames => "MCP tool names",
             Self::Reminder => "reminder",
+            Self::Hook => "hook",
             Self::Postponed => "postponed",
             Self::History => "history",
             Self::ToolResult => "tool result",
@@ -53,6 +56,7 @@ impl PartKind {
             Self::Skill => "skills",
             Self::Agent => "agents",
             Self::Reminder => "reminders",
+            Self::Hook => "hooks",
             Self::Postponed => "postponed text",
             Self::ToolResult => "tool results",
             Self::Image => "images",

@@ -2,20 +2,21 @@
 
 use std::collections::HashMap;
 
-use super::Request;
 use super::calls::Call;
 pub use super::kind::PartKind;
 pub use super::pieces::{Arrival, TOOL_CALLS};
 use super::pieces::{Piece, Split};
-use super::split::{self, IDENTITY};
-pub use super::split::{BILLING, SUBAGENT_PROMPT};
+pub use super::reminders::{INSTRUCTIONS, with_file_heading};
+use super::split;
+pub use super::split::{BILLING, IDENTITY, SUBAGENT_PROMPT};
+use super::{Request, deliveries, reminders};
 use crate::policy::listing;
 use crate::policy::rules::{Target, TargetKind};
 
 /// What the API adds once to any request with tools.
 const TOOL_PREAMBLE_TOKENS: u64 = 286;
 /// An image is billed by its pixels, up to about this much; its bytes say little.
-const IMAGE_TOKENS: f64 = 1600.0;
+pub const IMAGE_TOKENS: f64 = 1600.0;
 
 #[derive(Clone, Debug)]
 pub struct Part {
@@ -30,6 +31,8 @@ pub struct Part {
     pub repeats: usize,
     pub repeat_bytes: usize,
     pub text: String,
+    /// Of its pieces. `text` also has line ends between them.
+    pub text_bytes: usize,
     /// False for a reminder that we do not know. Its name only quotes its opening words, so no
     /// rule can refer to it.
     pub has_id: bool,
@@ -108,6 +111,19 @@ impl Part {
         Some(Target::new(kind, &self.name))
     }
 
+    /// Its text without a name, a heading or a schema, as a rule is given it.
+    pub fn description(&self) -> &str {
+        let text = &self.text;
+        match self.kind {
+            PartKind::Skill | PartKind::Agent => listing::Piece { name: None, text }.description(),
+            PartKind::Tool => text.rsplit_once("\n\n").map_or("", |(description, _)| description),
+            PartKind::McpInstructions => {
+                text.split_once('\n').map_or("", |(_, body)| body.trim_end())
+            }
+            _ => text.trim(),
+        }
+    }
+
     /// The billing block and the identity line, which no plugin can change.
     pub fn is_fixed_header(&self) -> bool {
         self.kind == PartKind::System && [BILLING, IDENTITY].contains(&&*self.name)
@@ -115,6 +131,7 @@ impl Part {
 
     fn add(&mut self, piece: &Piece<'_>, instalment: Instalment) {
         self.bytes += piece.bytes;
+        self.text_bytes += piece.text.len();
         self.has_id = piece.has_id;
         append_line(&mut self.text, &piece.text);
         self.instalments.push(instalment);
@@ -144,6 +161,7 @@ impl Part {
             repeats: 0,
             repeat_bytes: 0,
             text: String::new(),
+            text_bytes: 0,
             has_id: true,
             instalments: Vec::new(),
             items: Vec::new(),
@@ -153,7 +171,21 @@ impl Part {
 
 /// The parts in the order in which the request first shows them, framing last.
 pub fn by_source(request: &Request) -> Vec<Part> {
-    let split = split::request(request);
+    let mut parts = gathered(&split::request(request));
+    parts.push(framing(request, &parts));
+    parts
+}
+
+/// The parts of one attachment, whose id a transcript gives.
+pub fn of_attachment(id: &str, text: &str) -> Vec<Part> {
+    let mut split = Split::default();
+    deliveries::split_out(&mut split, text, |split, other| {
+        reminders::attachment(split, Some(id), other, other.trim())
+    });
+    gathered(&split)
+}
+
+fn gathered(split: &Split<'_>) -> Vec<Part> {
     let mut parts: Vec<Part> = Vec::new();
     let mut part_indices: HashMap<(PartKind, &str), usize> = HashMap::new();
     let mut item_indices: HashMap<(usize, &Call), usize> = HashMap::new();
@@ -163,7 +195,7 @@ pub fn by_source(request: &Request) -> Vec<Part> {
             parts.push(Part::new(piece.kind, &piece.name));
         }
         let part = &mut parts[index];
-        let instalment = instalment(piece, &split);
+        let instalment = instalment(piece, split);
         part.add(piece, instalment);
 
         let Some(call) = piece.call.map(|call| &split.calls[call]) else { continue };
@@ -176,7 +208,6 @@ pub fn by_source(request: &Request) -> Vec<Part> {
     for part in &mut parts {
         part.estimated_tokens = instalment_tokens(&part.instalments).round() as u64;
     }
-    parts.push(framing(request, &parts));
     parts
 }
 

@@ -30,7 +30,7 @@ pub struct Piece<'a> {
 }
 
 /// When a text joined the conversation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Arrival {
     /// With the tools and the system prompt, ahead of all messages.
     Prefix,

@@ -18,8 +18,8 @@ impl Lifetime {
         Some(if marker["ttl"] == "1h" { Self::OneHour } else { Self::FiveMinutes })
     }
 
-    pub fn seconds(self) -> i64 {
-        if self == Self::OneHour { 3600 } else { 300 }
+    pub const fn seconds(self) -> i64 {
+        if matches!(self, Self::OneHour) { 3600 } else { 300 }
     }
 
     pub fn name(self) -> &'static str {

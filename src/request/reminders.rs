@@ -8,7 +8,7 @@ use crate::policy::deferral;
 use crate::policy::listing::{self, MCP_INSTRUCTIONS};
 use crate::policy::rules::TargetKind;
 
-const INSTRUCTIONS: &str = "instructions";
+pub const INSTRUCTIONS: &str = "instructions";
 const DATE: &str = "date";
 
 const FILE_HEADING: &str = "Contents of ";
@@ -38,6 +38,14 @@ fn recognise(text: &str) -> Option<&'static str> {
     let by_anchor = OPENINGS.iter().find(|(anchor, _)| line.starts_with(anchor));
     let is_style_note = || line.contains(" output style is active.").then_some("output_style");
     by_anchor.map(|(_, id)| *id).or_else(|| catalog::attachment(line)).or_else(is_style_note)
+}
+
+/// What a hook printed or added opens with its event, and with what it matched.
+fn hook_name(text: &str) -> Option<&str> {
+    const LEAD_INS: [&str; 3] =
+        ["hook success:", "hook additional context:", "hook blocking error"];
+    let (name, rest) = text.trim_start().split_once(' ')?;
+    LEAD_INS.iter().any(|words| rest.starts_with(words)).then_some(name)
 }
 
 /// One reminder with its tags, and what is between them.
@@ -77,7 +85,8 @@ pub fn untagged<'a>(split: &mut Split<'a>, text: &'a str) {
     for paragraph in paragraphs(text) {
         let opened = recognise(paragraph);
         let is_over = current.is_some_and(|id| ONE_PARAGRAPH.contains(&id));
-        if end > start && opened != current && (opened.is_some() || is_over) {
+        let is_next = opened != current && (opened.is_some() || is_over);
+        if end > start && (is_next || hook_name(paragraph).is_some()) {
             attachment(split, current, &text[start..end], text[start..end].trim());
             start = end;
         }
@@ -89,7 +98,7 @@ pub fn untagged<'a>(split: &mut Split<'a>, text: &'a str) {
     attachment(split, current, &text[start..], text[start..].trim());
 }
 
-fn attachment<'a>(split: &mut Split<'a>, id: Option<&'static str>, whole: &'a str, inner: &'a str) {
+pub fn attachment<'a>(split: &mut Split<'a>, id: Option<&'a str>, whole: &'a str, inner: &'a str) {
     let first = split.pieces.len();
     match id {
         Some(INSTRUCTIONS) => instruction_files(split, whole),
@@ -101,6 +110,7 @@ fn attachment<'a>(split: &mut Split<'a>, id: Option<&'static str>, whole: &'a st
             Some(_) => entries(split, id, PartKind::Agent, whole),
             None => split.add_text(PartKind::Reminder, id, whole),
         },
+        None if let Some(hook) = hook_name(inner) => split.add_text(PartKind::Hook, hook, whole),
         None => {
             let follows_date = split.pieces.last().is_some_and(|piece| piece.name == DATE);
             if !(follows_date && deliveries::moved_section(split, whole)) {
@@ -131,7 +141,7 @@ fn opening_words(text: &str) -> String {
 /// The text ahead of the first heading is the reminder's own.
 fn add_under_headings<'a>(
     split: &mut Split<'a>,
-    id: &'static str,
+    id: &'a str,
     kind: PartKind,
     pieces: Vec<listing::Piece<'a>>,
 ) {
@@ -141,6 +151,11 @@ fn add_under_headings<'a>(
             None => split.add_text(PartKind::Reminder, id, piece.text),
         }
     }
+}
+
+/// A file as Claude Code puts it among the instructions.
+pub fn with_file_heading(path: &str, content: &str) -> String {
+    format!("{FILE_HEADING}{path}:\n\n{content}")
 }
 
 fn instruction_files<'a>(split: &mut Split<'a>, text: &'a str) {
@@ -169,7 +184,7 @@ fn tool_names<'a>(split: &mut Split<'a>, text: &'a str) {
     }
 }
 
-fn entries<'a>(split: &mut Split<'a>, id: &'static str, kind: PartKind, text: &'a str) {
+fn entries<'a>(split: &mut Split<'a>, id: &'a str, kind: PartKind, text: &'a str) {
     for piece in listing::pieces(text, &[]) {
         match piece.name {
             Some(name) => {

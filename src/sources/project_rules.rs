@@ -1,10 +1,9 @@
 //! Reads a project's `.claude/trimtab.toml`, if Claude Code trusts the project.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::transcript::head;
-use super::{config_file, project};
+use super::config_file;
 use crate::cache::chain::Chain;
 use crate::host::{Home, checkout, settings_files};
 use crate::policy::config::{Config, ProjectRules};
@@ -62,18 +61,33 @@ pub fn config_in(home: &Home) -> Result<Config> {
     }
 }
 
-/// The folder whose rules would reach these conversations: the one in which they all began, or else
-/// the top of their repository. `None` if they are from several projects, or the folder is gone.
-pub fn folder_for(config: &ConfigDir, chains: &[Chain]) -> Option<PathBuf> {
-    let conversations = chains.iter().filter(|chain| !chain.is_subagent);
-    let starts: BTreeSet<PathBuf> =
-        conversations.filter_map(|chain| head::folder(&chain.file)).map(PathBuf::from).collect();
-    let roots: BTreeSet<PathBuf> = starts.iter().map(|start| project::root(start)).collect();
-    let only = |folders: BTreeSet<PathBuf>| {
-        folders
-            .first()
-            .filter(|folder| folders.len() == 1 && folder.is_absolute() && folder.is_dir())
-            .cloned()
-    };
-    only(starts).or_else(|| only(roots)).filter(|folder| !is_home(config, folder))
+/// The folders whose rules would reach most of these conversations. Empty if they are from several
+/// projects, or the project is gone.
+pub fn folders_for(config: &ConfigDir, chains: &[Chain]) -> Vec<PathBuf> {
+    /// A folder in which fewer of the conversations began gets no file.
+    const LEAST_SHARE: f64 = 0.2;
+    let conversations = Vec::from_iter(chains.iter().filter(|chain| !chain.is_subagent));
+    let roots: BTreeSet<&str> = conversations.iter().map(|chain| chain.project.as_str()).collect();
+    if roots.len() != 1 {
+        return Vec::new();
+    }
+    let mut starts: BTreeMap<PathBuf, f64> = BTreeMap::new();
+    for folder in conversations.iter().filter_map(|chain| rules_folder(chain)) {
+        *starts.entry(folder).or_default() += 1.0;
+    }
+    let most = starts.values().copied().fold(0.0, f64::max);
+    starts.retain(|folder, count| {
+        let is_usual = *count >= most.min(LEAST_SHARE * conversations.len() as f64);
+        is_usual && folder.is_absolute() && folder.is_dir() && !is_home(config, folder)
+    });
+    starts.into_keys().collect()
+}
+
+/// The folder in which it began. A worktree gets its rules from the same place in its repository.
+pub fn rules_folder(chain: &Chain) -> Option<PathBuf> {
+    let start = Path::new(chain.folder.as_ref()?);
+    let within = checkout::top(start).and_then(|top| start.strip_prefix(top).ok());
+    let within = within.filter(|_| start.is_dir()).unwrap_or(Path::new(""));
+    let in_project = Path::new(&chain.project).join(within);
+    Some(if in_project.is_dir() { in_project.components().collect() } else { start.into() })
 }

@@ -7,26 +7,27 @@ use crate::invented::{listing, reply, time, tool, transcript, usage, with};
 use crate::ran::assert_near;
 use crate::scratch::{CONFIG, SETTINGS, SETUP, Scratch, UNINSTALL, exits};
 
-const APPLY: &str = "advise --apply --yes";
+pub const APPLY: &str = "advise --apply --yes";
+const TWO_DAYS: i64 = 2 * 86_400;
 
-fn advise(home: &Scratch) -> Value {
+pub fn advise(home: &Scratch) -> Value {
     home.trimtab(&["advise", "--json"]).ok().json()
 }
 
-fn suggestion<'a>(advice: &'a Value, id: &str) -> Option<&'a Value> {
+pub fn suggestion<'a>(advice: &'a Value, id: &str) -> Option<&'a Value> {
     advice["suggestions"].as_array().unwrap().iter().find(|suggestion| suggestion["id"] == id)
 }
 
 #[test]
 fn an_hour_pays_only_when_enough_is_written_again() {
-    for (again, advised) in [(300_000, "5m"), (500_000, "1h")] {
+    for (again, advised) in [(30_000, "5m"), (50_000, "1h")] {
         let home = Scratch::new();
         transcript(
             &home,
             "one",
             &[
                 reply("a", 0, usage(0, again, "5m")),
-                reply("b", 1200, usage(0, 1_000_000 - again, "5m")),
+                reply("b", 1200, usage(0, 100_000 - again, "5m")),
             ],
         );
         let advice = advise(&home);
@@ -48,13 +49,21 @@ fn subagents_with_gaps_of_seconds_are_not_advised_an_hour() {
     );
 }
 
-/// Five conversations of ten requests, each of which opens with these rows.
-fn history(home: &Scratch, opening: &[Value], call: &Value) {
+/// Five conversations of ten requests, two days apart, each of which opens with these rows.
+pub fn history(home: &Scratch, opening: &[Value], call: &Value) {
+    history_apart(home, opening, call, TWO_DAYS);
+}
+
+pub fn history_apart(home: &Scratch, opening: &[Value], call: &Value, seconds: i64) {
     for conversation in 0..5 {
         let mut rows = opening.to_vec();
         for step in 0..10 {
             let usage = if step == 0 { usage(0, 50_000, "5m") } else { usage(50_000, 0, "5m") };
-            rows.push(reply(&format!("{conversation}-{step}"), step, usage));
+            rows.push(reply(
+                &format!("{conversation}-{step}"),
+                conversation * seconds + step,
+                usage,
+            ));
         }
         rows.last_mut().unwrap()["message"]["content"] = json!([call]);
         transcript(home, &format!("c{conversation}"), &rows);
@@ -93,22 +102,30 @@ fn a_cut_is_priced_as_one_write_and_nine_reads() {
 #[test]
 fn the_lines_of_several_suggestions_can_be_pasted_together() {
     let home = Scratch::new();
-    let tools = ["Kite", "mcp__a__t"].map(|name| tool(name, 500));
+    let tools = ["ToolSearch", "Kite", "mcp__a__t"].map(|name| tool(name, 500));
     let shape = json!({"type": "api-request-shape", "shape": {"tools": tools}});
     history(&home, &[shape], &json!({"type": "text", "text": "ok"}));
 
-    let text = home.trimtab(&["advise"]).ok().stdout;
+    let text = home.trimtab(&["advise", "--only", "unused_tools,unused_servers"]).ok().stdout;
     let (_, rest) = text.split_once("into trimtab.toml:\n").unwrap();
     let (block, _) = rest.split_once("\n\n").unwrap();
-    let expected = "tools = { Kite = 'defer', 'mcp__a__*' = 'hide' }\nmcp = { a = 'collapse' }";
+    let expected = "tools = { Kite = 'defer', 'mcp__a__*' = 'defer' }";
     assert_eq!(Config::parse(block).unwrap(), Config::parse(expected).unwrap());
 }
 
 #[test]
 fn a_tool_that_is_always_loaded_should_stay_loaded() {
     let home = Scratch::new();
-    let shape = json!({"type": "api-request-shape", "shape": {"tools": [{"name": "Workflow", "defer_loading": true}]}});
-    history(&home, &[shape], &json!({"type": "tool_use", "name": "Workflow"}));
+    let shape = json!({"type": "api-request-shape", "shape": {"tools": [tool("ToolSearch", 50), {"name": "Workflow", "defer_loading": true}]}});
+    let loaded = json!([{"type": "tool_reference", "tool_name": "Workflow"}]);
+    let result = json!({"type": "user", "message": {"content": [{"type": "tool_result", "content": loaded}]}});
+    for conversation in 0..5 {
+        let step = |n: i64| reply(&format!("{conversation}-{n}"), n, usage(50_000, 0, "5m"));
+        let mut rows =
+            [vec![shape.clone(), step(0), result.clone()], (1..10).map(step).collect()].concat();
+        rows[3]["message"]["content"] = json!([{"type": "tool_use", "name": "Workflow"}]);
+        transcript(&home, &format!("c{conversation}"), &rows);
+    }
     assert_eq!(
         suggestion(&advise(&home), "often_loaded").unwrap()["lines"],
         "[tools]\n\"Workflow\" = \"load\""
@@ -128,28 +145,28 @@ fn a_long_conversation_should_compact_earlier() {
 }
 
 /// It grows to 900,000 tokens with no pause.
-fn long_conversation(home: &Scratch) {
+pub fn long_conversation(home: &Scratch) {
     let step = |n: i64| reply(&n.to_string(), n, usage(3000 * n as u64, 3000, "5m"));
     transcript(home, "long", &(0..300).map(step).collect::<Vec<_>>());
 }
 
 /// Each request follows a pause of this many seconds, and writes all of its 100,000 tokens again.
-fn pauses(home: &Scratch, seconds: i64, count: i64) {
+pub fn pauses(home: &Scratch, seconds: i64, count: i64) {
     let step = |n: i64| reply(&format!("p{n}"), n * seconds, usage(0, 100_000, "5m"));
     transcript(home, "pauses", &(0..count).map(step).collect::<Vec<_>>());
 }
 
-fn attachment(id: &str, content: &str) -> Value {
+pub fn attachment(id: &str, content: &str) -> Value {
     json!({"type": "attachment", "attachment": {"type": id, "content": content}})
 }
 
-/// Five conversations that carry a server, a skill and two built-in agents, and use none.
-fn idle_history(home: &Scratch) {
+/// Five conversations that carry a server, a skill and two agents, and use none.
+pub fn idle_history(home: &Scratch) {
     let words = "x".repeat(400);
     let opening = [
         json!({"type": "api-request-shape", "shape": {"tools": [tool("mcp__shop__buy", 5000)]}}),
         attachment("skill_listing", &format!("- idle: {}", "x".repeat(6000))),
-        attachment("agent_listing_delta", &format!("- Explore: {words}\n- Plan: {words}")),
+        attachment("agent_listing_delta", &format!("- judge: {words}\n- scout: {words}")),
     ];
     history(home, &opening, &json!({"type": "text", "text": "ok"}));
 }
@@ -189,7 +206,13 @@ fn a_ceiling_is_priced_with_the_reading_again_and_from_the_real_start() {
     // nine more steps of reading again and by the 100 requests.
     let reads = 500_000.0 + 30_000.0 + 109.0 * 55_000.0;
     let replayed = (reads * 0.3 + 25_000.0 * 3.75 + (4000.0 + 10.0 * 400.0) * 15.0) / 1e6;
-    assert_near(&advise(&home)["plan"]["saving_usd"], 15.0 - replayed);
+    let advice = advise(&home);
+    // Claude Code would compact this by itself, so a ceiling adds nothing.
+    assert_near(&advice["current_usd"], replayed);
+    assert_eq!(suggestion(&advice, "ceiling"), None);
+    let step = |n: i64| reply(&n.to_string(), n, usage(300_000, 0, "5m"));
+    transcript(&home, "resumed", &(0..100).map(step).collect::<Vec<_>>());
+    assert_near(&advise(&home)["plan"]["saving_usd"], 9.0 - (replayed - 200_000.0 * 0.3 / 1e6));
 
     home.write(CONFIG, "ceiling = 100_000");
     assert_eq!(suggestion(&advise(&home), "ceiling"), None);
@@ -229,7 +252,7 @@ fn the_plan_is_one_replay_and_not_a_sum() {
     let home = Scratch::new();
     let step = |n: u64| reply(&n.to_string(), 1800 * n as i64, usage(0, 20_000 + 10_000 * n, "5m"));
     transcript(&home, "slow", &(0..90).map(step).collect::<Vec<_>>());
-    let advice = advise(&home);
+    let advice = home.trimtab(&["advise", "--json", "--only", "main_lifetime,ceiling"]).ok().json();
     assert_eq!(advice["plan"]["ids"], json!(["main_lifetime", "ceiling"]));
     let share = |found: &Value| found["share"].as_f64().unwrap();
     let [lifetime, ceiling] = [0, 1].map(|rank| share(&advice["suggestions"][rank]));
@@ -237,7 +260,7 @@ fn the_plan_is_one_replay_and_not_a_sum() {
         lifetime + ceiling > 1.0 && (lifetime..1.0).contains(&share(&advice["plan"])),
         "{advice:#}"
     );
-    home.succeeds("advise").says("The plan would have saved at most").says("never in the plan");
+    home.succeeds("advise").says("The plan would have saved at most");
 }
 
 #[test]
@@ -267,7 +290,7 @@ fn unused_agents_keep_their_names_and_the_loss_is_told() {
     idle_history(&home);
     let advice = advise(&home);
     let agents = suggestion(&advice, "unused_agents").unwrap();
-    assert_eq!(agents["lines"], "[agents]\n\"Explore\" = \"collapse\"\n\"Plan\" = \"collapse\"");
+    assert_eq!(agents["lines"], "[agents]\n\"judge\" = \"collapse\"\n\"scout\" = \"collapse\"");
     home.succeeds("advise").says("seldom start one unless you ask");
     // The start of so long a description costs little, so it stays.
     assert_eq!(
@@ -283,7 +306,7 @@ fn what_is_applied_is_no_longer_open_outlasts_setup_and_is_undone() {
     long_conversation(&home);
     pauses(&home, 1800, 30);
     home.write(SETTINGS, "{\r\n\t\"model\": \"opus\"\r\n}");
-    home.write(CONFIG, "[Agents] # mine\nPlan = 'stock'");
+    home.write(CONFIG, "[Agents] # mine\nscout = 'stock'");
     let before = home.snapshot();
     home.refuses("advise --apply").says("--yes");
     home.changes_nothing("advise --apply --dry-run").says("+\"idle\" = { cap = 160 }");
@@ -296,7 +319,7 @@ fn what_is_applied_is_no_longer_open_outlasts_setup_and_is_undone() {
     assert!(!home.path(".claude/skills").exists());
     let open = advise(&home);
     assert!(suggestion(&open, "main_lifetime").is_none() && suggestion(&open, "ceiling").is_some());
-    home.refuses("advise --apply --yes --only main_lifetime").says("choose from");
+    home.refuses("advise --apply --yes --only kites").says("choose from");
 
     home.succeeds(APPLY);
     let advice = advise(&home);
@@ -330,7 +353,7 @@ fn advice_from_one_project_is_never_a_global_rule() {
     let home = Scratch::new();
     idle_history(&home);
     let call = json!({"message.content": [{"type": "tool_use", "name": "mcp__shop__buy"}]});
-    let row = with(reply("b", 0, usage(0, 9000, "5m")), call);
+    let row = with(reply("b", -60, usage(0, 9000, "5m")), call);
     home.write(".claude/projects/-boats/b.jsonl", format!("{row}\n"));
 
     for part in ["--project kites", ".claude/projects/-kites", "--session c"] {
@@ -339,8 +362,8 @@ fn advice_from_one_project_is_never_a_global_rule() {
         assert!(!said.0.contains("trimtab.toml"), "{}", said.0);
         home.refuses(&format!("{APPLY} {part}")).says("every project");
     }
-    home.refuses(&format!("{APPLY} --since 2020-01-01")).says("every project").says("--only");
-    home.succeeds(APPLY);
+    // The server's one use lies before this period, and still counts.
+    home.succeeds(&format!("{APPLY} --since {}", time(-1)));
     assert!(!home.read(CONFIG).contains("shop"));
 }
 
@@ -379,7 +402,7 @@ fn advice_for_one_project_goes_into_its_own_file_and_comes_out_again() {
 fn captures_give_the_same_advice_as_a_transcript() {
     let home = Scratch::new();
     let entries = format!("- idle: {0}\n- flown: {0}", "x".repeat(900));
-    let tools = [tool("Kite", 4000), tool("mcp__shop__buy", 5000)];
+    let tools = [tool("ToolSearch", 50), tool("Kite", 4000), tool("mcp__shop__buy", 5000)];
     let call = json!({"type": "tool_use", "id": "t", "name": "Skill", "input": {"skill": "flown"}});
     let shape = json!({"type": "api-request-shape", "shape": {"tools": tools}});
     history(&home, &[shape, attachment("skill_listing", &entries)], &call);
@@ -390,7 +413,7 @@ fn captures_give_the_same_advice_as_a_transcript() {
             vec![json!({"role": "user", "content": [{"type": "text", "text": opening}]})];
         messages.extend((step == 9).then(|| json!({"role": "assistant", "content": [call]})));
         let capture = json!({
-            "format": 1, "time": time(step), "class": "main", "status": 200,
+            "format": 1, "time": time(number / 10 * TWO_DAYS + step), "class": "main", "status": 200,
             "headers": {"x-claude-code-session-id": format!("c{}", number / 10)},
             "usage": if step == 0 { usage(0, 50_000, "5m") } else { usage(50_000, 0, "5m") },
             "request": {"model": "claude-sonnet-4-6", "tools": tools, "messages": messages},

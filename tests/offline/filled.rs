@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use trimtab::policy::config::Config;
 
+use crate::advise::{attachment, history};
 use crate::invented::{listing, tool, transcript, usage};
 use crate::ran::assert_near;
 use crate::scratch::{CONFIG, SETUP, Scratch};
@@ -260,9 +261,23 @@ fn well_furnished() -> Talk {
     talk
 }
 
+/// Its user has carried all that for over a week, and used no more of it.
+fn home_with_history() -> Scratch {
+    let home = Scratch::new();
+    let request = well_furnished().request;
+    let texts = |index: usize| request["messages"][0]["content"][index]["text"].as_str().unwrap();
+    let opening = [
+        json!({"type": "api-request-shape", "shape": {"tools": request["tools"]}}),
+        attachment("skill_listing", texts(0)),
+        attachment("deferred_tools_delta", texts(1)),
+    ];
+    history(&home, &opening, &text("ok"));
+    home
+}
+
 #[test]
 fn hints_are_for_groups_and_for_what_is_unused() {
-    let home = Scratch::new();
+    let home = home_with_history();
     home.succeeds(SETUP);
     let report = well_furnished().inspect_body(&home);
     let skills = &report["largest"][0];
@@ -277,7 +292,7 @@ fn hints_are_for_groups_and_for_what_is_unused() {
         assert!(!remedies.contains(unwanted), "{unwanted} in {remedies}");
     }
     let summary = home.trimtab(&["inspect", "body.json"]).ok();
-    summary.says("shop, never called").says("attic, never called").says("What you give up");
+    summary.says("shop, never used").says("attic, never used").says("What you give up");
 }
 
 #[test]
@@ -296,7 +311,7 @@ fn setup_is_proposed_only_where_it_is_missing() {
 
 #[test]
 fn a_rule_that_the_user_has_is_not_proposed_again_and_a_bad_config_is_a_note() {
-    let home = Scratch::new();
+    let home = home_with_history();
     home.write(CONFIG, "[tools]\n'mcp__shop__*' = 'defer'\n[skills]\n'skill-1*' = 'collapse'");
     let remedies = remedies(&well_furnished().inspect_body(&home));
     assert!(
@@ -311,7 +326,7 @@ fn a_rule_that_the_user_has_is_not_proposed_again_and_a_bad_config_is_a_note() {
 
 #[test]
 fn a_server_that_only_a_subagent_called_is_in_use() {
-    let home = Scratch::new();
+    let home = home_with_history();
     let mut talk = well_furnished();
     talk.send(0, 9000);
     let mut helper = crate::invented::reply("helper", 1, usage(0, 500, "5m"));

@@ -55,9 +55,7 @@ fn check_names_what_an_update_added_and_both_versions() {
     );
     let ran = home.trimtab(&["check", &home.write("new.json", grown.to_string())]).exits(1);
     ran.says("tool Novel").says("10,000").says("2.1.302").says("2.1.358");
-    let remedy = &part(&inspect(&home, &grown), "tool", "Novel")["remedy"].clone();
-    assert_eq!(remedy, "[tools]\n\"Novel\" = \"defer\"");
-    trimtab::policy::config::Config::parse(remedy.as_str().unwrap()).unwrap();
+    assert_eq!(part(&inspect(&home, &grown), "tool", "Novel")["remedy"], Value::Null);
 }
 
 #[test]
@@ -67,7 +65,7 @@ fn a_tool_that_needs_a_login_ranks_first_and_is_no_false_saving() {
         request("cc_entrypoint=cli;", vec![tool("Kite", 900), tool("Artifact", 34_000)], &["hi"]);
     let with = json!({"format": 1, "login": "login", "request": with});
     let first = &inspect(&home, &with)["parts"][0];
-    assert_eq!([&first["name"], &first["remedy"]], ["Artifact", r#"{"enableArtifact":false}"#]);
+    assert_eq!([&first["name"], &first["remedy"]], ["Artifact", "trimtab setup"]);
 
     home.trimtab(&["check", "--init", &home.write("with.json", with.to_string())]).ok();
     let mut without = json!({"format": 1, "login": "key", "request": request(PRINT, vec![tool("Kite", 900)], &["hi"])});

@@ -31,7 +31,12 @@ impl Home {
         let without = GROUPS.into_iter().filter(|group| !with.contains(group)).collect();
         Plan::setup(
             &self.1,
-            &Choice { profile: Some(profile), with: with.into(), without, has_old_host: false },
+            &Choice {
+                profile: Some(profile),
+                with: with.into(),
+                without,
+                host: Default::default(),
+            },
             "trimtab".as_ref(),
         )
         .unwrap()

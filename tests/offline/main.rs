@@ -7,6 +7,7 @@ mod binary_copy;
 mod cache;
 #[cfg(unix)]
 mod capture;
+mod causes;
 mod ceiling;
 mod config_keys;
 mod counting;
@@ -41,3 +42,4 @@ mod snapshots;
 #[cfg(unix)]
 mod stable_path;
 mod uninstall;
+mod vetting;

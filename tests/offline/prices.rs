@@ -26,7 +26,7 @@ fn the_default_models_and_the_spellings_of_gateways_are_priced() {
         ("claude-opus-4.6", "standard", 5.0),
         ("claude-3-5-haiku-20241022", "standard", 0.8),
         ("claude-opus-4-6", "fast", 30.0),
-        ("us.anthropic.claude-opus-4-7", "fast", 30.0),
+        ("us.anthropic.claude-opus-4-7", "fast", 33.0),
     ] {
         let row = on_model("a", model, json!({"input_tokens": 1_000_000, "speed": speed}));
         assert_near(&cost_of(&home, row), usd);

@@ -36,5 +36,11 @@ fn the_config_moves_it() {
     let world = World::new(NEWEST);
     world.write(CONFIG, "ceiling = 300_000");
     world.setup(&["--with", "ceiling"]);
-    assert_eq!(compacts_at(&world, "opus", &[205_000, 298_000, 302_000]), Some(302_000));
+    for model in ["opus", "claude-sonnet-4-5[1m]"] {
+        assert_eq!(
+            compacts_at(&world, model, &[205_000, 298_000, 302_000]),
+            Some(302_000),
+            "{model}"
+        );
+    }
 }

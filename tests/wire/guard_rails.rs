@@ -7,7 +7,7 @@ use trimtab::request::origin::{Class, Mode};
 use crate::support::*;
 
 /// A few words of each sentence, in the prompt of the current models.
-const SHORT_PROMPT: &[&str] = &[
+pub const SHORT_PROMPT: &[&str] = &[
     "Assist with authorized security",
     "Refuse requests for destructive",
     "Dual-use security tools",
@@ -47,7 +47,7 @@ const FULL_PROMPT: &[&str] = &[
 ];
 
 /// The sentence that holds these words, found without trimtab's own splitter.
-fn sentence_with<'a>(text: &'a str, words: &str) -> &'a str {
+pub fn sentence_with<'a>(text: &'a str, words: &str) -> &'a str {
     let mut sentences = text.lines().flat_map(|line| line.split_inclusive(". "));
     let sentence = sentences.find(|sentence| sentence.contains(words));
     sentence.unwrap_or_else(|| panic!("stock has no {words:?}")).trim().trim_start_matches("- ")

@@ -13,6 +13,7 @@ mod compare;
 mod deferral;
 mod doctor;
 mod evals;
+mod every_fix;
 mod explain;
 mod fail_open;
 mod guard;

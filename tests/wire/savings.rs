@@ -77,7 +77,7 @@ impl Payer {
         let real = stock.bill() - self.bill();
         let said = savings["saved_usd"].as_f64().unwrap();
         terminal::print(&format!("`savings` says ${said:.4} for a real ${real:.4}\n")).unwrap();
-        assert!((said / real - 1.0).abs() < 0.2, "really saved {real}: {savings:#}");
+        assert!((said / real - 1.0).abs() < 0.1, "really saved {real}: {savings:#}");
         assert!((savings["bill_usd"].as_f64().unwrap() / self.bill() - 1.0).abs() < 0.01);
         savings
     }

@@ -1,5 +1,6 @@
 //! A scratch home with a pinned host in it, and ways to look at what that host sends.
 
+use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -43,6 +44,13 @@ pub fn hosts() -> Vec<&'static str> {
 /// Those of them that the rules are written for.
 pub fn pinned_hosts() -> Vec<&'static str> {
     hosts().into_iter().filter(|version| PINNED.contains(version)).collect()
+}
+
+/// Those that `TRIMTAB_SEEDS` names, or else these.
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(range) = std::env::var("TRIMTAB_SEEDS") else { return usual };
+    let (start, end) = range.split_once("..").expect("a range, such as 0..300");
+    start.parse().unwrap()..end.parse().unwrap()
 }
 
 pub struct World {

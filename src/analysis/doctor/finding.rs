@@ -1,6 +1,7 @@
 //! One thing that `doctor` found, with its fix.
 
-use crate::policy::fix::Fix;
+use crate::analysis::vet::{Fix, Situation, vet};
+use crate::policy::change::Change;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -28,13 +29,19 @@ pub enum Cause {
 pub struct Finding {
     pub cause: Cause,
     pub detail: String,
-    pub fix: Fix,
+    /// `None` where nothing would help.
+    pub fix: Option<Fix>,
+    pub(super) remedy: Change,
 }
 
 impl Finding {
     /// A finding whose fix is a step for the user to take.
     pub(super) fn new(cause: Cause, detail: impl Into<String>, step: impl Into<String>) -> Self {
-        Self { cause, detail: detail.into(), fix: Fix::manual(step) }
+        Self { cause, detail: detail.into(), fix: None, remedy: Change::step(step) }
+    }
+
+    pub(super) fn vetted(self, situation: &Situation) -> Self {
+        Self { fix: vet(self.remedy.clone(), situation).ok(), ..self }
     }
 
     /// Worth knowing, but not a failure.

@@ -14,6 +14,7 @@ pub use self::finding::{Cause, Finding};
 pub use self::rule_files::FiledRule;
 use self::rule_files::RuleFiles;
 use super::trial::{Trial, Variant};
+use super::vet::Situation;
 use crate::install::journal::Journal;
 use crate::policy::config::Profile;
 use crate::request::Bytes;
@@ -64,13 +65,14 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
             "another plugin may be rewriting the same texts; `claude --debug-file FILE` shows each hook",
         ));
     }
+    let situation = Situation { config, journal, ..Situation::without_own_files(&home.config()) };
     Ok(Diagnosis {
         host_version: actual.received.host_version().map(str::to_owned),
-        profile: config.profile,
+        profile: situation.config.profile,
         stock: stock.bytes(),
         sent: sent.bytes(),
         cuts: checked.cuts,
         rules,
-        findings,
+        findings: findings.into_iter().map(|finding| finding.vetted(&situation)).collect(),
     })
 }

@@ -6,9 +6,9 @@ use super::debug_log::{PluginLog, StandDown};
 use super::finding::{Cause, Finding};
 use crate::hook::store;
 use crate::host::{Home, settings_files};
+use crate::policy::change::Change;
 use crate::policy::config::Profile;
 use crate::policy::settings::Settings;
-use crate::policy::switches;
 use crate::support::error::FailureKind;
 
 const HOOK_SWITCHES: [&str; 3] =
@@ -109,13 +109,9 @@ fn organisation_guard(bypassed_events: &BTreeSet<String>) -> Option<Finding> {
          a tool text that names a settings file, and there is no handoff. Other tool texts, deferred tools and role agents still work",
         Vec::from_iter(skipped).join(", ")
     );
-    let settings: Vec<_> =
-        switches::for_profile(Profile::Minimal).iter().map(|switch| switch.entry.name()).collect();
-    let step = format!(
-        "`trimtab setup --profile minimal` recovers part of the saving through settings: {}",
-        settings.join(", ")
-    );
-    Some(Finding::new(Cause::OrganisationGuard, detail, step))
+    // Its settings recover a part of the saving.
+    let remedy = Change::Profile(Some(Profile::Minimal));
+    Some(Finding { cause: Cause::OrganisationGuard, detail, fix: None, remedy })
 }
 
 fn unwritable_state(home: &Home) -> Option<Finding> {

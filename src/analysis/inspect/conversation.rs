@@ -1,59 +1,54 @@
-//! The conversation around one request: the requests that led to it, and what it ever used.
+//! The conversation around one request: the requests that led to it, and its subagents'.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::analysis::features::{self, Feature};
 use crate::cache::chain::{BilledRequest, Chain};
 use crate::engine::record::Record;
 use crate::policy::postponed::Postponed;
 use crate::request::origin::Class;
 use crate::request::{Request, SUMMARY_OPENING, blocks, text_of};
 use crate::sources::conversation_records::RecordFiles;
-use crate::sources::history::{Filter, History};
+use crate::sources::history::{Detail, Filter, History};
 use crate::sources::loaded::LoadedRequest;
-use crate::sources::transcript::activity::{self, Activity};
 use crate::sources::transcript::is_transcript;
 use crate::sources::transcript::layout::SUBAGENT_PREFIX;
 use crate::support::error::Result;
 
 #[derive(Default)]
-pub struct Conversation {
+pub struct InspectedConversation {
     /// Its own and its subagents'. Requests after the inspected one are marked as uncounted.
     pub chains: Vec<Chain>,
     /// `None` for a request that comes alone, or that belongs to no chain.
-    place: Option<Place>,
+    place: Option<RequestPlace>,
     /// Whether the request has no reply yet, so that `place` is that of the one before it.
     pub is_unanswered: bool,
     /// Whether the request's messages begin with the summary of a compaction.
     pub is_compacted: bool,
-    pub used: BTreeSet<Feature>,
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct RequestPlace {
     chain: usize,
     request: usize,
 }
 
-impl Conversation {
+impl InspectedConversation {
     pub fn around(source: &Path, loaded: &LoadedRequest) -> Result<Self> {
         let mut conversation = Self {
             is_unanswered: loaded.usage.is_none(),
             is_compacted: message_blocks(&loaded.request).any(is_summary),
-            used: used_in(&loaded.request),
             ..Self::default()
         };
         let has_history = source != Path::new("-") && (source.is_dir() || is_transcript(source)?);
         if !has_history {
             return Ok(conversation);
         }
-        conversation.chains = History::load(&[source.into()], &Filter::default(), false)?.chains;
+        let mut history = History::load(&[source.into()], &Filter::default(), Detail::THINGS)?;
+        // A fork that has no request of its own yet is among the latter.
+        conversation.chains = history.chains;
+        conversation.chains.append(&mut history.chains_outside_period);
         conversation.place = locate(&conversation.chains, source, loaded);
         conversation.leave_out_later_requests();
-        if !source.is_dir() {
-            conversation.add_recorded_uses()?;
-        }
         Ok(conversation)
     }
 
@@ -62,13 +57,14 @@ impl Conversation {
         self.place.map(|place| &self.chains[place.chain].replies[..=place.request])
     }
 
-    pub fn title(&self) -> Option<String> {
-        self.chains[self.place?.chain].title.clone()
+    /// That of the inspected request.
+    pub fn chain(&self) -> Option<&Chain> {
+        self.place.map(|place| &self.chains[place.chain])
     }
 
     /// What 0.2.0 postponed for the agent that made the request.
     pub fn postponed(&self) -> Result<Vec<Postponed>> {
-        let Some(chain) = self.place.map(|place| &self.chains[place.chain]) else {
+        let Some(chain) = self.chain() else {
             return Ok(Vec::new());
         };
         let name = chain.file.file_stem().unwrap_or_default().to_string_lossy();
@@ -99,19 +95,6 @@ impl Conversation {
             }
         }
     }
-
-    /// A compaction takes earlier calls out of the request, and a subagent's were never in it.
-    fn add_recorded_uses(&mut self) -> Result<()> {
-        let files: BTreeSet<_> = self.chains.iter().map(|chain| &chain.file).collect();
-        for file in files {
-            activity::read(file, |activity| {
-                if let Activity::Invocation(invocation) = activity {
-                    self.used.extend(features::used_by(&invocation));
-                }
-            })?;
-        }
-        Ok(())
-    }
 }
 
 fn message_blocks(request: &Request) -> impl Iterator<Item = &serde_json::Value> {
@@ -123,13 +106,8 @@ fn is_summary(block: &serde_json::Value) -> bool {
         || text_of(block).is_some_and(|text| text.starts_with(SUMMARY_OPENING))
 }
 
-fn used_in(request: &Request) -> BTreeSet<Feature> {
-    let invocations = message_blocks(request).filter_map(activity::invocation);
-    invocations.flat_map(|invocation| features::used_by(&invocation)).collect()
-}
-
 /// A request is known by what it was billed. Of several alike, the nearest in time or number is it.
-fn locate(chains: &[Chain], source: &Path, loaded: &LoadedRequest) -> Option<Place> {
+fn locate(chains: &[Chain], source: &Path, loaded: &LoadedRequest) -> Option<RequestPlace> {
     let is_main = loaded.class == Class::Main;
     let mut candidates = Vec::new();
     for (chain_index, chain) in chains.iter().enumerate() {
@@ -144,7 +122,7 @@ fn locate(chains: &[Chain], source: &Path, loaded: &LoadedRequest) -> Option<Pla
                     loaded.position.map(|position| position.number.abs_diff(index + 1));
                 candidates.push((
                     (time_apart, numbers_apart),
-                    Place { chain: chain_index, request: index },
+                    RequestPlace { chain: chain_index, request: index },
                 ));
             }
         }

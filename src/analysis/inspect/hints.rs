@@ -1,106 +1,78 @@
-//! What would cut each part of a request, given what is installed and what the conversation used.
+//! What would cut each part of a request. Whether that may be advised is for `vet` to say.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::server_of;
-use crate::analysis::features::Feature;
-use crate::install::plugin;
-use crate::policy::config::Config;
-use crate::policy::fix::{Change, Fix, Rule, RuleKind};
-use crate::policy::own_rules::OwnRules;
+use crate::analysis::unused_cuts::{CAP, UnusedCut, cuts_for};
+use crate::analysis::vet::{Fix, Refusal, Situation, first_vetted, is_built_in, vet};
+use crate::cache::timeline::Feature;
+use crate::policy::change::{Change, RuleKind};
+use crate::policy::deferral;
 use crate::policy::rewrite::rewrite;
-use crate::policy::rules::Target;
-use crate::policy::{deferral, listing};
 use crate::request::calls::SubjectKind;
 use crate::request::parts::{Item, Part, PartKind};
-use crate::sources::config_file;
-use crate::support::paths::ConfigDir;
 
 /// A smaller part, or group of parts, is not worth a fix.
 const LARGE_BYTES: usize = 1000;
-/// How many characters of a skill's description are enough to tell what it is for.
-const SKILL_CAP: u32 = 160;
-/// A shorter entry would gain next to nothing from that cap.
-const LONG_SKILL_BYTES: usize = 250;
-/// Nearly every conversation needs these, so deferring them would only cost requests.
-const EVERYDAY_TOOLS: [&str; 8] =
-    ["Bash", "Edit", "Glob", "Grep", "Read", "Skill", "ToolSearch", "Write"];
+/// A description has to be this much longer than the cap to gain from it.
+const WORTH_A_CAP: usize = 80;
 
-/// trimtab, as this user has it.
-#[derive(Default)]
-pub struct Installation {
-    has_plugin: bool,
-    pub config: Config,
-}
+const TOO_SMALL: &str = "it is too small to matter";
+const NEEDED: &str = "Claude Code needs it";
 
-impl Installation {
-    /// A mistake in the config must not stop an inspection, so it becomes a note.
-    pub fn of_user(notes: &mut Vec<String>) -> Self {
-        let Ok(folder) = ConfigDir::of_user() else { return Self::default() };
-        let has_plugin = plugin::is_installed(&folder);
-        let config = config_file::load(&folder).unwrap_or_else(|failure| {
-            notes.push(format!("your own rules and prices were left out: {}", failure.message));
-            Config::default()
-        });
-        Self { has_plugin, config }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Trim {
-    Absent,
-    /// Installed, but with no sign of it in this request.
-    Pending,
-    Applied,
-}
-
-/// What one MCP server adds to the request.
-#[derive(Default)]
-struct ServerSize {
-    bytes: usize,
-    loaded_tool_bytes: usize,
-    has_tools: bool,
-    has_instructions: bool,
+#[derive(Clone)]
+pub enum Hint {
+    Cut(Fix),
+    /// Why nothing is proposed.
+    Keep(String),
 }
 
 pub struct Hints<'a> {
+    situation: &'a Situation,
+    /// What this conversation has used.
     used: &'a BTreeSet<Feature>,
-    trim: Trim,
-    rules: OwnRules,
-    built_in: BTreeSet<Target>,
-    deferred_by_trim: deferral::Hints,
+    is_trimmed: bool,
     has_tool_search: bool,
-    servers: BTreeMap<String, ServerSize>,
-    /// Of the skills, and of the agents, that were never used.
+    /// Of each server, and of its loaded tools.
+    server_bytes: BTreeMap<Feature, (usize, usize)>,
+    /// Of the skills, and of the agents, that were not used.
     unused_bytes: BTreeMap<PartKind, usize>,
 }
 
+impl Hint {
+    pub fn fix(&self) -> Option<&Fix> {
+        if let Self::Cut(fix) = self { Some(fix) } else { None }
+    }
+
+    pub fn too_small() -> Self {
+        Self::Keep(TOO_SMALL.into())
+    }
+}
+
+impl From<Result<Fix, Refusal>> for Hint {
+    fn from(verdict: Result<Fix, Refusal>) -> Self {
+        verdict.map_or_else(|refusal| Self::Keep(refusal.to_string()), Self::Cut)
+    }
+}
+
 impl<'a> Hints<'a> {
-    pub fn new(parts: &[Part], used: &'a BTreeSet<Feature>, installation: &Installation) -> Self {
+    pub fn new(parts: &[Part], used: &'a BTreeSet<Feature>, situation: &'a Situation) -> Self {
         let is_ours = |part: &Part| match part.kind {
             PartKind::System => part.name.starts_with("trimtab:"),
             kind => kind == PartKind::Postponed,
         };
-        let trim = if parts.iter().any(is_ours) {
-            Trim::Applied
-        } else if installation.has_plugin {
-            Trim::Pending
-        } else {
-            Trim::Absent
-        };
         let mut hints = Self {
+            situation,
             used,
-            trim,
-            rules: installation.config.rules_in_effect(),
-            built_in: Target::all().collect(),
-            deferred_by_trim: deferral::shipped().lean,
+            is_trimmed: parts.iter().any(is_ours),
             has_tool_search: parts.iter().any(|part| part.name == deferral::SEARCH_TOOL),
-            servers: BTreeMap::new(),
+            server_bytes: BTreeMap::new(),
             unused_bytes: BTreeMap::new(),
         };
-        for part in parts {
-            if let Some(server) = server_of(part) {
-                hints.servers.entry(server).or_default().add(part);
+        for part in parts.iter().filter(|part| part.estimated_tokens > 0) {
+            if let Some(server @ Feature::Server(_)) = Feature::offered_by(part) {
+                let (all, loaded) = hints.server_bytes.entry(server).or_default();
+                *all += part.bytes;
+                *loaded += if part.kind == PartKind::Tool { part.bytes } else { 0 };
             } else if hints.is_unused(part) {
                 *hints.unused_bytes.entry(part.kind).or_default() += part.bytes;
             }
@@ -108,188 +80,134 @@ impl<'a> Hints<'a> {
         hints
     }
 
-    pub fn is_server_used(&self, server: &str) -> bool {
-        self.used.contains(&Feature::Server(server.into()))
-    }
-
-    /// Whether a part is there for the model to call on, and it never did.
+    /// Whether a part is there for the model to call on, and it has not in this conversation.
     pub fn is_unused(&self, part: &Part) -> bool {
-        let name = part.name.clone();
-        let feature = match (server_of(part), part.kind) {
-            (Some(server), _) => Feature::Server(server),
-            (None, PartKind::Tool) => Feature::Tool(name),
-            (None, PartKind::Skill) => Feature::Skill(name),
-            (None, PartKind::Agent) => Feature::Agent(name),
-            _ => return false,
-        };
-        !self.used.contains(&feature)
+        Feature::offered_by(part)
+            .is_some_and(|it| it != Feature::Memory && !self.used.contains(&it))
     }
 
-    /// Whether a skill or an agent is one of Claude Code's own.
-    pub fn is_built_in(&self, part: &Part) -> bool {
-        part.target().is_some_and(|target| self.built_in.contains(&target))
+    /// Whether the user's whole history shows that too.
+    pub fn is_never_used(&self, part: &Part) -> bool {
+        Feature::offered_by(part).is_some_and(|it| self.situation.evidence.is_never_used(&it))
     }
 
-    pub fn for_part(&self, part: &Part) -> Option<Fix> {
-        if let Some(server) = server_of(part) {
+    pub fn for_part(&self, part: &Part) -> Hint {
+        let feature = Feature::offered_by(part);
+        let bytes_at_stake = match (&feature, part.kind) {
             // A deferred definition takes no tokens, so there is nothing to gain on it.
-            return self.for_server(&server).filter(|_| part.kind != PartKind::DeferredTool);
-        }
-        let is_listed = matches!(part.kind, PartKind::Skill | PartKind::Agent);
-        let bytes_at_stake = if is_listed && self.is_unused(part) {
-            self.unused_bytes.get(&part.kind).copied().unwrap_or(0)
-        } else {
-            part.bytes
+            (_, PartKind::DeferredTool) => return Hint::Keep(Refusal::InUse.to_string()),
+            (Some(Feature::Server(_)), _) => LARGE_BYTES,
+            (Some(Feature::Skill(_) | Feature::Agent(_)), _) if self.is_unused(part) => {
+                self.unused_bytes.get(&part.kind).copied().unwrap_or(0)
+            }
+            (Some(_), _) if !self.is_unused(part) && part.bytes < LARGE_BYTES => {
+                return Hint::Keep(Refusal::InUse.to_string());
+            }
+            _ => part.bytes,
         };
         if bytes_at_stake < LARGE_BYTES {
-            return None;
+            return Hint::too_small();
         }
-        let fix = off_switch(part).or_else(|| self.trim_it(part)).or_else(|| self.own_cut(part))?;
-        Some(self.unless_configured(fix))
+        match (self.off_switch(part).or_else(|| self.trim_it(part)), feature) {
+            (Some(fix), _) => Hint::Cut(fix),
+            (None, Some(feature)) => self.for_feature(&feature, part),
+            (None, None) => self.for_text(part),
+        }
     }
 
-    /// Deferring loses nothing, so it comes first wherever it gets most of the saving.
-    fn for_server(&self, server: &str) -> Option<Fix> {
-        let size = self.servers.get(server)?;
-        if self.is_server_used(server) {
-            return None;
-        }
-        let hide = Rule::hide_server_tools(server);
-        if self.has_tool_search && 2 * size.loaded_tool_bytes >= size.bytes {
-            return Some(self.unless_configured(defer(&hide.id)));
-        }
-        let mut rules = Vec::new();
-        rules.extend(size.has_tools.then_some(hide));
-        rules.extend(size.has_instructions.then(|| Rule::new(RuleKind::CollapseServer, server)));
-        let fix = Fix::rules(rules).giving_up("no conversation can use the server");
-        Some(self.unless_configured(fix))
+    /// Memory is the one part that a setting removes and the trim does not.
+    fn off_switch(&self, part: &Part) -> Option<Fix> {
+        Feature::offered_by(part).filter(|feature| *feature == Feature::Memory)?;
+        let fix = vet(Change::setting(&["autoMemoryEnabled"], false), self.situation).ok()?;
+        Some(fix.giving_up("the model keeps no notes between conversations"))
     }
 
     fn trim_it(&self, part: &Part) -> Option<Fix> {
-        if self.trim == Trim::Applied || !self.would_trim_cut(part) {
+        let is_out_of_reach = self.situation.facts.has_guard() && part.kind != PartKind::Tool;
+        if self.is_trimmed || is_out_of_reach || !would_trim_cut(part) {
             return None;
         }
-        Some(match self.trim {
-            Trim::Absent => Fix::new(Change::Profile(None)),
-            _ => Fix::manual("start a new conversation, which the installed plugin trims"),
-        })
+        let step = Change::step("start a new conversation, which the installed plugin trims");
+        first_vetted([Change::Profile(None), step], self.situation)
     }
 
-    fn would_trim_cut(&self, part: &Part) -> bool {
-        if part.kind == PartKind::Tool && self.deferred_by_trim.contains_key(&part.name) {
-            return true;
+    fn for_feature(&self, feature: &Feature, part: &Part) -> Hint {
+        if is_built_in(feature) {
+            return Hint::Keep(if self.is_unused(part) {
+                NEEDED.into()
+            } else {
+                Refusal::InUse.to_string()
+            });
         }
-        let Some(target) = part.target() else { return false };
-        let entry = listing::Piece { name: None, text: &part.text };
-        let is_listed = matches!(part.kind, PartKind::Skill | PartKind::Agent);
-        let text = if is_listed { entry.description() } else { &part.text };
-        rewrite(text, &target.rules().unwrap_or_default().rules).fired.contains(&true)
+        let is_mild_enough = match self.server_bytes.get(feature) {
+            // Deferring loses nothing, so it comes first wherever it gets most of the saving.
+            Some((all, loaded)) => self.has_tool_search && 2 * loaded >= *all,
+            None => part.description().len() >= CAP as usize + WORTH_A_CAP,
+        };
+        let Some(cut) = cuts_for(feature).get(usize::from(!is_mild_enough)) else {
+            return Hint::too_small();
+        };
+        self.vet_cut(cut, feature).into()
     }
 
-    /// A rule or a step of the user's own.
-    fn own_cut(&self, part: &Part) -> Option<Fix> {
-        let name = part.name.as_str();
-        let is_unused = self.is_unused(part);
-        Some(match part.kind {
-            PartKind::Tool if is_unused && !EVERYDAY_TOOLS.contains(&name) => defer(name),
-            PartKind::Skill if is_unused && part.bytes >= LONG_SKILL_BYTES => {
-                Fix::rule(RuleKind::CapSkill(SKILL_CAP), name)
-                    .giving_up("the model sees only the start of each description")
+    fn vet_cut(&self, cut: &UnusedCut, feature: &Feature) -> Result<Fix, Refusal> {
+        let rules = Change::Rules(cut.rules(feature, self.situation));
+        Ok(vet(rules, self.situation)?.giving_up(cut.drawback))
+    }
+
+    fn for_text(&self, part: &Part) -> Hint {
+        let change = match part.kind {
+            PartKind::Instructions => Change::step("shorten it"),
+            PartKind::Hook => Change::step("have that hook of yours print less"),
+            PartKind::Reminder if part.repeats > 0 && part.has_id => {
+                let drop = vet(Change::rule(RuleKind::DropAttachment, &part.name), self.situation);
+                return drop.map(|fix| fix.giving_up("the model never gets this reminder")).into();
             }
-            PartKind::Skill if is_unused && !self.is_built_in(part) => {
-                Fix::rule(RuleKind::CollapseSkill, name).giving_up("the model sees only each name")
-            }
-            PartKind::Agent if is_unused && !self.is_built_in(part) => {
-                Fix::rule(RuleKind::HideAgent, name)
-                    .giving_up("the model cannot start a hidden agent")
-            }
-            PartKind::Instructions => Fix::manual("shorten it, or list it in claudeMdExcludes"),
-            PartKind::Reminder if is_droppable(part) => Fix::rule(RuleKind::DropAttachment, name)
-                .giving_up("the model never gets this reminder"),
             PartKind::ToolResult => lower_output_limit(part),
-            PartKind::History | PartKind::Image => Fix::manual("/compact"),
-            _ => return None,
-        })
+            PartKind::History | PartKind::Image => Change::Compact(None),
+            PartKind::Postponed => return Hint::Keep("trimtab 0.2.0 delivered it".into()),
+            PartKind::Unknown => {
+                return Hint::Keep("trimtab cannot tell where it comes from".into());
+            }
+            _ => return Hint::Keep(NEEDED.into()),
+        };
+        vet(change, self.situation).into()
     }
 
-    /// A second line for one id would make the user's file invalid.
-    fn unless_configured(&self, mut fix: Fix) -> Fix {
-        let Change::Rules(rules) = &mut fix.change else { return fix };
-        rules.retain(|rule| !rule.is_decided_in(&self.rules));
-        if rules.is_empty() {
-            return Fix::manual(
-                "your trimtab.toml has a rule for it, which new conversations follow",
-            );
-        }
-        fix
-    }
-}
-
-impl ServerSize {
-    fn add(&mut self, part: &Part) {
-        match part.kind {
-            PartKind::McpInstructions => self.has_instructions = true,
-            _ => self.has_tools = true,
-        }
-        if part.kind == PartKind::Tool {
-            self.loaded_tool_bytes += part.bytes;
-        }
-        if part.estimated_tokens > 0 {
-            self.bytes += part.bytes;
-        }
+    /// A result stays until the next compaction, so the step is mostly for the next time.
+    pub fn for_item(&self, part: &Part, item: &Item) -> Hint {
+        let next_time = match item.call.subject_kind() {
+            _ if item.bytes < LARGE_BYTES => return Hint::too_small(),
+            _ if part.kind != PartKind::ToolResult => {
+                return vet(Change::Compact(None), self.situation).into();
+            }
+            Some(SubjectKind::File) => "ask for only the lines that matter",
+            Some(SubjectKind::Command) => "make the command print less",
+            Some(SubjectKind::Url) => "let a subagent read the page",
+            Some(SubjectKind::Search) => "narrow the search",
+            Some(SubjectKind::Task) => "ask for a shorter report",
+            None => return vet(lower_output_limit(part), self.situation).into(),
+        };
+        let without_compacting =
+            |_| vet(Change::step(format!("next time, {next_time}")), self.situation);
+        vet(Change::Compact(Some(next_time)), self.situation).or_else(without_compacting).into()
     }
 }
 
-fn defer(tools: &str) -> Fix {
-    Fix::rule(RuleKind::DeferTool, tools).giving_up("loading a tool takes one more request")
-}
-
-/// The setting that removes a part whole.
-fn off_switch(part: &Part) -> Option<Fix> {
-    match (part.kind, part.name.as_str()) {
-        (PartKind::Tool, "Artifact") => Some(
-            Fix::setting(&["enableArtifact"], false).giving_up("the model cannot publish pages"),
-        ),
-        (PartKind::System, "memory") => Some(
-            Fix::setting(&["autoMemoryEnabled"], false)
-                .giving_up("the model keeps no notes between conversations"),
-        ),
-        _ => None,
+fn would_trim_cut(part: &Part) -> bool {
+    if part.kind == PartKind::Tool && deferral::shipped().lean.contains_key(&part.name) {
+        return true;
     }
+    let rules = part.target().and_then(|target| target.rules()).unwrap_or_default().rules;
+    !rules.is_empty() && rewrite(part.description(), &rules).fired.contains(&true)
 }
 
-/// A rule needs an id to name the reminder by, and a listing is cut entry by entry.
-fn is_droppable(reminder: &Part) -> bool {
-    reminder.repeats > 0 && reminder.has_id && listing::entry_kind(&reminder.name).is_none()
-}
-
-fn output_limit(results: &Part) -> Option<&'static str> {
-    match results.name.as_str() {
-        "Bash" => Some("BASH_MAX_OUTPUT_LENGTH"),
-        "Read" => Some("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"),
-        _ => results.server.as_ref().map(|_| "MAX_MCP_OUTPUT_TOKENS"),
-    }
-}
-
-fn lower_output_limit(results: &Part) -> Fix {
-    Fix::manual(output_limit(results).map_or("/compact".into(), |limit| format!("lower {limit}")))
-}
-
-/// A result stays until the next compaction, so the step is mostly for the next time.
-pub fn for_item(part: &Part, item: &Item) -> Option<Fix> {
-    if item.bytes < LARGE_BYTES {
-        return None;
-    }
-    if part.kind != PartKind::ToolResult {
-        return Some(Fix::manual("/compact"));
-    }
-    let next_time = match item.call.subject_kind() {
-        Some(SubjectKind::File) => "ask for only the lines that matter",
-        Some(SubjectKind::Command) => "make the command print less",
-        Some(SubjectKind::Url) => "let a subagent read the page",
-        Some(SubjectKind::Search) => "narrow the search",
-        Some(SubjectKind::Task) => "ask for a shorter report",
-        None => return Some(lower_output_limit(part)),
+fn lower_output_limit(results: &Part) -> Change {
+    let limit = match results.name.as_str() {
+        "Bash" => "BASH_MAX_OUTPUT_LENGTH",
+        "Read" => "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS",
+        _ if results.server.is_some() => "MAX_MCP_OUTPUT_TOKENS",
+        _ => return Change::Compact(None),
     };
-    Some(Fix::manual(format!("/compact; next time, {next_time}")))
+    Change::step(format!("lower {limit}"))
 }

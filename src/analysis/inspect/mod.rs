@@ -1,30 +1,41 @@
 //! One request, split by source, with what each part has cost and what would cut it.
 
-mod bill;
 mod conversation;
+mod costs;
 mod hints;
 mod things;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-pub use self::bill::Bill;
-use self::bill::Carriage;
-use self::conversation::Conversation;
-use self::hints::{Hints, Installation};
-pub use self::things::{Advice, Group, Place, Thing, ThingKind};
+use self::conversation::InspectedConversation;
+pub use self::costs::BillSoFar;
+use self::costs::TokenCosts;
+pub use self::hints::Hint;
+use self::hints::Hints;
+pub use self::things::{Thing, ThingGroup, ThingKind, UseSoFar};
 use super::postponed::{self, PostponedText};
+use super::vet::{Evidence, Fix, Situation};
 use crate::cache::prices::Prices;
-use crate::policy::fix::Fix;
-use crate::policy::listing;
+use crate::cache::timeline::Feature;
 use crate::request::Bytes;
 use crate::request::origin::{Class, Origin};
 use crate::request::parts::{self, Instalment, Item, Part, PartKind};
 use crate::request::prefix::{self, Breakpoint};
+use crate::sources::history::{Detail, Filter, History, capture_timeline};
 use crate::sources::loaded::{LoadedRequest, Pick};
 use crate::sources::transcript::find;
 use crate::support::error::{Failure, Result};
+use crate::support::paths::ConfigDir;
+
+/// What is read to tell whether something is ever used.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EvidenceFrom {
+    WholeHistory,
+    /// Which is quick, and too little to call anything unused.
+    Conversation,
+}
 
 pub struct Inspection {
     /// The file or folder that the request came from.
@@ -43,7 +54,7 @@ pub struct Inspection {
     /// Whether the parts' estimates were scaled to add up to the billed tokens.
     pub is_scaled: bool,
     /// `None` for a request that comes without its conversation.
-    pub bill: Option<Bill>,
+    pub bill: Option<BillSoFar>,
     /// Of all the parts together.
     pub total: Weight,
     /// The few things with the most tokens, largest first.
@@ -75,13 +86,13 @@ pub struct InspectedPart {
     pub weight: Weight,
     /// The most tokens first.
     pub items: Vec<InspectedItem>,
-    pub fix: Option<Fix>,
+    pub hint: Hint,
 }
 
 pub struct InspectedItem {
     pub item: Item,
     pub weight: Weight,
-    pub fix: Option<Fix>,
+    pub hint: Hint,
 }
 
 /// All the parts of one kind, the most tokens first.
@@ -132,30 +143,49 @@ impl std::iter::Sum for Weight {
 }
 
 /// With no source, this project's latest conversation.
-pub fn inspect(source: Option<&Path>, pick: Pick) -> Result<Inspection> {
+pub fn inspect(source: Option<&Path>, pick: Pick, scope: EvidenceFrom) -> Result<Inspection> {
     let path = find::resolve(source)?;
     let Some(mut loaded) = LoadedRequest::open(&path, pick)? else {
         return Err(Failure::new("holds no request").within(path.display()));
     };
-    let installation = Installation::of_user(&mut loaded.notes);
-    let prices = Prices::new(&installation.config.prices)?;
-    let conversation = Conversation::around(&path, &loaded)?;
-    Ok(Inspection::new(&path, loaded, &conversation, &installation, prices))
+    let folder = ConfigDir::of_user().ok();
+    // A mistake in the config must not stop an inspection.
+    let of_user = |folder: &ConfigDir| {
+        Situation::of_user(folder).unwrap_or_else(|failure| {
+            loaded
+                .notes
+                .push(format!("your own rules and prices were left out: {}", failure.message));
+            Situation::without_own_files(folder)
+        })
+    };
+    let mut situation = folder.as_ref().map(of_user).unwrap_or_default();
+    let prices = Prices::new(&situation.config.prices)?;
+    let conversation = InspectedConversation::around(&path, &loaded)?;
+    if let Some(folder) = folder.filter(|_| scope == EvidenceFrom::WholeHistory) {
+        let history = History::load(&[], &Filter::default(), Detail::THINGS).unwrap_or_default();
+        situation.evidence = Evidence::of_chains(history.all_chains());
+        situation
+            .evidence
+            .add_orders_on_disk(&folder, history.all_chains().chain(&conversation.chains));
+    }
+    Ok(Inspection::new(&path, loaded, &conversation, situation, prices))
 }
 
 impl Inspection {
     fn new(
         source: &Path,
         mut loaded: LoadedRequest,
-        conversation: &Conversation,
-        installation: &Installation,
+        conversation: &InspectedConversation,
+        mut situation: Situation,
         prices: Prices,
     ) -> Self {
         let mut parts = parts::by_source(&loaded.request);
         parts.sort_by_key(|part| Reverse(part.bytes));
         let estimated_tokens = parts::tokens(&parts);
         let billed_tokens = loaded.billed_tokens();
-        let scale_target = billed_tokens.filter(|_| loaded.is_whole && estimated_tokens > 0);
+        // A part of a request cannot have more tokens than the whole.
+        let can_scale = |billed: &u64| estimated_tokens > if loaded.is_whole { 0 } else { *billed };
+        let scale_target = billed_tokens.filter(can_scale);
         if let Some(billed) = scale_target {
             let estimates: Vec<f64> =
                 parts.iter().map(|part| part.estimated_tokens as f64).collect();
@@ -164,20 +194,28 @@ impl Inspection {
             }
         }
 
-        let carriage = Carriage::new(conversation, &parts, &prices);
-        let hints = Hints::new(&parts, &conversation.used, installation);
-        let servers = mcp_servers(&parts, &hints);
+        // A compaction takes earlier calls out of the request, and a subagent's were never in it.
+        let recorded_uses = conversation.chains.iter().flat_map(|chain| &chain.timeline.uses);
+        let mut used = BTreeSet::from_iter(capture_timeline::used_in(&loaded.request));
+        used.extend(recorded_uses.map(|(_, feature)| feature.clone()));
+        used.extend(parts.iter().filter_map(Feature::used_by_holding));
+        situation.evidence.add_uses(used.iter().cloned());
+        situation.evidence.add_orders_in(&parts, false);
+
+        let costs = TokenCosts::new(conversation, &parts, &prices);
+        let hints = Hints::new(&parts, &used, &situation);
+        let servers = mcp_servers(&parts, &used);
         let recorded = conversation.postponed().unwrap_or_else(|failure| {
             loaded.notes.push(format!("the plugin's record was left out: {}", failure.message));
             Vec::new()
         });
         let postponed = postponed::list(recorded, &parts);
-        let weigh = |part| InspectedPart::new(part, carriage.as_ref(), &hints);
+        let weigh = |part| InspectedPart::new(part, costs.as_ref(), &hints);
         let parts: Vec<InspectedPart> = parts.into_iter().map(weigh).collect();
         let (largest, unused) = things::largest_and_unused(&parts, &hints);
         Self {
             source: source.display().to_string(),
-            title: conversation.title(),
+            title: conversation.chain().and_then(|chain| chain.title.clone()),
             origin: loaded.origin,
             class: loaded.class,
             number: loaded.position.map(|position| position.number),
@@ -186,7 +224,7 @@ impl Inspection {
             billed_tokens,
             estimated_tokens,
             is_scaled: scale_target.is_some(),
-            bill: Bill::new(conversation, prices),
+            bill: BillSoFar::new(conversation, prices),
             total: parts.iter().map(|inspected| inspected.weight).sum(),
             largest,
             unused,
@@ -215,7 +253,7 @@ impl Inspection {
     }
 
     pub fn all_fixes(&self) -> Vec<&Fix> {
-        self.parts.iter().filter_map(|inspected| inspected.fix.as_ref()).collect()
+        self.parts.iter().filter_map(|inspected| inspected.hint.fix()).collect()
     }
 
     /// The most tokens first.
@@ -238,9 +276,9 @@ impl Inspection {
 }
 
 impl InspectedPart {
-    fn new(mut part: Part, carriage: Option<&Carriage>, hints: &Hints<'_>) -> Self {
+    fn new(mut part: Part, costs: Option<&TokenCosts>, hints: &Hints<'_>) -> Self {
         let weigh = |bytes: usize, tokens: u64, instalments: &[Instalment]| {
-            let cost_usd = carriage.map(|carriage| tokens as f64 * carriage.token_usd(instalments));
+            let cost_usd = costs.map(|costs| tokens as f64 * costs.mean(instalments));
             Weight { bytes, tokens, cost_usd }
         };
         // The last share is for what came from no call, such as an image that the user pasted.
@@ -253,11 +291,11 @@ impl InspectedPart {
         let mut items = Vec::new();
         for (item, tokens) in std::mem::take(&mut part.items).into_iter().zip(shares) {
             let weight = weigh(item.bytes, tokens, &item.instalments);
-            items.push(InspectedItem { fix: hints::for_item(&part, &item), item, weight });
+            items.push(InspectedItem { hint: hints.for_item(&part, &item), item, weight });
         }
         items.sort_by_key(|inspected| Reverse(inspected.weight.tokens));
         let weight = weigh(part.bytes, part.estimated_tokens, &part.instalments);
-        Self { fix: hints.for_part(&part), part, weight, items }
+        Self { hint: hints.for_part(&part), part, weight, items }
     }
 
     /// Its items, unless they say no more than the part's own name does.
@@ -282,22 +320,16 @@ fn apportion(total: u64, weights: &[f64]) -> Vec<u64> {
     shares
 }
 
-/// The server whose presence a part is due to, as tool names spell it. Its results are due to calls.
-fn server_of(part: &Part) -> Option<String> {
-    let server = part.server.as_deref().filter(|_| part.kind != PartKind::ToolResult)?;
-    Some(listing::in_tool_names(server))
-}
-
-fn mcp_servers(parts: &[Part], hints: &Hints<'_>) -> Vec<McpServer> {
+fn mcp_servers(parts: &[Part], used: &BTreeSet<Feature>) -> Vec<McpServer> {
     let mut sizes: BTreeMap<String, usize> = BTreeMap::new();
     for part in parts {
-        if let Some(server) = server_of(part) {
+        if let Some(Feature::Server(server)) = Feature::offered_by(part) {
             *sizes.entry(server).or_default() += part.bytes;
         }
     }
     let mut servers = Vec::new();
     for (name, bytes) in sizes {
-        servers.push(McpServer { is_called: hints.is_server_used(&name), name, bytes });
+        servers.push(McpServer { is_called: used.contains(&Feature::server(&name)), name, bytes });
     }
     servers.sort_by_key(|server| Reverse(server.bytes));
     servers

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::hints::Hints;
-use super::{InspectedItem, InspectedPart, Weight, server_of};
-use crate::policy::fix::{Change, Fix};
+use super::hints::{Hint, Hints};
+use super::{InspectedItem, InspectedPart, Weight};
+use crate::analysis::vet::{Fix, is_built_in};
+use crate::cache::timeline::Feature;
 use crate::request::calls::Call;
 use crate::request::parts::PartKind;
 
@@ -14,10 +15,9 @@ const LARGEST_COUNT: usize = 5;
 pub struct Thing {
     pub kind: ThingKind,
     pub weight: Weight,
-    pub advice: Advice,
+    pub hint: Hint,
     /// Its largest piece.
-    pub place: Place,
-    is_unused: bool,
+    pub place: PartPlace,
 }
 
 pub enum ThingKind {
@@ -33,22 +33,22 @@ pub enum ThingKind {
     },
     Part,
     Group {
-        group: Group,
+        group: ThingGroup,
         members: usize,
     },
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Group {
+pub enum ThingGroup {
     Server {
         name: String,
-        is_unused: bool,
+        usage: UseSoFar,
     },
     /// Skills or agents.
     Listed {
         kind: PartKind,
         is_built_in: bool,
-        is_unused: bool,
+        usage: UseSoFar,
     },
     SystemPrompt,
     /// Those for which there is no fix.
@@ -57,66 +57,68 @@ pub enum Group {
 
 /// Indexes into the inspection's parts, and into that part's items.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct PartPlace {
     pub part: usize,
     pub item: Option<usize>,
 }
 
-pub enum Advice {
-    Cut(Fix),
-    /// Why nothing is proposed.
-    Keep(&'static str),
+/// Whether the model has called on something.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UseSoFar {
+    InUse,
+    /// Not in this conversation.
+    NotHere,
+    /// Nor in a history that is long enough to tell.
+    Never,
 }
 
 impl Thing {
     pub fn fix(&self) -> Option<&Fix> {
-        match &self.advice {
-            Advice::Cut(fix) => Some(fix),
-            Advice::Keep(_) => None,
-        }
+        self.hint.fix()
     }
 }
 
 pub fn largest_and_unused(parts: &[InspectedPart], hints: &Hints<'_>) -> (Vec<Thing>, Vec<Thing>) {
     let mut things = Vec::new();
-    let mut groups: BTreeMap<Group, Vec<usize>> = BTreeMap::new();
+    let mut groups: BTreeMap<ThingGroup, Vec<usize>> = BTreeMap::new();
     let item_threshold = item_threshold(parts);
     for (index, inspected) in parts.iter().enumerate() {
         match group_of(inspected, hints) {
             Some(group) => groups.entry(group).or_default().push(index),
             None if inspected.part.kind == PartKind::Framing => {}
-            None if inspected.named_items().is_empty() => {
-                things.push(whole_part(inspected, index, hints))
-            }
+            None if inspected.named_items().is_empty() => things.push(whole_part(inspected, index)),
             None => things.extend(by_item(inspected, index, item_threshold)),
         }
     }
-    things
-        .extend(groups.into_iter().map(|(group, members)| grouped(group, &members, parts, hints)));
+    things.extend(groups.into_iter().map(|(group, members)| grouped(group, &members, parts)));
     things.retain(|thing| thing.weight.tokens > 0);
     things.sort_by_key(|thing| Reverse(thing.weight.tokens));
 
     let mut unused = things.split_off(LARGEST_COUNT.min(things.len()));
-    let has_rules = |fix: &Fix| matches!(fix.change, Change::Rules(_));
-    unused.retain(|thing| {
-        let is_server = matches!(thing.kind, ThingKind::Group { group: Group::Server { .. }, .. });
-        thing.is_unused && (is_server || thing.fix().is_some_and(has_rules))
+    unused.retain(|thing| match &thing.kind {
+        ThingKind::Group { group: ThingGroup::Server { usage, .. }, .. } => {
+            *usage != UseSoFar::InUse
+        }
+        ThingKind::Group { .. } => thing.fix().is_some_and(|fix| !fix.change().rules().is_empty()),
+        _ => false,
     });
     (things, unused)
 }
 
-fn group_of(inspected: &InspectedPart, hints: &Hints<'_>) -> Option<Group> {
+fn group_of(inspected: &InspectedPart, hints: &Hints<'_>) -> Option<ThingGroup> {
     let part = &inspected.part;
-    let is_unused = hints.is_unused(part);
-    if let Some(name) = server_of(part) {
-        return Some(Group::Server { name, is_unused });
-    }
-    match part.kind {
-        kind @ (PartKind::Skill | PartKind::Agent) => {
-            Some(Group::Listed { kind, is_built_in: hints.is_built_in(part), is_unused })
+    let usage = match hints.is_unused(part) {
+        true if hints.is_never_used(part) => UseSoFar::Never,
+        true => UseSoFar::NotHere,
+        false => UseSoFar::InUse,
+    };
+    match (Feature::offered_by(part), part.kind) {
+        (Some(Feature::Server(name)), _) => Some(ThingGroup::Server { name, usage }),
+        (Some(listed), kind @ (PartKind::Skill | PartKind::Agent)) => {
+            Some(ThingGroup::Listed { kind, is_built_in: is_built_in(&listed), usage })
         }
-        PartKind::System => Some(Group::SystemPrompt),
-        PartKind::Reminder if inspected.fix.is_none() => Some(Group::Reminders),
+        (_, PartKind::System) => Some(ThingGroup::SystemPrompt),
+        (_, PartKind::Reminder) if inspected.hint.fix().is_none() => Some(ThingGroup::Reminders),
         _ => None,
     }
 }
@@ -135,13 +137,12 @@ fn by_item(inspected: &InspectedPart, index: usize, threshold: u64) -> Vec<Thing
     let has_one_left = alone + 1 == inspected.items.len();
     let (alone, others) = inspected.items.split_at(alone + usize::from(has_one_left));
     let mut things = Vec::new();
-    for (item_index, InspectedItem { item, weight, fix }) in alone.iter().enumerate() {
+    for (item_index, InspectedItem { item, weight, hint }) in alone.iter().enumerate() {
         things.push(Thing {
             kind: ThingKind::Item { call: item.call.clone(), call_count: item.call_count },
             weight: *weight,
-            advice: advice(fix.as_ref(), TOO_SMALL),
-            place: Place { part: index, item: Some(item_index) },
-            is_unused: false,
+            hint: hint.clone(),
+            place: PartPlace { part: index, item: Some(item_index) },
         });
     }
 
@@ -151,74 +152,28 @@ fn by_item(inspected: &InspectedPart, index: usize, threshold: u64) -> Vec<Thing
     things.push(Thing {
         kind: ThingKind::OtherItems { call_count, is_whole_part: alone.is_empty() },
         weight,
-        advice: advice(inspected.fix.as_ref(), TOO_SMALL),
-        place: Place { part: index, item: None },
-        is_unused: false,
+        hint: inspected.hint.clone(),
+        place: PartPlace { part: index, item: None },
     });
     things
 }
 
-const TOO_SMALL: &str = "it is too small to matter";
-const IN_USE: &str = "it is in use";
-const NEEDED: &str = "Claude Code needs it";
-
-fn whole_part(inspected: &InspectedPart, index: usize, hints: &Hints<'_>) -> Thing {
-    let is_unused = hints.is_unused(&inspected.part);
-    let reason = match inspected.part.kind {
-        PartKind::Tool if is_unused => NEEDED,
-        PartKind::Tool | PartKind::DeferredTool => IN_USE,
-        PartKind::Postponed => "trimtab 0.2.0 delivered it",
-        PartKind::Unknown => "trimtab cannot tell where it comes from",
-        _ => TOO_SMALL,
-    };
+fn whole_part(inspected: &InspectedPart, index: usize) -> Thing {
     Thing {
         kind: ThingKind::Part,
         weight: inspected.weight,
-        advice: advice(inspected.fix.as_ref(), reason),
-        place: Place { part: index, item: None },
-        is_unused,
+        hint: inspected.hint.clone(),
+        place: PartPlace { part: index, item: None },
     }
 }
 
 /// `members` has the largest first.
-fn grouped(group: Group, members: &[usize], parts: &[InspectedPart], hints: &Hints<'_>) -> Thing {
-    let is_unused = hints.is_unused(&parts[members[0]].part);
-    let reason = match group {
-        Group::Server { .. } | Group::Listed { .. } if !is_unused => IN_USE,
-        Group::Server { .. } | Group::Listed { is_built_in: false, .. } => TOO_SMALL,
-        Group::Listed { .. } | Group::SystemPrompt | Group::Reminders => NEEDED,
-    };
-    let fixes: Vec<&Fix> = members.iter().filter_map(|&index| parts[index].fix.as_ref()).collect();
+fn grouped(group: ThingGroup, members: &[usize], parts: &[InspectedPart]) -> Thing {
+    let fixes = members.iter().filter_map(|&index| parts[index].hint.fix());
     Thing {
         kind: ThingKind::Group { group, members: members.len() },
         weight: members.iter().map(|&index| parts[index].weight).sum(),
-        advice: advice(merged(&fixes).as_ref(), reason),
-        place: Place { part: members[0], item: None },
-        is_unused,
+        hint: Fix::merged(fixes).map_or_else(|| parts[members[0]].hint.clone(), Hint::Cut),
+        place: PartPlace { part: members[0], item: None },
     }
-}
-
-/// The trim comes first, since it gives nothing up. Otherwise all the rules, or else the first fix.
-fn merged(fixes: &[&Fix]) -> Option<Fix> {
-    if let Some(&trim) = fixes.iter().find(|fix| matches!(fix.change, Change::Profile(_))) {
-        return Some(trim.clone());
-    }
-    let mut rules = Vec::new();
-    let mut drawback = None;
-    for fix in fixes {
-        let Change::Rules(own_rules) = &fix.change else { continue };
-        // The parts of one server share their fix.
-        if !rules.ends_with(own_rules) {
-            rules.extend_from_slice(own_rules);
-        }
-        drawback = drawback.or(fix.drawback);
-    }
-    if rules.is_empty() {
-        return fixes.first().map(|&fix| fix.clone());
-    }
-    Some(Fix { drawback, ..Fix::rules(rules) })
-}
-
-fn advice(fix: Option<&Fix>, reason_to_keep: &'static str) -> Advice {
-    fix.map_or(Advice::Keep(reason_to_keep), |fix| Advice::Cut(fix.clone()))
 }

@@ -1,31 +1,35 @@
 //! What trimtab has saved on a history, net of its own cost.
 //!
-//! A conversation's record says how much each text lost, its transcript says which requests held
-//! that text, and their usage says how the cache would have billed it.
+//! Each chain is billed again with one cause after another put back as stock would have had it.
 
-mod ceiling;
-mod keep_warm;
-mod layers;
-mod start;
-mod steps;
+mod removed;
 pub mod tally;
-mod texts;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use rayon::prelude::*;
 
-use self::tally::Tally;
-use self::texts::TextPricer;
+use self::removed::Restoration;
+use self::tally::{SavingCause, Tally};
+use crate::cache::bill::{Bill, CompactionModel, PingPlan, WhatIf, bill};
 use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::prices::Prices;
 use crate::engine::record::Record;
+use crate::host::HostFacts;
 use crate::sources::conversation_records::{RecordFiles, skipped_record};
-use crate::sources::history::{Filter, History};
+use crate::sources::history::History;
 use crate::support::error::Result;
+
+/// A request that stock would not have made saves nothing, so the costs are taken out first.
+const RESTORED_IN_ORDER: [SavingCause; 5] = [
+    SavingCause::Loading,
+    SavingCause::Postponed,
+    SavingCause::Notes,
+    SavingCause::Trim,
+    SavingCause::OwnRules,
+];
 
 #[derive(Debug, Default)]
 pub struct Savings {
@@ -63,38 +67,38 @@ impl Savings {
         Ok(savings)
     }
 
-    /// One conversation with its subagents. Its pings are those of the record as it was last saved.
-    pub fn of_conversation(transcript: &Path, record: &Record, prices: &Prices) -> Result<Self> {
-        let history = History::load(&[transcript.to_owned()], &Filter::default(), false)?;
-        let chains: Vec<&Chain> = history.chains.iter().collect();
-        Ok(Self::of_chains(&chains, Some(record), prices))
-    }
-
     /// Takes the chains of one conversation, for a caller that has already loaded them.
     pub fn of_chains(chains: &[&Chain], record: Option<&Record>, prices: &Prices) -> Self {
-        let mut texts = record.and_then(|record| {
-            Some(TextPricer::new(&record.config, record.removals.as_ref()?, prices))
-        });
+        let removals = record.and_then(|record| Some((&record.config, record.removals.as_ref()?)));
         let mut savings = Self {
             conversations: 1,
-            unrecorded_conversations: usize::from(texts.is_none()),
+            unrecorded_conversations: usize::from(removals.is_none()),
             ..Self::default()
         };
+        let main = chains.iter().copied().find(|chain| !chain.is_subagent);
         let mut days = Days { zone: TimeZone::system(), tallies: BTreeMap::new() };
         for chain in chains {
             savings.add_bill(chain, prices, &mut days);
             savings.pings += chain.counted_pings().count();
-            keep_warm::price(chain, prices, &mut days);
-            // A chain of captures has no transcript.
-            let Some(texts) = texts.as_mut().filter(|_| chain.file.is_file()) else { continue };
-            match steps::read(chain, texts.removals) {
-                Ok(steps) => {
-                    texts.price(chain, &steps, &mut days);
-                    if let Some(tokens) = record.and_then(|record| record.ceiling) {
-                        ceiling::estimate(chain, &steps.list, tokens, prices, &mut days);
-                    }
+            let mut what_if = WhatIf::default();
+            let mut last = bill(chain, &what_if, prices);
+            let mut restore = |what_if: &WhatIf, cause| {
+                let before = std::mem::replace(&mut last, bill(chain, what_if, prices));
+                days.book(chain, &before, &last, |tally, usd| tally.save(cause, usd));
+            };
+            what_if.pings = PingPlan::None;
+            restore(&what_if, SavingCause::KeepWarm);
+            let restoration =
+                removals.map(|(config, it)| Restoration::new(config, it, chain, main));
+            let mut edits = restoration.map(|it| it.edits).unwrap_or_default();
+            for cause in RESTORED_IN_ORDER {
+                if let Some(more) = edits.remove(&cause) {
+                    what_if.edits.extend(more);
+                    restore(&what_if, cause);
                 }
-                Err(failure) => savings.warnings.push(format!("skipped a file: {failure}")),
+            }
+            if let Some(ceiling) = record.and_then(|record| record.ceiling) {
+                days.book_ceiling(chain, ceiling, prices);
             }
         }
         savings.add_days(days.tallies);
@@ -104,6 +108,9 @@ impl Savings {
     fn add_bill(&mut self, chain: &Chain, prices: &Prices, days: &mut Days) {
         for request in chain.billed() {
             let tally = days.of(request);
+            if request.is_ping {
+                tally.save(SavingCause::Pings, -request.cost_usd(prices));
+            }
             for charge in request.charges(prices) {
                 tally.requests += u64::from(charge.is_request);
                 tally.bill_usd += charge.cost_usd.unwrap_or(0.0);
@@ -137,6 +144,29 @@ struct Days {
 }
 
 impl Days {
+    fn book(&mut self, chain: &Chain, before: &Bill, after: &Bill, add: impl Fn(&mut Tally, f64)) {
+        for (index, request) in chain.replies.iter().enumerate() {
+            let usd = after.replies[index] - before.replies[index];
+            if usd.abs() > f64::EPSILON {
+                add(self.of(request), usd);
+            }
+        }
+    }
+
+    /// The same steps, had the context been left to Claude Code.
+    fn book_ceiling(&mut self, chain: &Chain, ceiling: u64, prices: &Prices) {
+        let stock = HostFacts::default();
+        let with_ceiling = WhatIf {
+            ceiling: stock.ceiling(),
+            idle_compaction: stock.idle_compaction(chain.mode).filter(|_| !chain.is_subagent),
+            compaction: CompactionModel::learned_from([chain]),
+            ..WhatIf::default()
+        };
+        let without = WhatIf { lifted_ceiling: Some(ceiling), ..with_ceiling.clone() };
+        let [before, after] = [with_ceiling, without].map(|it| bill(chain, &it, prices));
+        self.book(chain, &before, &after, |tally, usd| tally.ceiling_usd += usd);
+    }
+
     /// A request belongs to the day on which it began.
     fn of(&mut self, request: &BilledRequest) -> &mut Tally {
         let day = request.start.map(|start| start.to_zoned_datetime(self.zone.clone()).date());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
+pub enum SavingCause {
     /// The profile: the shipped rules, the deferred tools and what `minimal` switches off.
     Trim,
     OwnRules,
@@ -17,7 +17,7 @@ pub enum Cause {
     Pings,
 }
 
-impl Cause {
+impl SavingCause {
     pub const GAINS: [Self; 3] = [Self::Trim, Self::OwnRules, Self::KeepWarm];
     pub const OWN_COSTS: [Self; 4] = [Self::Loading, Self::Postponed, Self::Notes, Self::Pings];
 }
@@ -30,12 +30,12 @@ pub struct Tally {
     /// An estimate, which is in none of the sums.
     pub ceiling_usd: f64,
     /// A cost is negative.
-    by_cause: BTreeMap<Cause, f64>,
+    by_cause: BTreeMap<SavingCause, f64>,
 }
 
 impl Tally {
     /// Negative for a cost.
-    pub fn of(&self, cause: Cause) -> f64 {
+    pub fn of(&self, cause: SavingCause) -> f64 {
         self.by_cause.get(&cause).copied().unwrap_or(0.0)
     }
 
@@ -45,7 +45,7 @@ impl Tally {
     }
 
     pub fn own_cost_usd(&self) -> f64 {
-        Cause::OWN_COSTS.iter().fold(0.0, |sum, &cause| sum - self.of(cause))
+        SavingCause::OWN_COSTS.iter().fold(0.0, |sum, &cause| sum - self.of(cause))
     }
 
     /// What the bill would have been without trimtab.
@@ -58,7 +58,7 @@ impl Tally {
         (self.stock_bill_usd() > 0.0).then(|| self.saved_usd() / self.stock_bill_usd())
     }
 
-    pub(super) fn save(&mut self, cause: Cause, usd: f64) {
+    pub(super) fn save(&mut self, cause: SavingCause, usd: f64) {
         *self.by_cause.entry(cause).or_default() += usd;
     }
 

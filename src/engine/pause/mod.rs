@@ -21,8 +21,6 @@ const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(1);
 pub struct Present {
     pub config: Config,
     pub prices: Prices,
-    /// The requests go to a gateway with no API key in sight. They may be a subscription's, whose
-    /// limits a gateway need not pass on.
     pub may_hide_subscription: bool,
 }
 

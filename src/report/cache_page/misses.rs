@@ -1,7 +1,6 @@
 //! The list of misses, in which each leads to its request.
 
 use super::Report;
-use crate::analysis::fixes;
 use crate::cache::ledger::PricedMiss;
 use crate::report::cache::misses_table;
 use crate::report::html::content::{Fact, Grid, Link, Section};
@@ -20,7 +19,7 @@ pub fn section(report: &Report<'_>, misses: &[&PricedMiss<'_>]) -> Option<Sectio
             row.add_line(CONVERSATION_COLUMN, &format!("subagent: {subagent}"));
         }
         row.link = link(report, miss);
-        row.facts = facts(miss);
+        row.facts = facts(report, miss);
         row.diff.clone_from(&miss.diff);
     }
     let section = Section::table("Misses", grid).introduced("The dearest first.");
@@ -38,9 +37,9 @@ fn link(report: &Report<'_>, miss: &PricedMiss<'_>) -> Option<Link> {
     })
 }
 
-fn facts(miss: &PricedMiss<'_>) -> Vec<Fact> {
+fn facts(report: &Report<'_>, miss: &PricedMiss<'_>) -> Vec<Fact> {
     let mut facts = vec![
-        Fact::new("How to avoid it", fixes::for_miss(miss.cause).lines()),
+        Fact::new("How to avoid it", report.usage.remedy(miss.cause)),
         Fact::new("Request", count(miss.request_index + 1)),
         Fact::new("Still read from cache", count(miss.read_tokens)),
         Fact::new("Model", miss.model),

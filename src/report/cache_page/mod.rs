@@ -1,5 +1,6 @@
 //! The page of `cache`: an overview of the history, and a view of each day and of each conversation.
 
+mod causes;
 mod days;
 mod misses;
 mod timeline;
@@ -81,15 +82,17 @@ impl<'a> Report<'a> {
             view.title.clone_from(&only.name);
             view.subtitles = whereabouts(only);
             view.sections.extend(self.drawn.values().map(|chains| timeline::section(self, chains)));
+            view.sections.extend(causes::sections(self.usage));
         } else {
             view.title = "Where the money went".into();
             view.subtitles = vec![period(&days, self.conversations.len())];
             view.sections.extend(days::chart(&days));
+            view.sections.extend(causes::sections(self.usage));
             view.sections.extend(self.conversations_section());
         }
         view.sections.extend(misses::section(self, &misses));
         if !misses.is_empty() {
-            view.sections.push(Section::table("Misses by cause", causes_table(&ledger.by_cause())));
+            view.sections.push(Section::table("Misses by cause", causes_table(self.usage)));
         }
         if let [only] = &self.conversations[..] {
             view.sections.extend(subagents_section(only));
@@ -111,13 +114,20 @@ impl<'a> Report<'a> {
     /// The tables of `--by`. Only the one that was asked for is open.
     fn breakdowns(&self, days: &[Group<'_>]) -> Vec<Section> {
         let projects = self.usage.groups(Grouping::Project);
-        let mut tables =
-            vec![("Days", days, Grouping::Day), ("Projects", &projects, Grouping::Project)];
+        let weeks = self.usage.groups(Grouping::Week);
+        let agents = self.usage.groups(Grouping::Agent);
+        let mut tables = vec![
+            ("Agents", &agents[..], Grouping::Agent),
+            ("Weeks", &weeks, Grouping::Week),
+            ("Days", days, Grouping::Day),
+            ("Projects", &projects, Grouping::Project),
+        ];
         if self.is_one_conversation() {
             tables.push(("Conversation", &self.conversations, Grouping::Conversation));
         }
         tables.retain(|(_, groups, grouping)| {
-            groups.len() > 1 || self.usage.grouping == Some(*grouping)
+            let is_always_shown = matches!(grouping, Grouping::Agent | Grouping::Week);
+            groups.len() > usize::from(!is_always_shown) || self.usage.grouping == Some(*grouping)
         });
         let mut sections = Vec::new();
         for (title, groups, grouping) in tables {

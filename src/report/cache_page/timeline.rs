@@ -1,26 +1,26 @@
 //! The requests of one conversation and of its subagents.
 
 use super::Report;
-use crate::analysis::fixes;
+use crate::analysis::cache::CacheUsage;
 use crate::cache::chain::{BilledRequest, Chain};
-use crate::cache::prices::Prices;
 use crate::report::cache::{local_time, marked_if_inferred};
 use crate::report::html::content::{Body, Section, Step, StepMiss, Timeline};
 use crate::report::money::cost;
 use crate::support::numbers::plural;
 
 pub fn section(report: &Report<'_>, chains: &[&Chain]) -> Section {
-    let chains = chains.iter().map(|chain| timeline(chain, report.usage.prices)).collect();
+    let chains = chains.iter().map(|chain| timeline(chain, report.usage)).collect();
     Section::new("Requests", Body::Timeline { chains }).introduced("The prompt tokens of each.")
 }
 
-fn timeline(chain: &Chain, prices: &Prices) -> Timeline {
+fn timeline(chain: &Chain, usage: &CacheUsage<'_>) -> Timeline {
     let title =
         if chain.is_subagent { format!("Subagent: {}", chain.name()) } else { chain.name() };
-    Timeline { title, steps: chain.counted().map(|request| step(request, prices)).collect() }
+    Timeline { title, steps: chain.counted().map(|request| step(request, usage)).collect() }
 }
 
-fn step(request: &BilledRequest, prices: &Prices) -> Step {
+fn step(request: &BilledRequest, usage: &CacheUsage<'_>) -> Step {
+    let prices = usage.prices;
     let time = request.start.map(|time| format!("{}, ", local_time(time))).unwrap_or_default();
     Step {
         about: format!("{time}{}", request.model),
@@ -37,7 +37,7 @@ fn step(request: &BilledRequest, prices: &Prices) -> Step {
                 cost(request.miss_cost(prices))
             ),
             detail: miss.change.detail.clone(),
-            remedy: fixes::for_miss(miss.change.cause).summary(),
+            remedy: usage.remedy(miss.change.cause),
         }),
     }
 }

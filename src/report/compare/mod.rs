@@ -13,13 +13,13 @@ use crate::support::numbers::{count, percent};
 const ESTIMATES: &str = "Bytes are measured; tokens (~) are estimates.";
 const ON_DEMAND: &str = "loads on demand";
 
-pub fn text(comparison: &Comparison) -> String {
-    format!(
-        "{}\n\n{}\n\n{} {ESTIMATES}",
-        origin_lines(comparison).join("\n"),
-        table(comparison),
-        summary(comparison)
-    )
+pub fn text(comparison: &Comparison, has_all_parts: bool) -> String {
+    let (table, hint) = match has_all_parts {
+        true => (table(comparison), ""),
+        false => (subtotals(comparison), "--all lists every part.\n"),
+    };
+    let origins = origin_lines(comparison).join("\n");
+    format!("{origins}\n\n{table}\n\n{hint}{} {ESTIMATES}", summary(comparison))
 }
 
 fn origin_lines(comparison: &Comparison) -> Vec<String> {
@@ -53,11 +53,23 @@ fn origin_line(side: &Side) -> String {
     format!("Claude Code {version}, {model}, {} mode", side.origin.mode.unwrap_or_default())
 }
 
-fn table(comparison: &Comparison) -> Table {
+fn empty_table(comparison: &Comparison, heading: &str) -> Table {
     let before = format!(">{}", comparison.before.label);
     let after = format!(">{}", comparison.after.label);
-    let mut table =
-        Table::new(&["Bytes by part", &before, &after, ">saved", ">~tokens", ">~saved"]);
+    Table::new(&[heading, &before, &after, ">saved", ">~tokens", ">~saved"])
+}
+
+fn subtotals(comparison: &Comparison) -> Table {
+    let mut table = empty_table(comparison, "Bytes by source");
+    for (kind, [before, after]) in comparison.subtotals() {
+        table.row(cells(kind.plural_label().into(), before, after));
+    }
+    table.row(cells("total".into(), comparison.before.size(), comparison.after.size()));
+    table
+}
+
+fn table(comparison: &Comparison) -> Table {
+    let mut table = empty_table(comparison, "Bytes by part");
     for row in comparison.rows() {
         let remark = if row.loads_on_demand { format!(" ({ON_DEMAND})") } else { String::new() };
         table.row(cells(label(&row.subject) + &remark, row.before, row.after));

@@ -46,6 +46,7 @@ const HUES = {
   "MCP instructions": 190,
   "MCP tool names": 205,
   reminder: 350,
+  hook: 5,
   postponed: 170,
   history: 20,
   "tool result": 60,

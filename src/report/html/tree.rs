@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::analysis::inspect::Weight;
-use crate::policy::fix::{Change, Fix};
+use crate::analysis::vet::Fix;
+use crate::policy::change::Change;
 use crate::report::sizes;
 use crate::request::parts::{Part, PartKind};
 use crate::support::numbers::plural;
@@ -186,9 +187,10 @@ impl Node {
 
     pub fn set_fix(&mut self, fix: Option<&Fix>) {
         self.fix = fix.map(|fix| ShownFix {
-            summary: fix.summary(),
-            lines: matches!(fix.change, Change::Rules(_) | Change::Setting(_)).then(|| fix.lines()),
-            drawback: fix.drawback,
+            summary: fix.change().summary(),
+            lines: matches!(fix.change(), Change::Rules(_) | Change::Setting(_))
+                .then(|| fix.change().lines()),
+            drawback: fix.drawback(),
         });
     }
 }

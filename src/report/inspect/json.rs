@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::names;
 use crate::analysis::inspect::{
-    Advice, Bill, InspectedItem, InspectedPart, Inspection, McpServer, Thing, Weight,
+    BillSoFar, Hint, InspectedItem, InspectedPart, Inspection, McpServer, Thing, Weight,
 };
-use crate::policy::fix::Fix;
+use crate::report::fixes;
 use crate::report::json::{BytesJson, OriginJson, PartJson};
 use crate::report::postponed::{self, PostponedJson};
 use crate::request::calls::SubjectKind;
@@ -67,7 +67,7 @@ struct ThingJson {
     #[serde(skip_serializing_if = "Option::is_none")]
     drawback: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    why_kept: Option<&'static str>,
+    why_kept: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -136,7 +136,7 @@ pub fn json(inspection: &Inspection) -> impl Serialize {
     }
 }
 
-fn bill_json(bill: &Bill) -> BillJson<'_> {
+fn bill_json(bill: &BillSoFar) -> BillJson<'_> {
     BillJson {
         requests: bill.requests,
         cost_usd: bill.cost_usd,
@@ -155,20 +155,20 @@ fn thing_json(inspection: &Inspection, thing: &Thing) -> ThingJson {
         bytes: thing.weight.bytes,
         estimated_tokens: thing.weight.tokens,
         cost: cost_json(inspection, thing.weight),
-        remedy: thing.fix().map(Fix::lines),
-        drawback: thing.fix().and_then(|fix| fix.drawback),
-        why_kept: match thing.advice {
-            Advice::Cut(_) => None,
-            Advice::Keep(reason) => Some(reason),
+        remedy: thing.fix().map(fixes::lines),
+        drawback: thing.fix().and_then(|fix| fix.drawback()),
+        why_kept: match &thing.hint {
+            Hint::Cut(_) => None,
+            Hint::Keep(reason) => Some(reason.clone()),
         },
     }
 }
 
 fn part_json<'a>(inspection: &Inspection, inspected: &'a InspectedPart) -> InspectedPartJson<'a> {
     InspectedPartJson {
-        part: PartJson::new(&inspected.part, inspected.fix.as_ref()),
+        part: PartJson::new(&inspected.part, inspected.hint.fix()),
         cost: cost_json(inspection, inspected.weight),
-        drawback: inspected.fix.as_ref().and_then(|fix| fix.drawback),
+        drawback: inspected.hint.fix().and_then(|fix| fix.drawback()),
         items: inspected.named_items().iter().map(|item| item_json(inspection, item)).collect(),
     }
 }
@@ -183,7 +183,7 @@ fn item_json<'a>(inspection: &Inspection, inspected: &'a InspectedItem) -> ItemJ
         bytes: inspected.weight.bytes,
         estimated_tokens: inspected.weight.tokens,
         cost: cost_json(inspection, inspected.weight),
-        remedy: inspected.fix.as_ref().map(Fix::lines),
+        remedy: inspected.hint.fix().map(fixes::lines),
     }
 }
 

@@ -6,13 +6,14 @@ mod page;
 
 pub use self::json::json;
 pub use self::page::page;
+use super::cache::short_id;
 use super::fixes::{blocks_to_paste, in_brief};
 use super::money::{self, dollars};
 use super::postponed;
 use super::sizes::{self, detail};
 use super::table::Table;
-use crate::analysis::inspect::{Advice, InspectedPart, Inspection, McpServer, Thing, Weight};
-use crate::policy::fix::Fix;
+use crate::analysis::inspect::{Hint, InspectedPart, Inspection, McpServer, Thing, Weight};
+use crate::analysis::vet::Fix;
 use crate::request::parts::PartKind;
 use crate::support::numbers::{count, percent, plural};
 
@@ -146,14 +147,14 @@ fn things_table(inspection: &Inspection, title: &str, things: &[Thing], width: u
 }
 
 fn advice(thing: &Thing) -> String {
-    match &thing.advice {
-        Advice::Cut(fix) => in_brief(fix),
-        Advice::Keep(reason) => format!("leave it: {reason}"),
+    match &thing.hint {
+        Hint::Cut(fix) => in_brief(fix),
+        Hint::Keep(reason) => format!("leave it: {reason}"),
     }
 }
 
 fn drawbacks(fixes: &[&Fix]) -> String {
-    let line = |fix: &&Fix| Some(format!("    {}: {}\n", in_brief(fix), fix.drawback?));
+    let line = |fix: &&Fix| Some(format!("    {}: {}\n", in_brief(fix), fix.drawback()?));
     let lines: String = fixes.iter().filter_map(line).collect();
     if lines.is_empty() { lines } else { format!("What you give up:\n{lines}\n") }
 }
@@ -170,14 +171,15 @@ fn parts_table(inspection: &Inspection) -> Table {
         let label = group.kind.label();
         add_row(label.into(), group.weight, String::new(), None);
         for inspected in group.parts {
-            let InspectedPart { part, weight, fix, .. } = inspected;
+            let InspectedPart { part, weight, hint, .. } = inspected;
+            let fix = hint.fix();
             // A part that has no name of its own would only repeat the line above.
             if part.name != label || fix.is_some() {
                 add_row(
                     format!("  {}", names::of_part(part, NAME_WIDTH)),
                     *weight,
                     detail(part),
-                    fix.as_ref(),
+                    fix,
                 );
             }
             for item in inspected.named_items() {
@@ -186,7 +188,7 @@ fn parts_table(inspection: &Inspection) -> Table {
                     format!("    {name}"),
                     item.weight,
                     plural(item.item.call_count, "call"),
-                    item.fix.as_ref(),
+                    item.hint.fix(),
                 );
             }
         }
@@ -231,6 +233,12 @@ fn small_print(inspection: &Inspection) -> Vec<String> {
     if let Some(bill) = &inspection.bill {
         if inspection.total.cost_usd.is_some() {
             lines.push("A part's cost (~) is an estimate of what it has added to each request since it arrived.".into());
+        }
+        if bill.is_mostly_elsewhere && !bill.session.is_empty() {
+            lines.push(format!(
+                "These parts are only what this request still holds. `trimtab cache --by cause --session {}` splits the whole bill.",
+                short_id(&bill.session)
+            ));
         }
         lines.extend(money::host_notes(&bill.from_host));
         lines.extend(

@@ -1,10 +1,11 @@
 //! What the things in a request are called in a report.
 
-use crate::analysis::inspect::{Group, Inspection, Thing, ThingKind};
+use crate::analysis::inspect::{Inspection, Thing, ThingGroup, ThingKind, UseSoFar};
 use crate::report::sizes::repeats;
 use crate::request::calls::{Call, Subject, SubjectKind};
 use crate::request::parts::{Part, PartKind, TOOL_CALLS};
 use crate::support::numbers::plural;
+use crate::support::text::{end_of, start_of};
 
 /// `width` is how many characters a path or a command may take.
 pub fn of_thing(inspection: &Inspection, thing: &Thing, width: usize) -> String {
@@ -38,6 +39,7 @@ fn of_whole_part(part: &Part, width: usize) -> String {
         (PartKind::Image, name) => format!("{name}s"),
         (PartKind::ToolResult, name) => format!("{name} results"),
         (PartKind::Tool | PartKind::DeferredTool, name) => format!("the definition of {name}"),
+        (PartKind::Hook, name) => format!("the output of your hook {name}"),
         (PartKind::Instructions, _) => of_part(part, width),
         (PartKind::Unknown, "unknown") => "text of unknown source".into(),
         (PartKind::Unknown, name) => name.into(),
@@ -46,18 +48,22 @@ fn of_whole_part(part: &Part, width: usize) -> String {
     }
 }
 
-fn of_group(group: &Group, members: usize) -> String {
-    let usage = |is_unused| if is_unused { "never used" } else { "in use" };
+fn of_group(group: &ThingGroup, members: usize) -> String {
+    let words = |usage| match usage {
+        UseSoFar::InUse => "in use",
+        UseSoFar::NotHere => "not used here",
+        UseSoFar::Never => "never used",
+    };
     match *group {
-        Group::Server { ref name, is_unused: true } => format!("MCP server {name}, never called"),
-        Group::Server { ref name, is_unused: false } => format!("MCP server {name}"),
-        Group::Listed { kind, is_built_in, is_unused } => {
+        ThingGroup::Server { ref name, usage: UseSoFar::InUse } => format!("MCP server {name}"),
+        ThingGroup::Server { ref name, usage } => format!("MCP server {name}, {}", words(usage)),
+        ThingGroup::Listed { kind, is_built_in, usage } => {
             let origin = if is_built_in { "built-in " } else { "" };
             let noun = format!("{origin}{}", kind.label());
-            format!("{}, {}", plural(members, &noun), usage(is_unused))
+            format!("{}, {}", plural(members, &noun), words(usage))
         }
-        Group::SystemPrompt => "the system prompt".into(),
-        Group::Reminders => "reminders and listings".into(),
+        ThingGroup::SystemPrompt => "the system prompt".into(),
+        ThingGroup::Reminders => "reminders and listings".into(),
     }
 }
 
@@ -87,19 +93,4 @@ fn of_subject(subject: &Subject, width: usize) -> String {
     } else {
         start_of(&subject.name, width)
     }
-}
-
-fn start_of(text: &str, width: usize) -> String {
-    if text.chars().count() <= width {
-        return text.into();
-    }
-    text.chars().take(width - 1).chain(['…']).collect()
-}
-
-fn end_of(text: &str, width: usize) -> String {
-    let length = text.chars().count();
-    if length <= width {
-        return text.into();
-    }
-    ['…'].into_iter().chain(text.chars().skip(length - (width - 1))).collect()
 }

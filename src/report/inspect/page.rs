@@ -5,7 +5,7 @@ use super::{
     things_table,
 };
 use crate::analysis::inspect::{
-    Group, InspectedItem, InspectedPart, Inspection, Thing, ThingKind, Weight,
+    InspectedItem, InspectedPart, Inspection, Thing, ThingGroup, ThingKind, Weight,
 };
 use crate::report::html::content::{Body, Figure, Grid, Link, Page, Section, View};
 use crate::report::html::tree::{self, Node, Tree};
@@ -87,7 +87,7 @@ fn things_section(inspection: &Inspection, title: &str, things: &[Thing]) -> Opt
         row.kind = Some(inspected.part.kind.label());
         row.bar = Some(thing.weight.tokens as f64 / most_tokens as f64);
         row.add_line(1, &plural(thing.weight.bytes, "byte"));
-        if let Some(drawback) = thing.fix().and_then(|fix| fix.drawback) {
+        if let Some(drawback) = thing.fix().and_then(|fix| fix.drawback()) {
             row.add_line(row.cells.len() - 1, &format!("You give up: {drawback}"));
         }
     }
@@ -100,7 +100,7 @@ fn id_of_thing(inspected: &InspectedPart, thing: &Thing) -> String {
         (_, Some(item)) => {
             tree::id_below(&tree::id_of_part(part), &item_name(inspected, &inspected.items[item]))
         }
-        (ThingKind::Group { group: Group::Server { .. }, .. }, _)
+        (ThingKind::Group { group: ThingGroup::Server { .. }, .. }, _)
             if !tree::is_under_server(part) =>
         {
             tree::id_of_part(part)
@@ -118,7 +118,7 @@ fn map_section(inspection: &Inspection) -> Section {
     let mut tree = Tree::new(1);
     for inspected in &inspection.parts {
         let index = tree.add_part(0, &inspected.part, inspected.weight);
-        tree.node(index).set_fix(inspected.fix.as_ref());
+        tree.node(index).set_fix(inspected.hint.fix());
         add_items(&mut tree, index, inspected);
     }
     let mut nodes = tree.into_nodes();
@@ -137,7 +137,7 @@ fn add_items(tree: &mut Tree, index: usize, inspected: &InspectedPart) {
         let node = tree.add_piece(index, item_name(inspected, item), item.weight, &item.item.text);
         node.is_path = item.item.call.subject_kind() == Some(SubjectKind::File);
         node.side(0).facts.push(plural(item.item.call_count, "call"));
-        node.set_fix(item.fix.as_ref());
+        node.set_fix(item.hint.fix());
     }
     // Such as an image that the user pasted.
     let rest = inspected.weight.less(items.iter().map(|item| item.weight).sum());

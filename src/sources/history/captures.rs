@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::History;
+use super::{History, capture_timeline};
 use crate::cache::cause::{self, RequestChange};
 use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::miss::{self, Difference, Evidence, Switch, Witness};
 use crate::cache::model::Cache;
 use crate::cache::reply_id::Mark;
+use crate::cache::timeline_builder::TimelineBuilder;
 use crate::request::Request;
 use crate::request::origin::Class;
+use crate::request::parts::Arrival;
 use crate::sources::captures::{self, Capture, Upstream};
 use crate::sources::ids::short_id;
 use crate::support::error::Result;
@@ -36,6 +38,9 @@ struct CapturedChain {
     /// One for each reply.
     files: Vec<CapturedFile>,
     last_billing_block: Option<String>,
+    timeline: TimelineBuilder,
+    last_arrival: Option<Arrival>,
+    is_side: bool,
 }
 
 struct CapturedFile {
@@ -114,6 +119,16 @@ impl Replay {
         chain.last_billing_block = billing_block;
 
         let follows_compaction = capture.headers.contains_key(COMPACTED_HEADER);
+        let request = &capture.loaded.request;
+        let index = chain.replies.len();
+        chain.last_arrival = capture_timeline::add(
+            &mut chain.timeline,
+            index,
+            request,
+            follows_compaction,
+            chain.last_arrival,
+        );
+        chain.is_side = capture.loaded.class == Class::Side;
         let version = capture.loaded.origin.host.clone().unwrap_or_default();
         chain.files.push(CapturedFile { path, follows_compaction, has_other_upstream, version });
         chain.replies.push(reply);
@@ -190,14 +205,15 @@ impl CapturedChain {
     fn into_chain(self, id: ChainId, folder: &Path, with_diffs: bool) -> Chain {
         let mut chain = Chain {
             file: folder.into(),
-            captures: self.files.iter().map(|file| file.path.clone()).collect(),
             session: id.session,
             is_subagent: id.agent.is_some(),
+            is_side: self.is_side,
             project: folder.display().to_string(),
             replies: self.replies,
             ..Chain::default()
         };
         miss::mark_all(&mut chain.replies, &mut CaptureWitness { files: self.files, with_diffs });
+        chain.timeline = self.timeline.finish(&chain.replies);
         chain
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::cache::chain::Chain;
 use crate::sources::project;
-use crate::sources::transcript::layout;
+use crate::sources::transcript::{layout, origin_project};
 
 /// A subagent can work in a worktree of its own, so it takes its project from its conversation.
 pub fn apply(chains: &mut [Chain]) {
@@ -28,7 +28,7 @@ fn name_projects(chains: &mut [Chain]) {
     let mut by_slug: HashMap<String, String> = HashMap::new();
     for chain in chains.iter_mut() {
         let Some(folder) = &chain.folder else { continue };
-        let root = || project::root(Path::new(folder)).display().to_string();
+        let root = || origin_project::root(&chain.file, Path::new(folder)).display().to_string();
         chain.project = by_folder.entry(folder.clone()).or_insert_with(root).clone();
         by_slug.entry(layout::slug(Path::new(folder))).or_insert_with(|| chain.project.clone());
     }

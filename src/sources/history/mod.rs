@@ -1,10 +1,12 @@
 //! The user's past requests as cache chains, from transcripts or capture folders.
 
+pub mod capture_timeline;
 mod captures;
 mod copies;
 mod host_counts;
 mod labels;
 mod pings;
+mod relatives;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +15,9 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::conversation_records::RecordFiles;
+use super::shared_parts::SharedParts;
 use super::transcript::find::{self, Found};
+use super::transcript::scan::Scanned;
 use super::transcript::{self, head, scan, selection};
 use crate::cache::chain::Chain;
 use crate::support::error::{Failure, FailureKind, Result};
@@ -32,9 +36,24 @@ pub struct Filter {
     pub until: Option<Timestamp>,
 }
 
+/// What is kept beyond each request's usage and each span's size. Both take time and memory.
+#[derive(Clone, Copy, Default)]
+pub struct Detail {
+    /// The texts before and after each miss.
+    pub has_diffs: bool,
+    /// What each span is called and made of, and what was used.
+    pub has_things: bool,
+}
+
+impl Detail {
+    pub const THINGS: Self = Self { has_diffs: false, has_things: true };
+}
+
 #[derive(Default)]
 pub struct History {
     pub chains: Vec<Chain>,
+    /// Those that have no request in the period. They still show what is in use.
+    pub chains_outside_period: Vec<Chain>,
     pub skipped_lines: usize,
     pub warnings: Vec<String>,
 }
@@ -53,10 +72,11 @@ impl Filter {
 
 impl History {
     /// With no paths, all of the user's transcripts.
-    pub fn load(paths: &[PathBuf], filter: &Filter, with_diffs: bool) -> Result<Self> {
+    pub fn load(paths: &[PathBuf], filter: &Filter, detail: Detail) -> Result<Self> {
         let mut history = Self::default();
         let mut transcripts = Vec::new();
         let mut reused_ids = HashSet::new();
+        let shared = detail.has_things.then(SharedParts::default);
         for path in resolve_all(paths)? {
             if !is_capture_folder(&path)? {
                 let found = transcripts_at(path)?;
@@ -67,7 +87,7 @@ impl History {
                     format!("the captures in {} do not record their project", path.display());
                 return Err(Failure::new(message).hint("leave out --project"));
             } else {
-                reused_ids.extend(captures::load(&path, with_diffs, &mut history)?);
+                reused_ids.extend(captures::load(&path, detail.has_diffs, &mut history)?);
             }
         }
         history.chains.retain(|chain| filter.admits_session(&chain.session));
@@ -80,18 +100,39 @@ impl History {
         if filter.session.is_some() {
             transcripts.retain(|path| filter.admits_session(&head::session_id(path)));
         }
-        reused_ids.extend(history.scan(&transcripts, with_diffs));
-
-        // A conversation pays for a reply that one of its subagents also holds.
-        history.chains.sort_by_cached_key(|chain| chain.is_subagent);
-        let sharing = copies::count_once(&mut history.chains, &reused_ids);
-        let records = RecordFiles::for_chains(&history.chains)?;
-        history.warnings.extend(pings::apply(&mut history.chains, &records));
-        host_counts::apply(&mut history.chains, &sharing);
-        labels::apply(&mut history.chains);
+        let has_all = paths.is_empty() && filter.project.is_none() && filter.session.is_none();
+        let relatives = if has_all { Vec::new() } else { relatives::of(&transcripts) };
+        let mut files = history.scan(&transcripts, detail.has_diffs, shared.as_ref());
+        files.extend(Self::default().scan(&relatives, false, None));
+        // Each original comes before its forks.
+        files.sort_by_cached_key(|it| (it.descent, it.chains.first().map(|it| it.file.clone())));
+        history.chains.reserve_exact(files.iter().map(|scanned| scanned.chains.len()).sum());
+        for scanned in files {
+            history.chains.extend(scanned.chains);
+            reused_ids.extend(scanned.reused_ids);
+        }
+        history.settle_accounts(&reused_ids)?;
+        let relatives: HashSet<&Path> = relatives.iter().map(PathBuf::as_path).collect();
+        history.chains.retain(|chain| !relatives.contains(chain.file.as_path()));
         history.count_only_within(filter);
-        history.chains.retain(|chain| chain.billed().next().is_some());
         Ok(history)
+    }
+
+    /// Counts each reply once, and adds what no reply shows.
+    fn settle_accounts(&mut self, reused_ids: &HashSet<u64>) -> Result<()> {
+        // A conversation pays for a reply that one of its subagents also holds.
+        self.chains.sort_by_cached_key(|chain| (chain.is_subagent, chain.is_repeated));
+        let sharing = copies::count_once(&mut self.chains, reused_ids);
+        let records = RecordFiles::for_chains(&self.chains)?;
+        self.warnings.extend(pings::apply(&mut self.chains, &records));
+        host_counts::apply(&mut self.chains, &sharing);
+        labels::apply(&mut self.chains);
+        Ok(())
+    }
+
+    /// Whether in the period or not.
+    pub fn all_chains(&self) -> impl DoubleEndedIterator<Item = &Chain> + Clone {
+        self.chains.iter().chain(&self.chains_outside_period)
     }
 
     fn select_project(&mut self, transcripts: &[PathBuf], project: &str) -> Result<Vec<PathBuf>> {
@@ -104,11 +145,15 @@ impl History {
         Ok(selection.transcripts)
     }
 
-    /// Adds the chains, with each original before its forks. Returns the message ids that are reused.
-    fn scan(&mut self, transcripts: &[PathBuf], with_diffs: bool) -> HashSet<u64> {
+    fn scan(
+        &mut self,
+        transcripts: &[PathBuf],
+        with_diffs: bool,
+        shared: Option<&SharedParts>,
+    ) -> Vec<Scanned> {
         let progress = Progress::counter("Reading transcripts", transcripts.len());
         let scan_one = |path: &PathBuf| {
-            let result = scan::file(path, with_diffs);
+            let result = scan::file(path, with_diffs, shared);
             progress.advance();
             result
         };
@@ -129,15 +174,7 @@ impl History {
             }
         }
         self.warn_of_damage(&damaged);
-
-        files.sort_by_key(|scanned| scanned.descent);
-        self.chains.reserve_exact(files.iter().map(|scanned| scanned.chains.len()).sum());
-        let mut reused_ids = HashSet::new();
-        for scanned in files {
-            self.chains.extend(scanned.chains);
-            reused_ids.extend(scanned.reused_ids);
-        }
-        reused_ids
+        files
     }
 
     fn warn_of_damage(&mut self, files: &[&PathBuf]) {
@@ -168,6 +205,8 @@ impl History {
         for chain in self.chains.iter_mut().filter(|chain| cut_sessions.contains(&chain.session)) {
             chain.host_cost_usd = None;
         }
+        let unbilled = self.chains.extract_if(.., |chain| chain.billed().next().is_none());
+        self.chains_outside_period = unbilled.collect();
     }
 }
 

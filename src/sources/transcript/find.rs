@@ -1,5 +1,6 @@
 //! Finds transcripts: all in a folder, the latest of a project, or one by its id.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{head, layout, selection, start};
 use crate::support::error::{Failure, Result};
+use crate::support::files;
 use crate::support::numbers::plural;
 use crate::support::paths::ConfigDir;
 use crate::support::terminal;
@@ -23,6 +25,7 @@ pub struct Found {
 pub fn walk(folder: &Path) -> Result<Found> {
     let mut found = Found::default();
     let mut has_links = false;
+    let mut compressed = Vec::new();
     let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
     for entry in walk.filter_entry(|entry| !is_tool_output(entry)) {
         match entry {
@@ -30,6 +33,8 @@ pub fn walk(folder: &Path) -> Result<Found> {
                 has_links |= entry.path_is_symlink();
                 if entry.file_type().is_file() && layout::has_extension(entry.path()) {
                     found.transcripts.push(entry.into_path());
+                } else if layout::is_compressed(entry.path()) {
+                    compressed.push(entry.into_path());
                 }
             }
             Err(error) if error.loop_ancestor().is_some() => {}
@@ -41,6 +46,14 @@ pub fn walk(folder: &Path) -> Result<Found> {
     }
     if has_links {
         drop_aliases(&mut found.transcripts, folder);
+    }
+    compressed.retain(|path| !path.with_extension("").exists());
+    if let Some(first) = compressed.iter().min() {
+        found.warnings.push(format!(
+            "left out {}, such as {}; unpack a transcript to have it counted",
+            plural(compressed.len(), "compressed file"),
+            first.display()
+        ));
     }
     found.transcripts.sort();
     found.warnings.sort();
@@ -168,6 +181,11 @@ pub fn by_id(config: &ConfigDir, given: &str) -> Result<PathBuf> {
         let has_id = name.starts_with(&id) || name.starts_with(&agent_name);
         has_id && !layout::is_orphaned(Path::new(stem))
     });
+    // A conversation that has moved can leave its older copy in another project's folder.
+    matches.sort_by_cached_key(|path| {
+        (path.file_name().map(ToOwned::to_owned), Reverse(files::modified(path)))
+    });
+    matches.dedup_by(|one, other| one.file_name() == other.file_name());
     match matches.len() {
         1 => Ok(matches.remove(0)),
         0 => Err(Failure::new(format!("there is no file or session named {given}"))

@@ -40,6 +40,27 @@ pub fn is_subagent(transcript: &Path) -> bool {
     file_name(transcript).starts_with(SUBAGENT_PREFIX)
 }
 
+/// Old versions wrote their own calls, such as those for a summary, like a subagent's.
+pub fn is_side_calls(transcript: &Path) -> bool {
+    const KINDS: [&str; 3] = ["acompact-", "aprompt_suggestion-", "aside_question-"];
+    let name = file_name(transcript);
+    let id = name.strip_prefix(SUBAGENT_PREFIX).unwrap_or_default();
+    KINDS.iter().any(|kind| id.starts_with(kind))
+}
+
+/// Such as `a.jsonl.gz`.
+pub fn is_compressed(path: &Path) -> bool {
+    const FORMATS: [&str; 6] = ["gz", "zst", "xz", "bz2", "br", "zip"];
+    let format = path.extension().unwrap_or_default();
+    FORMATS.iter().any(|known| format.eq_ignore_ascii_case(known))
+        && has_extension(&path.with_extension(""))
+}
+
+/// The folder of all projects' transcripts, if this lies in one.
+pub fn projects_folder(transcript: &Path) -> Option<&Path> {
+    session_path(transcript).ancestors().nth(2).filter(|folder| folder.ends_with("projects"))
+}
+
 /// Whether it is a subagent's file that lies beside the conversation's.
 pub fn is_loose_subagent(transcript: &Path) -> bool {
     is_subagent(transcript) && session_path(transcript) == transcript

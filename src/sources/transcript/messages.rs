@@ -104,7 +104,12 @@ impl<'a> Search<'a> {
             RowKind::User => self.pending.user_contents.push(row.content().clone()),
             RowKind::Assistant => self.pending.add_reply(&row),
             RowKind::Attachment => self.pending.add_attachment(&row),
-            RowKind::System | RowKind::Shape | RowKind::Title | RowKind::Cost | RowKind::Other => {}
+            RowKind::System
+            | RowKind::Shape
+            | RowKind::Title
+            | RowKind::Cost
+            | RowKind::Progress
+            | RowKind::Other => {}
         }
     }
 

@@ -1,7 +1,5 @@
 //! Claude Code's transcripts: files of JSON rows, one on each line. `row` holds their format.
 
-pub mod activity;
-pub mod context;
 mod events;
 mod explain;
 pub mod find;
@@ -10,6 +8,7 @@ pub mod layout;
 mod legacy;
 pub mod lines;
 mod messages;
+pub mod origin_project;
 pub mod prompts;
 pub mod rebuild;
 mod records;
@@ -19,6 +18,7 @@ pub mod scan;
 pub mod selection;
 mod skim;
 pub mod start;
+mod timeline;
 mod title;
 
 use std::io::Read;
@@ -26,6 +26,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use self::rebuild::Recording;
+pub use self::row::{Invocation, invocation};
 use self::row::{RequestRow, Row};
 use super::loaded::{LoadedRequest, Pick};
 use crate::request::origin::Class;

@@ -1,4 +1,5 @@
-//! One pass over one transcript: its replies, by cache chain, with their misses explained.
+//! One pass over one transcript: its replies, by cache chain, with their misses explained and
+//! with what each held.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -10,7 +11,8 @@ use jiff::Timestamp;
 use super::explain::{Explainer, RowIndex, Span};
 use super::lines::Line;
 use super::replies::{Replies, RowFacts};
-use super::row::{self, MessageSummary, Row, RowKind, RowSummary};
+use super::row::{self, MessageSummary, Row, RowKind, RowSummary, SubagentMetadata};
+use super::timeline::{ScannedRow, TimelineReader};
 use super::title::{self, Title};
 use super::{events, head, layout, records, skim};
 use crate::cache::cause::MissCause;
@@ -18,8 +20,10 @@ use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::host_count::HostCount;
 use crate::cache::miss::{self, Difference, Evidence, Switch, Witness};
 use crate::cache::reply_id::{Mark, ReplyId, Tag};
+use crate::request::origin::Mode;
 use crate::request::usage::Usage;
 use crate::sources::ids::short_id;
+use crate::sources::shared_parts::SharedParts;
 use crate::support::error::Result;
 
 /// Stands for the agent of a subagent's row that names none.
@@ -27,6 +31,8 @@ const UNNAMED_AGENT: u64 = 0;
 
 /// How many of the latest names are looked through, so that a file of endless names stays fast.
 const NAMES_COMPARED: usize = 8;
+
+const HIGH_EFFORTS: [&str; 3] = ["high", "xhigh", "max"];
 
 pub struct Scanned {
     pub chains: Vec<Chain>,
@@ -48,8 +54,9 @@ pub struct Descent {
     replies_of_first_run: usize,
 }
 
-pub fn file(path: &Path, with_diffs: bool) -> Result<Scanned> {
-    let scanner = Scanner::default().read(path)?;
+/// With `shared`, the timelines have names and parts.
+pub fn file(path: &Path, with_diffs: bool, shared: Option<&SharedParts>) -> Result<Scanned> {
+    let scanner = Scanner::default().read(path, shared)?;
     let skipped_lines = scanner.skipped_lines;
     let mut descent = Descent { is_orphaned: layout::is_orphaned(path), ..scanner.descent };
     if let Some(main) = scanner.chains.iter().find(|chain| chain.agent.is_none()) {
@@ -72,7 +79,7 @@ pub fn file(path: &Path, with_diffs: bool) -> Result<Scanned> {
 /// Where each reply begins in the file, for the conversation or the subagent that the file is for.
 pub(super) fn reply_offsets(path: &Path) -> Result<Vec<u64>> {
     let scanner = Scanner { usage_if_missing: Some(Usage::default()), ..Scanner::default() };
-    let mut chains = scanner.read(path)?.chains;
+    let mut chains = scanner.read(path, None)?.chains;
     chains.retain(|chain| chain.agent.is_none() || layout::is_subagent(path));
     let contexts = chains.iter().flat_map(|chain| &chain.contexts);
     Ok(contexts.map(|context| context.offset).collect())
@@ -101,6 +108,11 @@ struct OpenChain {
     /// One for each reply.
     contexts: Vec<ReplyContext>,
     compactions: u32,
+    timeline: TimelineReader,
+    /// Its rows are only repeated in another chain's.
+    is_repeated: bool,
+    agent_type: Option<String>,
+    mode: Option<Mode>,
     title: Title,
     host_counts: Vec<HostCount>,
     /// The time of the last row that could have started a request. It is parsed only if it is needed.
@@ -120,17 +132,24 @@ struct ReplyContext {
 }
 
 impl Scanner {
-    fn read(mut self, path: &Path) -> Result<Self> {
+    fn read(mut self, path: &Path, shared: Option<&SharedParts>) -> Result<Self> {
         let mut buffer = Vec::new();
         self.skipped_lines = records::each(fs_err::File::open(path)?, |record| {
-            let row = RowSummary::parse(skim::without_long_strings(record.bytes, &mut buffer))?;
-            self.add_row(&row, record, path);
+            let skimmed = skim::as_text(record.bytes, &mut buffer);
+            let summary = RowSummary::parse(&skimmed)?;
+            let repeated = summary.repeated_row();
+            if let Some(repeated) = &repeated {
+                self.chain_for(repeated).is_repeated = true;
+            }
+            let summary = repeated.as_ref().unwrap_or(&summary);
+            self.add_row(&ScannedRow { summary, line: record.bytes, shared }, record, path);
             Some(ControlFlow::Continue(()))
         })?;
         Ok(self)
     }
 
-    fn add_row(&mut self, row: &RowSummary<'_>, line: Line<'_>, path: &Path) {
+    fn add_row(&mut self, scanned: &ScannedRow<'_>, line: Line<'_>, path: &Path) {
+        let row = scanned.summary;
         let span = Span { offset: line.offset, length: line.bytes.len() };
         let remember = |spans: &mut HashMap<u64, Span>, id: Option<&str>| {
             if let Some(id) = id {
@@ -144,22 +163,35 @@ impl Scanner {
             self.descent.first_time = row.time();
         }
         match row.kind() {
-            RowKind::Assistant => self.add_reply(row, line.offset, path),
-            RowKind::User => self.chain_for(row).add_user_row(row, line),
+            RowKind::Assistant => self.add_reply(scanned, line.offset, path),
+            RowKind::User => self.chain_for(row).add_user_row(scanned),
             RowKind::Title => self.chain_for(row).title.add_title_row(line.bytes),
             RowKind::Cost => self.chain_for(row).add_host_count(line),
             RowKind::Request => {
-                self.chain_for(row).note_question(row);
+                self.chain_for(row).add_request_row(row);
                 remember(&mut self.index.requests, row.id.as_deref());
             }
-            RowKind::Shape => remember(&mut self.index.shapes, row.shape_hash.as_deref()),
+            RowKind::Shape => {
+                let chain = self.chain_for(row);
+                chain.timeline.add_shape(chain.replies.list.len(), scanned);
+                remember(&mut self.index.shapes, row.shape_hash.as_deref());
+            }
+            RowKind::Attachment => {
+                let chain = self.chain_for(row);
+                chain.timeline.add_attachment(chain.replies.list.len(), scanned);
+            }
             RowKind::Blob => remember(&mut self.index.blobs, row.hash.as_deref()),
-            RowKind::System if row.is_compact_boundary() => self.chain_for(row).compactions += 1,
-            RowKind::System | RowKind::Attachment | RowKind::Other => {}
+            RowKind::System if row.is_compact_boundary() => {
+                let chain = self.chain_for(row);
+                chain.compactions += 1;
+                chain.timeline.add_compaction(chain.replies.list.len(), row);
+            }
+            RowKind::System | RowKind::Progress | RowKind::Other => {}
         }
     }
 
-    fn add_reply(&mut self, row: &RowSummary<'_>, offset: u64, path: &Path) {
+    fn add_reply(&mut self, scanned: &ScannedRow<'_>, offset: u64, path: &Path) {
+        let row = scanned.summary;
         let Some(message) = &row.message else { return };
         let usage_if_missing = self.usage_if_missing.clone();
         let Some(usage) = message.usage.as_ref().or(usage_if_missing.as_ref()) else { return };
@@ -168,7 +200,6 @@ impl Scanner {
         }
         let model = self.shared_name(message.model.as_deref().unwrap_or("unknown"));
         let mut reply = BilledRequest::new(model, None, usage);
-        reply.offset = offset;
         reply.id = reply_id(row, message, &reply, (path, offset));
         let facts = row_facts(row, message, &reply);
         let request = row.request_ref.as_deref().map(short_id);
@@ -182,6 +213,7 @@ impl Scanner {
         if index == chain.contexts.len() {
             chain.replies.list[index].start = chain.asked_at.parse().ok().or_else(|| row.time());
             chain.asked_at.clear();
+            chain.mode = row.mode().or(chain.mode);
             chain.contexts.push(ReplyContext {
                 request: recorded_request,
                 offset,
@@ -191,6 +223,8 @@ impl Scanner {
                 diagnosis: None,
             });
         }
+        let next_request = chain.replies.list.len();
+        chain.timeline.add_reply(next_request, scanned, &mut chain.replies.list[index]);
         if let Some(diagnosis) = message.diagnosis() {
             chain.contexts[index].diagnosis = Some(diagnosis);
         }
@@ -266,16 +300,26 @@ impl OpenChain {
         row.timestamp.as_deref().unwrap_or_default().clone_into(&mut self.asked_at);
     }
 
-    fn add_user_row(&mut self, row: &RowSummary<'_>, line: Line<'_>) {
+    fn add_request_row(&mut self, row: &RowSummary<'_>) {
         self.note_question(row);
-        if row.is_meta() {
+        if self.agent_type.is_none() {
+            self.agent_type = row.agent_type().map(str::to_owned);
+        }
+    }
+
+    fn add_user_row(&mut self, row: &ScannedRow<'_>) {
+        self.note_question(row.summary);
+        self.timeline.add_user_row(self.replies.list.len(), row);
+        if row.summary.is_meta() {
             return;
         }
-        if row::is_tool_result(line.bytes) {
-            self.replies.turns.results += 1;
-        } else {
+        if !row::is_tool_result(row.line) {
             self.replies.turns.prompts += 1;
-            self.title.add_user_row(line.bytes);
+            return self.title.add_user_row(row.line);
+        }
+        self.replies.turns.results += 1;
+        if let Some(last) = self.replies.list.last_mut() {
+            last.has_calls = true;
         }
     }
 
@@ -290,14 +334,22 @@ impl OpenChain {
         let is_subagent = self.agent.is_some() || layout::is_subagent(path);
         let mut replies = self.replies.list;
         replies.shrink_to_fit();
+        let has_high_effort = self.contexts.iter().any(|it| HIGH_EFFORTS.contains(&&*it.effort));
         let mut witness = ChainWitness { path, is_subagent, contexts: self.contexts, explainer };
         miss::mark_all(&mut replies, &mut witness);
-        let description = if layout::is_subagent(path) { title::of_subagent(path) } else { None };
+        let metadata = layout::is_subagent(path).then(|| SubagentMetadata::beside(path)).flatten();
+        let metadata = metadata.unwrap_or_default();
         Chain {
             file: path.into(),
             session: head::session_id(path),
             is_subagent,
-            title: description.or(self.title.into_text()),
+            is_repeated: self.is_repeated,
+            is_side: layout::is_side_calls(path),
+            title: title::of_subagent(&metadata).or(self.title.into_text()),
+            agent_type: metadata.agent_type.or(self.agent_type),
+            mode: self.mode,
+            has_high_effort,
+            timeline: self.timeline.finish(&replies),
             replies,
             host_counts: self.host_counts,
             ..Chain::default()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{head, layout};
+use super::{head, layout, origin_project};
 use crate::sources::project;
 use crate::support::error::Result;
 
@@ -85,7 +85,8 @@ fn locate(transcripts: &[PathBuf]) -> Vec<Located<'_>> {
     let mut located = Vec::new();
     for (path, folder) in transcripts.iter().zip(folders) {
         let root = folder.map(|folder| {
-            roots.entry(folder).or_insert_with_key(|folder| project::root(folder.as_ref())).clone()
+            let find_root = |folder: &String| origin_project::root(path, folder.as_ref());
+            roots.entry(folder).or_insert_with_key(find_root).clone()
         });
         located.push(Located { path, slug: layout::project_name(path), root });
     }

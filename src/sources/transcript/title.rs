@@ -1,9 +1,6 @@
 //! What a conversation or a subagent is called.
 
-use std::path::Path;
-
-use super::row::{self, Row, TitleSource};
-use crate::support::files;
+use super::row::{Row, SubagentMetadata, TitleSource};
 
 /// A longer title is cut, in characters.
 const TITLE_LENGTH: usize = 80;
@@ -42,10 +39,9 @@ impl Title {
     }
 }
 
-/// The description that a subagent was started with, from the file beside its transcript.
-pub fn of_subagent(transcript: &Path) -> Option<String> {
-    let metadata = files::read_optional(&transcript.with_extension("meta.json")).ok()??;
-    shortened(&row::subagent_description(&metadata)?)
+/// The description that a subagent was started with, or else its type.
+pub fn of_subagent(metadata: &SubagentMetadata) -> Option<String> {
+    [&metadata.description, &metadata.agent_type].into_iter().flatten().find_map(|it| shortened(it))
 }
 
 /// The first line that is not blank.

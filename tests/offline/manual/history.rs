@@ -1,7 +1,8 @@
-//! An invented week of work, on which the manual's samples are run.
+//! Nine invented days of work, on which the manual's samples are run.
 
 use serde_json::{Value, json};
 
+use crate::advise::attachment;
 use crate::invented::{listing, record, tool, transcript, usage};
 use crate::scratch::Scratch;
 use crate::snapshots::inputs::{filler, recorded, small_request, text};
@@ -47,9 +48,14 @@ fn add_tool_round(request: &mut Value, step: u64) {
 /// The cache misses three times: after two breaks, and after a change of model.
 fn conversation(day: usize) -> Vec<Value> {
     let mut request = first_request(6000);
-    let mut seconds = day as i64 * DAY + 9 * 3600;
+    let mut seconds = 2 * day as i64 * DAY + 9 * 3600;
     let mut cached_tokens = 0;
-    let mut rows = Vec::new();
+    let entry = format!("- release-notes: {}", filler(1400));
+    let files = json!([{"path": "/kites/CLAUDE.md", "content": filler(6000)}]);
+    let mut rows = vec![
+        attachment("skill_listing", &entry),
+        json!({"type": "attachment", "attachment": {"type": "instructions", "files": files}}),
+    ];
     for step in 0..STEPS {
         match (day, step) {
             (0, 10) | (3, 6) => {
@@ -67,6 +73,9 @@ fn conversation(day: usize) -> Vec<Value> {
         billed["output_tokens"] = json!(150);
         rows.extend(recorded(&format!("{day}-{step}"), seconds, &request, billed));
         add_tool_round(&mut request, step);
+        let [.., call, result] = &request["messages"].as_array().unwrap()[..] else { panic!() };
+        rows.last_mut().unwrap()["message"]["content"] = call["content"].clone();
+        rows.push(json!({"type": "user", "message": result}));
         cached_tokens = tokens;
         seconds += 20;
     }

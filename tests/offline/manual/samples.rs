@@ -97,8 +97,10 @@ fn produce(name: &str) -> String {
         "inspect" => on_history(&home, "inspect 5b1d"),
         "cache" => on_history(&home, "cache"),
         "cache-by-conversation" => {
-            on_history(&home, "cache --by conversation --since 2026-12-03 --until 2026-12-04")
+            on_history(&home, "cache --by conversation --since 2026-12-05 --until 2026-12-07")
         }
+        "cache-by-cause" => on_history(&home, "cache --by cause --top 2"),
+        "cache-misses" => on_history(&home, "cache --by agent --misses"),
         "advise" => on_history(&home, "advise"),
         "savings" => {
             history::write_records(&home);

@@ -18,7 +18,6 @@ fn cuts() {
         tool("Agent", 9000),
         tool("Kite", 7000),
         tool("mcp__shop__buy", 5000),
-        json!({"name": "Workflow", "defer_loading": true}),
     ];
     for conversation in 0..5 {
         let mut rows = vec![
@@ -28,10 +27,12 @@ fn cuts() {
         ];
         for step in 0..10 {
             let usage = if step == 0 { usage(0, 50_000, "5m") } else { usage(50_000, 0, "5m") };
-            rows.push(reply(&format!("{conversation}-{step}"), step, usage));
+            rows.push(reply(
+                &format!("{conversation}-{step}"),
+                conversation * 2 * 86_400 + step,
+                usage,
+            ));
         }
-        rows.last_mut().unwrap()["message"]["content"] =
-            json!([{"type": "tool_use", "name": "Workflow"}]);
         transcript(&session.home, &format!("c{conversation}"), &rows);
     }
     session.run_with_json("advise");

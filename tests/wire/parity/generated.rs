@@ -197,14 +197,8 @@ fn failure_of(seed: u64) -> Option<String> {
     (!found.is_empty()).then(|| format!("seed {seed}, {profile} on {version}:{told}\n{found}\n"))
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("TRIMTAB_SEEDS") else { return USUAL_SEEDS };
-    let (start, end) = range.split_once("..").expect("a range, such as 0..300");
-    start.parse().unwrap()..end.parse().unwrap()
-}
-
 #[test]
 fn each_seed_ends_as_stock_does() {
-    let failures: Vec<String> = seeds().into_par_iter().filter_map(failure_of).collect();
+    let failures: Vec<String> = seeds(USUAL_SEEDS).into_par_iter().filter_map(failure_of).collect();
     assert!(failures.is_empty(), "{} seeds differ:\n{}", failures.len(), failures.join("\n"));
 }

@@ -3,6 +3,7 @@
 //! The format is internal to Claude Code, so unknown rows and keys are ignored. There are two ways
 //! to read a row: [`RowSummary`] for the scan of a whole history, and [`Row`] for everything else.
 
+mod content;
 mod summary;
 
 use std::ops::ControlFlow;
@@ -14,13 +15,15 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+pub use self::content::{AttachmentSummary, ContentBlock, SkimmedText};
 pub use self::summary::{MessageSummary, RowSummary};
 use super::records;
 use crate::cache::host_count::{HostCount, ModelCount, Used};
-use crate::request::blocks;
 use crate::request::origin::{Class, Mode, Origin};
 use crate::request::usage::Usage;
+use crate::request::{Request, blocks, parts};
 use crate::support::error::Result;
+use crate::support::files;
 use crate::support::text::without_bom;
 
 /// The model of a reply that Claude Code wrote itself, such as an error message.
@@ -28,7 +31,6 @@ const SYNTHETIC_MODEL: &str = "<synthetic>";
 const COMPACT_BOUNDARY: &str = "compact_boundary";
 const SHAPE_TYPE: &str = "api-request-shape";
 const PROMPT_SNAPSHOT: &str = "prompt_snapshot";
-const LISTING_UPDATE_SUFFIX: &str = "_delta";
 const TOOL_CALL: &str = "tool_use";
 const TOOL_RESULT: &str = "tool_result";
 /// Attachments and notices that come with nearly every turn, or that the model never sees.
@@ -63,6 +65,8 @@ pub enum RowKind {
     Title,
     /// Claude Code's own count of what the conversation has cost so far.
     Cost,
+    /// News of a running tool or subagent.
+    Progress,
     Other,
 }
 
@@ -88,6 +92,7 @@ impl RowKind {
             Some("api-request-blob") => Self::Blob,
             Some("custom-title" | "ai-title" | "summary") => Self::Title,
             Some("cost-state") => Self::Cost,
+            Some("progress") => Self::Progress,
             _ => Self::Other,
         }
     }
@@ -158,10 +163,6 @@ impl Row {
 
     pub fn is_compact_boundary(&self) -> bool {
         self.0["subtype"] == COMPACT_BOUNDARY
-    }
-
-    pub fn is_automatic_compaction(&self) -> bool {
-        self.0["compactMetadata"]["trigger"] == "auto"
     }
 
     /// Whether the row is part of a reply from the API, in the conversation that its file is for.
@@ -306,10 +307,6 @@ impl Row {
         self.attachment_id() == PROMPT_SNAPSHOT
     }
 
-    pub fn snapshot_has_tools(&self) -> bool {
-        self.0["attachment"].get("tools").is_some()
-    }
-
     /// The snapshot as it is stored. [`snapshot_tool`] and [`snapshot_system`] give the API's form.
     pub fn into_snapshot(mut self) -> Shape {
         let mut snapshot = take(&mut self.0, "attachment").unwrap_or_default();
@@ -319,11 +316,6 @@ impl Row {
     /// What an attachment is, such as `skill_listing`. Empty for any other row.
     pub fn attachment_id(&self) -> &str {
         self.0["attachment"]["type"].as_str().unwrap_or_default()
-    }
-
-    /// Whether an attachment adds to a listing, which can happen at any point of a conversation.
-    pub fn is_listing_update(&self) -> bool {
-        self.attachment_id().ends_with(LISTING_UPDATE_SUFFIX)
     }
 
     /// The message contents that an attachment put before the model.
@@ -339,8 +331,32 @@ impl Row {
     /// An attachment's text, also in old transcripts, which do not record how it was rendered.
     pub fn attachment_text(&self) -> String {
         let rendered: String = self.rendered().filter_map(Value::as_str).collect();
-        let stored = self.0["attachment"]["content"].as_str().unwrap_or_default();
-        without_reminder_tags(if rendered.is_empty() { stored } else { &rendered }).to_owned()
+        if !rendered.is_empty() {
+            return without_reminder_tags(&rendered).to_owned();
+        }
+        let attachment = &self.0["attachment"];
+        let keys = ["content", "addedLines", "addedBlocks", "files"];
+        let stored = blocks(keys.iter().find_map(|key| attachment.get(key)));
+        let text = |entry: &Value| match (entry["path"].as_str(), entry["content"].as_str()) {
+            (Some(path), Some(content)) => Some(parts::with_file_heading(path, content)),
+            _ => entry.as_str().map(str::to_owned),
+        };
+        Vec::from_iter(stored.iter().filter_map(text)).join("\n")
+    }
+
+    /// The tools and system prompt of a shape or a snapshot, as a request with no messages.
+    pub fn into_opening(self) -> Option<Request> {
+        let (tools, system) = if self.is_prompt_snapshot() {
+            let Shape { tools, system } = self.into_snapshot();
+            let tools: Value = blocks(Some(&tools?)).iter().map(snapshot_tool).collect();
+            (Some(tools), system.as_ref().and_then(snapshot_system).map(Value::from))
+        } else {
+            self.into_shape().map(|shape| (shape.tools, shape.system))?
+        };
+        let fields =
+            [("tools", tools), ("system", system), ("messages", Some(Value::Array(Vec::new())))];
+        let body = fields.into_iter().filter_map(|(key, value)| Some((key, value?)));
+        Request::from_value(body.collect()).ok()
     }
 }
 
@@ -384,11 +400,19 @@ pub fn invocation(block: &Value) -> Option<Invocation<'_>> {
     Some(Invocation::Command { name })
 }
 
-/// Takes the text of the `.meta.json` file beside a subagent's transcript.
-pub fn subagent_description(metadata: &str) -> Option<String> {
-    let metadata: Value = serde_json::from_str(without_bom(metadata)).ok()?;
-    let text = |key: &str| metadata[key].as_str().filter(|text| !text.trim().is_empty());
-    text("description").or_else(|| text("agentType")).map(str::to_owned)
+/// The `.meta.json` file beside a subagent's transcript.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SubagentMetadata {
+    pub description: Option<String>,
+    pub agent_type: Option<String>,
+}
+
+impl SubagentMetadata {
+    pub fn beside(transcript: &Path) -> Option<Self> {
+        let text = files::read_optional(&transcript.with_extension("meta.json")).ok()??;
+        serde_json::from_str(without_bom(&text)).ok()
+    }
 }
 
 /// A row stores a reminder with its tags, even where the request had none.
@@ -407,27 +431,6 @@ pub fn snapshot_system(system: &Value) -> Option<String> {
     let entries = blocks(Some(system)).iter().filter_map(Value::as_str);
     let sections: Vec<&str> = entries.filter(|entry| !entry.starts_with("__")).collect();
     (!sections.is_empty()).then(|| sections.join("\n\n"))
-}
-
-/// Tells from its bytes whether a line may hold an invocation, a shape, a snapshot or a listing
-/// update. That is much faster than parsing it.
-pub struct ActivityMarks(Vec<Finder<'static>>);
-
-impl ActivityMarks {
-    pub fn new() -> Self {
-        let marks = [
-            format!("\"{TOOL_CALL}\""),
-            format!("\"{SHAPE_TYPE}\""),
-            COMMAND_TAG.to_owned(),
-            format!("{LISTING_UPDATE_SUFFIX}\""),
-            format!("\"{PROMPT_SNAPSHOT}\""),
-        ];
-        Self(marks.iter().map(|mark| Finder::new(mark).into_owned()).collect())
-    }
-
-    pub fn occur_in(&self, line: &[u8]) -> bool {
-        self.0.iter().any(|mark| mark.find(line).is_some())
-    }
 }
 
 /// A recorded request. Its messages are the first `keep` of request `base`, then those in `tail`.

@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 
 use super::{COMPACT_BOUNDARY, RowKind, SYNTHETIC_MODEL};
 use crate::cache::cause::MissCause;
+use crate::request::origin::Mode;
 use crate::request::usage::Usage;
 
 /// A string that borrows from the line unless it has escapes. A bare `Option<Cow>` would always copy.
@@ -49,11 +50,21 @@ pub struct RowSummary<'a> {
     // A reply counts without these, so they may be of any type.
     cwd: Option<&'a RawValue>,
     session_id: Option<&'a RawValue>,
+    git_branch: Option<&'a RawValue>,
     effort: Option<&'a RawValue>,
     api_block_index: Option<&'a RawValue>,
     is_meta: Option<&'a RawValue>,
     request_session_id: Option<IgnoredAny>,
     forked_from: Option<IgnoredAny>,
+    entrypoint: Option<&'a RawValue>,
+    query_source: Option<&'a RawValue>,
+    compact_metadata: Option<&'a RawValue>,
+    is_compact_summary: Option<&'a RawValue>,
+    #[serde(rename = "sourceToolUseID")]
+    source_tool_use_id: Option<&'a RawValue>,
+    pub(super) attachment: Option<&'a RawValue>,
+    pub(super) rendered: Option<&'a RawValue>,
+    data: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -62,13 +73,14 @@ pub struct MessageSummary<'a> {
     pub id: Option<Text<'a>>,
     pub model: Option<Text<'a>>,
     pub usage: Option<Usage>,
+    pub(super) content: Option<&'a RawValue>,
     stop_reason: Option<IgnoredAny>,
     diagnostics: Option<&'a RawValue>,
 }
 
 impl<'a> RowSummary<'a> {
     /// `None` for a damaged line.
-    pub fn parse(line: &'a [u8]) -> Option<Self> {
+    pub fn parse(line: &'a str) -> Option<Self> {
         #[derive(Deserialize)]
         struct TypeOnly {
             #[serde(default)]
@@ -76,14 +88,14 @@ impl<'a> RowSummary<'a> {
         }
 
         // Serde would also read a list as a struct.
-        if !line.starts_with(b"{") {
+        if !line.starts_with('{') {
             return None;
         }
-        if let Ok(row) = serde_json::from_slice(line) {
+        if let Ok(row) = serde_json::from_str(line) {
             return Some(row);
         }
         // Other rows may use the same keys for other things, so only a reply counts as damaged.
-        let row: TypeOnly = serde_json::from_slice(line).ok()?;
+        let row: TypeOnly = serde_json::from_str(line).ok()?;
         let is_reply = RowKind::from_name(row.r#type.as_str()) == RowKind::Assistant;
         if is_reply { None } else { Some(Self::default()) }
     }
@@ -103,6 +115,10 @@ impl<'a> RowSummary<'a> {
 
     pub fn session_id(&self) -> Option<String> {
         read(self.session_id)
+    }
+
+    pub fn git_branch(&self) -> Option<String> {
+        read(self.git_branch)
     }
 
     /// Empty if the row does not say.
@@ -128,6 +144,40 @@ impl<'a> RowSummary<'a> {
     pub fn is_compact_boundary(&self) -> bool {
         self.subtype.as_deref() == Some(COMPACT_BOUNDARY)
     }
+
+    pub fn is_automatic_compaction(&self) -> bool {
+        read::<Value>(self.compact_metadata).is_some_and(|metadata| metadata["trigger"] == "auto")
+    }
+
+    pub fn is_summary(&self) -> bool {
+        read(self.is_compact_summary) == Some(true)
+    }
+
+    /// The call that a row of Claude Code's own follows from, as a skill's text does.
+    pub fn source_call(&self) -> Option<Text<'a>> {
+        read(self.source_tool_use_id)
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        read::<&str>(self.entrypoint).map(Mode::of_entry_point)
+    }
+
+    /// A request row gives it as in `agent:builtin:Explore`.
+    pub fn agent_type(&self) -> Option<&'a str> {
+        Some(read::<&str>(self.query_source)?.strip_prefix("agent:")?.split_once(':')?.1)
+    }
+
+    /// The subagent's row that a progress row repeats. Some old versions kept no other copy.
+    pub fn repeated_row(&self) -> Option<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+        struct Progress<'a> {
+            agent_id: Option<Text<'a>>,
+            message: RowSummary<'a>,
+        }
+        let progress: Progress<'_> = read(self.data.filter(|_| self.kind() == RowKind::Progress))?;
+        Some(Self { agent_id: progress.agent_id, is_sidechain: Some(true), ..progress.message })
+    }
 }
 
 impl MessageSummary<'_> {
@@ -152,7 +202,7 @@ impl MessageSummary<'_> {
     }
 }
 
-fn read<'a, T: Deserialize<'a>>(field: Option<&'a RawValue>) -> Option<T> {
+pub(super) fn read<'a, T: Deserialize<'a>>(field: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(field?.get()).ok()
 }
 
@@ -162,7 +212,7 @@ mod tests {
 
     #[test]
     fn a_scan_counts_only_broken_json_and_unreadable_replies_as_damage() {
-        let kind = |line: &str| RowSummary::parse(line.as_bytes()).map(|row| row.kind());
+        let kind = |line: &str| RowSummary::parse(line).map(|row| row.kind());
         assert_eq!(kind(r#"{"type":"assistant","new":[1]}"#), Some(RowKind::Assistant));
         assert_eq!(kind(r#"{"type":"future","message":"text"}"#), Some(RowKind::Other));
         assert_eq!(kind(r#"{"type":7}"#), Some(RowKind::Other));

@@ -1,4 +1,4 @@
-//! What a user can do about a finding, as data, and the config lines that do it.
+//! A change to a user's set-up, as data, and the config lines that make it.
 
 use std::collections::BTreeSet;
 
@@ -9,16 +9,8 @@ use super::config::{Config, Profile, pattern_meaning};
 use super::own_rules::{Action, OwnRules};
 use super::rules::{Target, TargetKind};
 use super::settings::{self, Entry, Settings};
+use super::switches::Group;
 use crate::support::numbers::count;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fix {
-    pub change: Change,
-    /// What it would have saved, where there is a history to price it on.
-    pub saving_usd: Option<f64>,
-    /// What the user gives up for it.
-    pub drawback: Option<&'static str>,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
@@ -30,10 +22,12 @@ pub enum Change {
     Profile(Option<Profile>),
     /// The group `ceiling`, at this many tokens.
     Ceiling(u64),
-    /// The group `keep-warm`.
-    KeepWarm,
-    /// A step that only the user can take, in words.
-    Manual(String),
+    /// Any other group of `trimtab setup --with`.
+    Group(Group),
+    /// `/compact`, and what would keep it from being needed again.
+    Compact(Option<&'static str>),
+    /// Something else that only the user can do, in words.
+    Step(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,60 +53,48 @@ pub enum RuleKind {
     DropAttachment,
 }
 
-impl Fix {
-    pub fn new(change: Change) -> Self {
-        Self { change, saving_usd: None, drawback: None }
-    }
-
+impl Change {
     pub fn rule(kind: RuleKind, id: &str) -> Self {
-        Self::rules(vec![Rule::new(kind, id)])
-    }
-
-    pub fn rules(rules: Vec<Rule>) -> Self {
-        Self::new(Change::Rules(rules))
+        Self::Rules(vec![Rule::new(kind, id)])
     }
 
     pub fn setting(path: &[&str], value: impl Into<Value>) -> Self {
-        Self::new(Change::Setting(Entry::key(path, value.into())))
+        Self::Setting(Entry::key(path, value.into()))
     }
 
-    pub fn manual(step: impl Into<String>) -> Self {
-        Self::new(Change::Manual(step.into()))
+    pub fn step(words: impl Into<String>) -> Self {
+        Self::Step(words.into())
     }
 
-    #[must_use]
-    pub fn saving(self, usd: f64) -> Self {
-        Self { saving_usd: Some(usd), ..self }
+    pub fn rules(&self) -> &[Rule] {
+        if let Self::Rules(rules) = self { rules } else { &[] }
     }
 
-    #[must_use]
-    pub fn giving_up(self, drawback: &'static str) -> Self {
-        Self { drawback: Some(drawback), ..self }
-    }
-
-    /// The fix by itself: a whole TOML or JSON document, a command, or the manual step.
+    /// The change by itself: a whole TOML or JSON document, a command, or the step.
     pub fn lines(&self) -> String {
-        match &self.change {
-            Change::Rules(_) => config_fragment([self]).unwrap_or_default(),
-            Change::Setting(_) | Change::Ceiling(_) => {
+        match self {
+            Self::Rules(_) => config_fragment([self]).unwrap_or_default(),
+            Self::Setting(_) | Self::Ceiling(_) => {
                 Value::Object(merged_settings([self])).to_string()
             }
-            Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => self.summary(),
+            _ => self.summary(),
         }
     }
 
-    /// The fix in one line of words, which is not for pasting into a file.
+    /// The change in one line of words, which is not for pasting into a file.
     pub fn summary(&self) -> String {
-        match &self.change {
-            Change::Rules(rules) => rules.iter().map(Rule::summary).collect::<Vec<_>>().join(", "),
-            Change::Setting(entry) => {
+        match self {
+            Self::Rules(rules) => rules.iter().map(Rule::summary).collect::<Vec<_>>().join(", "),
+            Self::Setting(entry) => {
                 format!("set {} to {}", entry.path.join("."), settings::text_of(&entry.value))
             }
-            Change::Profile(None) => "trimtab setup".into(),
-            Change::Profile(Some(profile)) => format!("trimtab setup --profile {}", profile.name()),
-            Change::Ceiling(tokens) => format!("set a ceiling of {} tokens", count(*tokens)),
-            Change::KeepWarm => "trimtab setup --with keep-warm".into(),
-            Change::Manual(step) => step.clone(),
+            Self::Profile(None) => "trimtab setup".into(),
+            Self::Profile(Some(profile)) => format!("trimtab setup --profile {}", profile.name()),
+            Self::Ceiling(tokens) => format!("set a ceiling of {} tokens", count(*tokens)),
+            Self::Group(group) => format!("trimtab setup --with {}", group.name()),
+            Self::Compact(None) => "/compact".into(),
+            Self::Compact(Some(habit)) => format!("/compact; next time, {habit}"),
+            Self::Step(words) => words.clone(),
         }
     }
 }
@@ -125,6 +107,11 @@ impl Rule {
     /// Hides every tool of an MCP server.
     pub fn hide_server_tools(server: &str) -> Self {
         Self::new(RuleKind::HideTool, &format!("mcp__{server}__*"))
+    }
+
+    /// Whether it takes anything out of a request.
+    pub fn is_cut(&self) -> bool {
+        self.kind != RuleKind::LoadTool
     }
 
     /// Whether these rules already have one for its id.
@@ -207,14 +194,13 @@ pub fn quoted_key(name: &str) -> String {
     if is_bare { format!("\"{key}\"") } else { key }
 }
 
-/// The rules among `fixes` as one valid `trimtab.toml`. Of two rules for one id, the first wins.
-pub fn config_fragment<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Option<String> {
+/// The rules among `changes` as one valid `trimtab.toml`. Of two rules for one id, the first wins.
+pub fn config_fragment<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Option<String> {
     let mut rules = Vec::new();
     let mut tables = Vec::new();
     let mut seen = BTreeSet::new();
-    for fix in fixes {
-        let Change::Rules(own_rules) = &fix.change else { continue };
-        for rule in own_rules {
+    for change in changes {
+        for rule in change.rules() {
             if seen.insert((rule.table(), pattern_meaning(&rule.id))) {
                 rules.push(rule);
             }
@@ -231,23 +217,21 @@ pub fn config_fragment<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Option<S
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
-/// The settings among `fixes` as one valid `settings.json`. Of two for one key, the first wins.
-pub fn settings_fragment<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Option<String> {
-    let merged = merged_settings(fixes);
+/// The settings among `changes` as one valid `settings.json`. Of two for one key, the first wins.
+pub fn settings_fragment<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Option<String> {
+    let merged = merged_settings(changes);
     (!merged.is_empty()).then(|| format!("{:#}", Value::Object(merged)))
 }
 
-fn merged_settings<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Settings {
+fn merged_settings<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Settings {
     let mut merged = Settings::new();
-    for fix in fixes {
-        let entries = match &fix.change {
+    for change in changes {
+        let entries = match change {
             Change::Setting(entry) => vec![entry.clone()],
             Change::Ceiling(tokens) => {
                 [vec![ceiling::window(*tokens)], ceiling::exemptions(*tokens)].concat()
             }
-            Change::Rules(_) | Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => {
-                continue;
-            }
+            _ => continue,
         };
         for entry in &entries {
             add_if_free(&mut merged, &entry.path, entry);
@@ -281,39 +265,39 @@ mod tests {
     use super::*;
 
     #[test]
-    fn fixes_share_their_tables_and_the_first_for_an_id_wins() {
-        let fixes = [
-            Fix::rule(RuleKind::DeferTool, "Kite"),
-            Fix::rule(RuleKind::CapServer(400), "wind"),
-            Fix::manual("/compact"),
-            Fix::rules(vec![
+    fn changes_share_their_tables_and_the_first_for_an_id_wins() {
+        let changes = [
+            Change::rule(RuleKind::DeferTool, "Kite"),
+            Change::rule(RuleKind::CapServer(400), "wind"),
+            Change::Compact(None),
+            Change::Rules(vec![
                 Rule::hide_server_tools("shop"),
                 Rule::new(RuleKind::LoadTool, "kite"),
             ]),
         ];
         let expected = "[tools]\n\"Kite\" = \"defer\"\n\"mcp__shop__*\" = \"hide\"\n\
                         [mcp]\n\"wind\" = { cap = 400 }";
-        assert_eq!(config_fragment(&fixes).unwrap(), expected);
+        assert_eq!(config_fragment(&changes).unwrap(), expected);
         assert!(Config::parse(expected).unwrap().rules_in_effect().hides_tool("mcp__shop__buy"));
-        assert_eq!(settings_fragment(&fixes), None);
+        assert_eq!(settings_fragment(&changes), None);
     }
 
     #[test]
     fn settings_share_their_objects_and_lists() {
-        let ask = Fix::new(Change::Setting(Entry::item(&["permissions", "ask"], json!("Bash"))));
-        let fixes = [
-            Fix::setting(&["env", "A"], "1"),
+        let ask = Change::Setting(Entry::item(&["permissions", "ask"], json!("Bash")));
+        let changes = [
+            Change::setting(&["env", "A"], "1"),
             ask.clone(),
-            Fix::setting(&["env", "B"], "2"),
-            Fix::setting(&["env", "A"], "3"),
+            Change::setting(&["env", "B"], "2"),
+            Change::setting(&["env", "A"], "3"),
             ask,
         ];
-        let parsed: Value = serde_json::from_str(&settings_fragment(&fixes).unwrap()).unwrap();
+        let parsed: Value = serde_json::from_str(&settings_fragment(&changes).unwrap()).unwrap();
         assert_eq!(parsed, json!({"env": {"A": "1", "B": "2"}, "permissions": {"ask": ["Bash"]}}));
-        assert_eq!(config_fragment(&fixes), None);
+        assert_eq!(config_fragment(&changes), None);
     }
 
-    fn any_fix() -> impl Strategy<Value = Fix> {
+    fn any_change() -> impl Strategy<Value = Change> {
         let kind = prop::sample::select(vec![
             RuleKind::DeferTool,
             RuleKind::LoadTool,
@@ -333,42 +317,41 @@ mod tests {
         let path = prop::collection::vec("[ab\"]", 1..3);
         let entry = (path, any::<String>(), any::<bool>())
             .prop_map(|(path, value, is_item)| Entry { path, value: value.into(), is_item });
-        let change = prop_oneof![
+        prop_oneof![
             prop::collection::vec(rule, 1..4).prop_map(Change::Rules),
             entry.prop_map(Change::Setting),
-            any::<String>().prop_map(Change::Manual),
+            any::<String>().prop_map(Change::Step),
             Just(Change::Ceiling(200_000)),
             Just(Change::Profile(Some(Profile::Minimal))),
-        ];
-        change.prop_map(Fix::new)
+        ]
     }
 
     proptest! {
-            #![proptest_config(ProptestConfig {
-                rng_seed: RngSeed::Fixed(7),
-                failure_persistence: None,
-                ..ProptestConfig::default()
-            })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
 
-            #[test]
-            fn any_fixes_are_valid_alone_and_together(fixes in prop::collection::vec(any_fix(), 0..12)) {
-                let config = Config::parse(&config_fragment(&fixes).unwrap_or_default()).unwrap();
-                let settings = settings_fragment(&fixes).unwrap_or("{}".into());
-                let settings: Settings = serde_json::from_str(&settings).unwrap();
-                for fix in &fixes {
-                    match &fix.change {
-                        Change::Rules(_) => {
-                            Config::parse(&fix.lines()).unwrap();
-                            prop_assert_ne!(&config, &Config::default());
-                        }
-                        Change::Setting(entry) => {
-                            prop_assert!(entry.is_in(&serde_json::from_str(&fix.lines()).unwrap()));
-                            prop_assert!(settings.contains_key(&entry.path[0]));
-                        }
-                        Change::Ceiling(_) => prop_assert!(settings.contains_key("autoCompactWindow")),
-    Change::Profile(_) | Change::KeepWarm | Change::Manual(_) => {}
+        #[test]
+        fn any_changes_are_valid_alone_and_together(changes in prop::collection::vec(any_change(), 0..12)) {
+            let config = Config::parse(&config_fragment(&changes).unwrap_or_default()).unwrap();
+            let settings = settings_fragment(&changes).unwrap_or("{}".into());
+            let settings: Settings = serde_json::from_str(&settings).unwrap();
+            for change in &changes {
+                match change {
+                    Change::Rules(_) => {
+                        Config::parse(&change.lines()).unwrap();
+                        prop_assert_ne!(&config, &Config::default());
                     }
+                    Change::Setting(entry) => {
+                        prop_assert!(entry.is_in(&serde_json::from_str(&change.lines()).unwrap()));
+                        prop_assert!(settings.contains_key(&entry.path[0]));
+                    }
+                    Change::Ceiling(_) => prop_assert!(settings.contains_key("autoCompactWindow")),
+                    _ => {}
                 }
             }
         }
+    }
 }
