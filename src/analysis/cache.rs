@@ -6,7 +6,7 @@ use super::remedies;
 use super::vet::Situation;
 use crate::cache::cause::MissCause;
 use crate::cache::chain::Chain;
-use crate::cache::groups::{self, Group, Grouping};
+use crate::cache::groups::{self, CostGroup, Grouping};
 use crate::cache::ledger::Ledger;
 use crate::cache::prices::Prices;
 use crate::cache::spending::{self, Spending};
@@ -32,7 +32,7 @@ pub struct Disagreement<'a> {
 }
 
 impl<'a> Disagreement<'a> {
-    fn find(group: &Group<'a>) -> Option<Self> {
+    fn find(group: &CostGroup<'a>) -> Option<Self> {
         let conversation = group.conversation.as_ref()?;
         let found = Self {
             session: conversation.session,
@@ -67,7 +67,7 @@ impl<'a> CacheUsage<'a> {
     }
 
     /// Days and weeks are local ones, and in order. Any others have the dearest first.
-    pub fn groups(&self, grouping: Grouping) -> Vec<Group<'a>> {
+    pub fn groups(&self, grouping: Grouping) -> Vec<CostGroup<'a>> {
         let chains = &self.history.chains;
         match grouping {
             Grouping::Day => groups::by_day(chains, self.prices, &TimeZone::system()),

@@ -21,7 +21,7 @@ use crate::sources::captures::{Recorder, Upstream};
 use crate::support::error::{Failure, Result};
 
 /// A run of Claude Code whose requests are saved.
-pub struct Capture<'a> {
+pub struct CaptureRun<'a> {
     pub trial: &'a Trial<'a>,
     pub folder: &'a Path,
     pub claude_args: &'a [OsString],
@@ -67,7 +67,7 @@ impl Captured {
     }
 }
 
-impl Capture<'_> {
+impl CaptureRun<'_> {
     /// Forwards to the user's own endpoint, which `on_route` learns before anything is sent.
     pub fn live(&self, on_route: impl FnOnce(&Url)) -> Result<Captured> {
         let mode = if self.has_print_flag() { Mode::Print } else { Mode::Interactive };
@@ -76,7 +76,7 @@ impl Capture<'_> {
         let connection = Connection::new(&route.base_url, &route.variables)?;
         connection.require_reachable()?;
         on_route(&route.base_url);
-        let recording = Recording::new(self.folder, upstream_kind(&route.base_url))?;
+        let recording = SharedRecorder::new(self.folder, upstream_kind(&route.base_url))?;
         let proxy = recording.start_proxy(ANY_PORT, connection)?;
         let launch = launch.with_tool_search_default().env(route.base_url_variable, &proxy.url());
         let status = launch.run_attached(&proxy.url(), self.is_stdout_taken)?;
@@ -84,7 +84,7 @@ impl Capture<'_> {
     }
 
     pub fn offline(&self) -> Result<Captured> {
-        let recording = Recording::new(self.folder, Upstream::Fake)?;
+        let recording = SharedRecorder::new(self.folder, Upstream::Fake)?;
         let api = recording.start_fake_api()?;
         let mode = if self.has_print_flag() { Mode::Print } else { self.trial.mode };
         let launch = self.launch(mode)?;
@@ -152,7 +152,7 @@ pub fn listen(
         variables.insert("no_proxy".into(), "*".into());
     }
     let connection = Connection::new(&upstream, &variables)?;
-    let recording = Recording::new(folder, upstream_kind(&upstream))?;
+    let recording = SharedRecorder::new(folder, upstream_kind(&upstream))?;
     let proxy = recording.start_proxy(address, connection)?;
     on_ready(&proxy.url());
     while !host::interrupted() {
@@ -167,12 +167,12 @@ fn upstream_kind(url: &Url) -> Upstream {
 
 /// The recorder, shared with the server's thread.
 #[derive(Clone)]
-struct Recording {
+struct SharedRecorder {
     folder: PathBuf,
     recorder: Arc<Mutex<Recorder>>,
 }
 
-impl Recording {
+impl SharedRecorder {
     fn new(folder: &Path, upstream: Upstream) -> Result<Self> {
         let recorder = Recorder::new(folder, upstream)?;
         Ok(Self { folder: folder.to_owned(), recorder: Arc::new(Mutex::new(recorder)) })

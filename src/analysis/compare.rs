@@ -36,15 +36,15 @@ pub struct Side {
 
 /// What one line of a comparison adds up.
 #[derive(PartialEq)]
-pub enum Subject<'a> {
+pub enum ComparedThing<'a> {
     Skills,
     Agents,
     McpTools { server: &'a str },
     Part { kind: PartKind, name: &'a str },
 }
 
-pub struct Row<'a> {
-    pub subject: Subject<'a>,
+pub struct ComparedRow<'a> {
+    pub subject: ComparedThing<'a>,
     pub before: Size,
     pub after: Size,
     /// Its tools are loaded before, and deferred after.
@@ -161,7 +161,7 @@ impl Comparison {
     }
 
     /// By kind, and within a kind the largest first.
-    pub fn rows(&self) -> Vec<Row<'_>> {
+    pub fn rows(&self) -> Vec<ComparedRow<'_>> {
         let mut rows = Vec::new();
         for part in &self.before.parts {
             let row = row_for(&mut rows, part);
@@ -193,17 +193,22 @@ fn deferred_tools(parts: &[Part]) -> BTreeSet<String> {
 }
 
 /// Adds the row if it is not there yet.
-fn row_for<'a, 'rows>(rows: &'rows mut Vec<Row<'a>>, part: &'a Part) -> &'rows mut Row<'a> {
+fn row_for<'a, 'rows>(
+    rows: &'rows mut Vec<ComparedRow<'a>>,
+    part: &'a Part,
+) -> &'rows mut ComparedRow<'a> {
     let subject = match (part.kind, &part.server) {
-        (PartKind::Skill, _) => Subject::Skills,
-        (PartKind::Agent, _) => Subject::Agents,
-        (PartKind::Tool | PartKind::DeferredTool, Some(server)) => Subject::McpTools { server },
-        (kind, _) => Subject::Part { kind, name: &part.name },
+        (PartKind::Skill, _) => ComparedThing::Skills,
+        (PartKind::Agent, _) => ComparedThing::Agents,
+        (PartKind::Tool | PartKind::DeferredTool, Some(server)) => {
+            ComparedThing::McpTools { server }
+        }
+        (kind, _) => ComparedThing::Part { kind, name: &part.name },
     };
     let index = rows.iter().position(|row| row.subject == subject).unwrap_or(rows.len());
     if index == rows.len() {
         let empty = Size::default();
-        rows.push(Row {
+        rows.push(ComparedRow {
             subject,
             before: empty,
             after: empty,

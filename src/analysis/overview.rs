@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::cache::CacheUsage;
 use crate::cache::chain::Chain;
-use crate::cache::groups::{self, Group};
+use crate::cache::groups::{self, CostGroup};
 
 /// A page draws the requests of so many conversations, as long as they are not too many together.
 const MOST_DRAWN: usize = 200;
@@ -36,7 +36,7 @@ pub fn conversations_by_day<'a>(usage: &CacheUsage<'a>) -> BTreeMap<String, Vec<
 }
 
 /// The sessions whose requests a page draws: the newest, and then the dearest that fit.
-pub fn drawn_sessions<'a>(usage: &CacheUsage<'a>, dearest: &[Group<'a>]) -> BTreeSet<&'a str> {
+pub fn drawn_sessions<'a>(usage: &CacheUsage<'a>, dearest: &[CostGroup<'a>]) -> BTreeSet<&'a str> {
     let newest = usage.newest_conversation().first().map(|chain| chain.session.as_str());
     let mut drawn: BTreeSet<&str> = newest.into_iter().collect();
     let mut requests = 0;
@@ -51,7 +51,7 @@ pub fn drawn_sessions<'a>(usage: &CacheUsage<'a>, dearest: &[Group<'a>]) -> BTre
 }
 
 impl<'a> DayShare<'a> {
-    fn add(&mut self, chain: &'a Chain, day: &Group<'_>) {
+    fn add(&mut self, chain: &'a Chain, day: &CostGroup<'_>) {
         self.session = &chain.session;
         self.name = chain.conversation_name();
         self.requests += day.totals.requests;

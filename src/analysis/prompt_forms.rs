@@ -25,15 +25,15 @@ pub enum Form {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Scenario {
+pub struct PromptCase {
     pub model: &'static str,
     pub mode: Mode,
     pub form: Form,
 }
 
-pub fn scenarios() -> Vec<Scenario> {
+pub fn scenarios() -> Vec<PromptCase> {
     let mut all = Vec::new();
-    let mut add = |model, mode, form| all.push(Scenario { model, mode, form });
+    let mut add = |model, mode, form| all.push(PromptCase { model, mode, form });
     for mode in [Mode::Print, Mode::Interactive] {
         for model in FAMILIES {
             add(model, mode, Form::Default);
@@ -50,7 +50,7 @@ pub fn scenarios() -> Vec<Scenario> {
     all
 }
 
-impl Scenario {
+impl PromptCase {
     /// Runs in an empty home of its own, with the Claude Code and the binary of `trial`.
     pub fn observe(&self, trial: &Trial<'_>, variant: Variant<'_>) -> Result<Observation> {
         let sandbox = Sandbox::new()?;
@@ -78,7 +78,7 @@ impl Scenario {
     }
 }
 
-impl fmt::Display for Scenario {
+impl fmt::Display for PromptCase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, {} mode, {:?}", self.model, self.mode, self.form)
     }

@@ -1,10 +1,10 @@
 //! Holds the shipped rules against the texts that a Claude Code really sends.
 
-use super::prompt_forms::{self, Scenario};
+use super::prompt_forms::{self, PromptCase};
 use super::trial::{Observation, Trial, Variant};
 use crate::policy::config::Config;
 use crate::policy::explanation::Explanation;
-use crate::policy::review::{Review, Seen};
+use crate::policy::review::{Review, SeenText};
 use crate::policy::selection::Selected;
 use crate::request::origin::Class;
 use crate::support::error::{Failure, Result};
@@ -12,7 +12,7 @@ use crate::support::error::{Failure, Result};
 /// What Claude Code gave the plugin, in one launch or in all that the rules cover.
 pub struct LiveTexts {
     host_version: Option<String>,
-    seen: Vec<Seen>,
+    seen: Vec<SeenText>,
     has_tried_every_scenario: bool,
 }
 
@@ -31,7 +31,7 @@ pub fn for_one_launch(trial: &Trial<'_>) -> Result<LiveTexts> {
     LiveTexts::gather(vec![trial.observe(Variant::Trimmed(&Config::default()), Class::Main)?])
 }
 
-pub fn for_every_scenario(trial: &Trial<'_>, on_start: impl Fn(&Scenario)) -> Result<LiveTexts> {
+pub fn for_every_scenario(trial: &Trial<'_>, on_start: impl Fn(&PromptCase)) -> Result<LiveTexts> {
     let mut observations = Vec::new();
     for scenario in prompt_forms::scenarios() {
         on_start(&scenario);

@@ -13,7 +13,7 @@ use crate::install::journal::Journal;
 use crate::install::plugin::HookCommand;
 use crate::policy::config::{Config, Profile};
 use crate::policy::deferral;
-use crate::policy::review::Seen;
+use crate::policy::review::SeenText;
 use crate::policy::settings::{self, Settings};
 use crate::request::origin::{Class, Mode};
 use crate::request::{Request, text};
@@ -52,7 +52,7 @@ pub struct Trial<'a> {
 pub struct Observation {
     pub received: Received,
     /// The texts that reached the engine in a trimmed run.
-    pub seen: Vec<Seen>,
+    pub seen: Vec<SeenText>,
     pub debug_log: String,
 }
 

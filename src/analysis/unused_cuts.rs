@@ -2,7 +2,7 @@
 
 use super::vet::Situation;
 use crate::cache::timeline::Feature;
-use crate::policy::change::{Rule, RuleKind};
+use crate::policy::change::{RuleKind, UserRule};
 
 /// How many characters of a description are enough to tell what a skill or an agent is for.
 pub const CAP: u32 = 160;
@@ -50,14 +50,14 @@ pub fn cuts_for(feature: &Feature) -> &'static [UnusedCut] {
 }
 
 impl UnusedCut {
-    pub fn rules(&self, feature: &Feature, situation: &Situation) -> Vec<Rule> {
+    pub fn rules(&self, feature: &Feature, situation: &Situation) -> Vec<UserRule> {
         let Feature::Server(name) = feature else {
-            return vec![Rule::new(self.kind, feature.name())];
+            return vec![UserRule::new(self.kind, feature.name())];
         };
-        let mut rules = vec![Rule { kind: self.kind, ..Rule::hide_server_tools(name) }];
-        let instructions = Rule::new(RuleKind::CollapseServer, name);
+        let mut rules = vec![UserRule { kind: self.kind, ..UserRule::hide_server_tools(name) }];
+        let instructions = UserRule::new(RuleKind::CollapseServer, name);
         let is_open = situation.evidence.has_instructions(feature)
-            && !situation.facts.has_guard()
+            && !situation.facts.has_organisation_guard()
             && situation.config.rules_in_effect().for_server(name).is_none();
         rules.extend((self.kind == RuleKind::HideTool && is_open).then_some(instructions));
         rules

@@ -12,7 +12,7 @@ use super::reply_id::ReplyId;
 use super::timeline::Timeline;
 use crate::request::origin::Mode;
 use crate::request::prefix::Lifetime;
-use crate::request::usage::{Call, CallKind, Terms, Tokens, Usage};
+use crate::request::usage::{BilledCall, CallKind, Terms, Tokens, Usage};
 
 /// One billed request.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,7 @@ pub struct BilledRequest {
     /// The next request brought the result of a call.
     pub has_calls: bool,
     /// All else that was billed within the request.
-    pub inner: Box<[Call]>,
+    pub inner: Box<[BilledCall]>,
     /// What Claude Code charged in this conversation, for a model that has no price of ours.
     pub host_prices: Option<Arc<HostPrices>>,
     /// Stands for any number of calls that only Claude Code's own count shows.
@@ -187,7 +187,7 @@ impl BilledRequest {
         self.charges(prices).filter_map(|charge| charge.cost_usd).sum()
     }
 
-    pub fn model_of<'a>(&'a self, call: &'a Call) -> &'a str {
+    pub fn model_of<'a>(&'a self, call: &'a BilledCall) -> &'a str {
         call.model.as_deref().unwrap_or(&self.model)
     }
 

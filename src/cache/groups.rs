@@ -24,27 +24,27 @@ pub enum Grouping {
 }
 
 #[derive(Debug, Default)]
-pub struct Group<'a> {
+pub struct CostGroup<'a> {
     /// A date, a project's folder, or a title.
     pub name: String,
     pub totals: Totals,
     pub misses: usize,
     priced_misses_usd: Option<f64>,
     /// Only in a grouping by conversation.
-    pub conversation: Option<Conversation<'a>>,
+    pub conversation: Option<ConversationCost<'a>>,
 }
 
 #[derive(Debug)]
-pub struct Conversation<'a> {
+pub struct ConversationCost<'a> {
     pub session: &'a str,
     pub project: &'a str,
     /// Claude Code's own total, if it recorded one for just what is counted here.
     pub host_cost_usd: Option<f64>,
     /// The dearest first. The conversation's own totals include them.
-    pub subagents: Vec<Group<'a>>,
+    pub subagents: Vec<CostGroup<'a>>,
 }
 
-impl Group<'_> {
+impl CostGroup<'_> {
     /// What its misses cost over hits. `None` when it has some, and none of them is priced.
     pub fn miss_cost_usd(&self) -> Option<f64> {
         if self.misses == 0 { Some(0.0) } else { self.priced_misses_usd }
@@ -72,12 +72,12 @@ impl Group<'_> {
 }
 
 /// The earliest first. A request belongs to the day in `zone` on which it began.
-pub fn by_day(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<Group<'static>> {
+pub fn by_day(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<CostGroup<'static>> {
     by_date(chains, prices, zone, |day| day)
 }
 
 /// The earliest first. A week goes by its Monday.
-pub fn by_week(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<Group<'static>> {
+pub fn by_week(chains: &[Chain], prices: &Prices, zone: &TimeZone) -> Vec<CostGroup<'static>> {
     let monday_of =
         |day: Date| day.saturating_sub(Span::new().days(day.weekday().to_monday_zero_offset()));
     by_date(chains, prices, zone, monday_of)
@@ -88,24 +88,24 @@ fn by_date(
     prices: &Prices,
     zone: &TimeZone,
     first_day: fn(Date) -> Date,
-) -> Vec<Group<'static>> {
+) -> Vec<CostGroup<'static>> {
     let mut days = BTreeMap::new();
     for request in chains.iter().flat_map(Chain::billed) {
         let day =
             request.start.map(|start| first_day(start.to_zoned_datetime(zone.clone()).date()));
         let name = || day.map_or(UNDATED.to_owned(), |day| day.to_string());
-        days.entry(day).or_insert_with(|| Group::named(&name())).add_request(request, prices);
+        days.entry(day).or_insert_with(|| CostGroup::named(&name())).add_request(request, prices);
     }
     days.into_values().collect()
 }
 
 /// The dearest first.
-pub fn by_project(chains: &[Chain], prices: &Prices) -> Vec<Group<'static>> {
+pub fn by_project(chains: &[Chain], prices: &Prices) -> Vec<CostGroup<'static>> {
     by_name(chains, prices, |chain| &chain.project)
 }
 
 /// The dearest first.
-pub fn by_agent(chains: &[Chain], prices: &Prices) -> Vec<Group<'static>> {
+pub fn by_agent(chains: &[Chain], prices: &Prices) -> Vec<CostGroup<'static>> {
     by_name(chains, prices, |chain| match &chain.agent_type {
         _ if !chain.is_subagent => "main",
         _ if chain.is_side => "side requests",
@@ -114,19 +114,19 @@ pub fn by_agent(chains: &[Chain], prices: &Prices) -> Vec<Group<'static>> {
     })
 }
 
-fn by_name(chains: &[Chain], prices: &Prices, name: fn(&Chain) -> &str) -> Vec<Group<'static>> {
+fn by_name(chains: &[Chain], prices: &Prices, name: fn(&Chain) -> &str) -> Vec<CostGroup<'static>> {
     let mut groups = BTreeMap::new();
     for chain in chains {
         groups
             .entry(name(chain))
-            .or_insert_with(|| Group::named(name(chain)))
+            .or_insert_with(|| CostGroup::named(name(chain)))
             .add_chain(chain, prices);
     }
     dearest_first(groups.into_values().collect())
 }
 
 /// The dearest first.
-pub fn by_conversation<'a>(chains: &'a [Chain], prices: &Prices) -> Vec<Group<'a>> {
+pub fn by_conversation<'a>(chains: &'a [Chain], prices: &Prices) -> Vec<CostGroup<'a>> {
     let mut by_session: BTreeMap<&str, Vec<&Chain>> = BTreeMap::new();
     for chain in chains {
         by_session.entry(&chain.session).or_default().push(chain);
@@ -135,19 +135,19 @@ pub fn by_conversation<'a>(chains: &'a [Chain], prices: &Prices) -> Vec<Group<'a
 }
 
 /// Takes the chains of one conversation, of which there is at least one.
-fn conversation<'a>(chains: &[&'a Chain], prices: &Prices) -> Group<'a> {
+fn conversation<'a>(chains: &[&'a Chain], prices: &Prices) -> CostGroup<'a> {
     let first = chains[0];
-    let mut group = Group::named(first.conversation_name());
+    let mut group = CostGroup::named(first.conversation_name());
     let mut subagents = Vec::new();
     for chain in chains {
         group.add_chain(chain, prices);
         if chain.is_subagent {
-            let mut subagent = Group::named(&chain.name());
+            let mut subagent = CostGroup::named(&chain.name());
             subagent.add_chain(chain, prices);
             subagents.push(subagent);
         }
     }
-    group.conversation = Some(Conversation {
+    group.conversation = Some(ConversationCost {
         session: &first.session,
         project: &first.project,
         host_cost_usd: chains.iter().find_map(|chain| chain.host_cost_usd),
@@ -156,8 +156,8 @@ fn conversation<'a>(chains: &[&'a Chain], prices: &Prices) -> Group<'a> {
     group
 }
 
-fn dearest_first(mut groups: Vec<Group<'_>>) -> Vec<Group<'_>> {
-    let cost = |group: &Group<'_>| group.totals.cost_usd.unwrap_or(0.0);
+fn dearest_first(mut groups: Vec<CostGroup<'_>>) -> Vec<CostGroup<'_>> {
+    let cost = |group: &CostGroup<'_>| group.totals.cost_usd.unwrap_or(0.0);
     groups.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
     groups
 }

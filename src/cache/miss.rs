@@ -15,7 +15,7 @@ const REQUESTS_COMPARED: usize = 200;
 
 /// A source of requests, asked about the step between two of them by their indexes in the chain.
 pub trait Witness {
-    fn evidence(&self, old: usize, new: usize) -> Evidence;
+    fn evidence(&self, old: usize, new: usize) -> MissEvidence;
 
     /// This can be slow, and is asked only when the evidence leaves the cause open.
     fn compare(&mut self, old: usize, new: usize) -> Difference;
@@ -25,23 +25,23 @@ pub trait Witness {
 }
 
 #[derive(Default)]
-pub struct Evidence {
+pub struct MissEvidence {
     pub was_compacted: bool,
     /// Whether both requests were recorded, and not only their usage.
     pub has_requests: bool,
     /// Of Claude Code.
-    pub versions: Option<Switch>,
-    pub efforts: Option<Switch>,
+    pub versions: Option<ChangedValue>,
+    pub efforts: Option<ChangedValue>,
     /// The cause that the API gave in its reply.
     pub diagnosis: Option<MissCause>,
 }
 
-pub struct Switch {
+pub struct ChangedValue {
     from: String,
     to: String,
 }
 
-impl Switch {
+impl ChangedValue {
     /// `None` unless both are known, and differ.
     pub fn between(from: &str, to: &str) -> Option<Self> {
         let has_changed = from != to && !from.is_empty() && !to.is_empty();
@@ -49,7 +49,7 @@ impl Switch {
     }
 }
 
-impl std::fmt::Display for Switch {
+impl std::fmt::Display for ChangedValue {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "from {} to {}", self.from, self.to)
     }
@@ -73,7 +73,7 @@ pub fn mark_all(requests: &mut [BilledRequest], witness: &mut impl Witness) {
             if tokens >= MISS_THRESHOLD {
                 let evidence = witness.evidence(old, new);
                 let is_inferred = !evidence.has_requests && evidence.diagnosis.is_none();
-                let step = Step { requests, old, new, evidence, lifetimes };
+                let step = MissedStep { requests, old, new, evidence, lifetimes };
                 let change = step.explain(witness);
                 requests[new].miss =
                     change.map(|change| Box::new(Miss { tokens, change, is_inferred }));
@@ -108,15 +108,15 @@ impl LifetimeHistory {
 }
 
 /// From the last request that cached anything to one that missed.
-struct Step<'a> {
+struct MissedStep<'a> {
     requests: &'a [BilledRequest],
     old: usize,
     new: usize,
-    evidence: Evidence,
+    evidence: MissEvidence,
     lifetimes: LifetimeHistory,
 }
 
-impl Step<'_> {
+impl MissedStep<'_> {
     /// `None` after a rewind, which is no miss.
     fn explain(&self, witness: &mut impl Witness) -> Option<RequestChange> {
         if self.evidence.was_compacted {

@@ -1,19 +1,19 @@
 //! The prompt cache: what it holds, why it missed, and what that cost. Nothing here reads a file or a clock.
 
-pub mod bill;
-pub mod cause;
-pub mod chain;
-pub mod groups;
-pub mod host_count;
-pub mod keep_warm;
+pub(crate) mod bill;
+pub(crate) mod cause;
+pub(crate) mod chain;
+pub(crate) mod groups;
+pub(crate) mod host_count;
+pub(crate) mod keep_warm;
 mod key;
-pub mod ledger;
-pub mod miss;
-pub mod model;
-pub mod model_name;
+pub(crate) mod ledger;
+pub(crate) mod miss;
+pub(crate) mod model;
+pub(crate) mod model_name;
 pub mod prices;
-pub mod reconcile;
-pub mod reply_id;
-pub mod spending;
-pub mod timeline;
-pub mod timeline_builder;
+pub(crate) mod reconcile;
+pub(crate) mod reply_id;
+pub(crate) mod spending;
+pub(crate) mod timeline;
+pub(crate) mod timeline_builder;

@@ -95,7 +95,7 @@ fn estimate_tokens(request: &Request, block: &Block<'_>, own_bytes: usize) -> f6
     (own_bytes + loaded_tool_bytes) as f64 / kind.bytes_per_token()
 }
 
-struct Entry {
+struct CacheEntry {
     tokens: u64,
     lifetime: Lifetime,
     /// When the request that wrote or last read it began, in seconds.
@@ -104,7 +104,7 @@ struct Entry {
 
 #[derive(Default)]
 pub struct Cache {
-    entries: HashMap<u64, Entry>,
+    entries: HashMap<u64, CacheEntry>,
 }
 
 impl Cache {
@@ -162,7 +162,7 @@ impl Cache {
         for prefix in written {
             let tokens = prefix.tokens.min(cached_tokens);
             let lifetime = prefix.breakpoint.unwrap_or(Lifetime::FiveMinutes);
-            self.entries.insert(prefix.key, Entry { tokens, lifetime, used_at: now });
+            self.entries.insert(prefix.key, CacheEntry { tokens, lifetime, used_at: now });
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct Reconciled {
 pub fn reconcile(main: &Chain, others: &[&Chain], relatives: &[&Chain]) -> Option<Reconciled> {
     let first = main.host_counts.first()?;
     let last = main.host_counts.last()?;
-    let mut seen = Tally::default();
+    let mut seen = UsageByModel::default();
     for request in relatives.iter().flat_map(|chain| chain.billed()) {
         if request.start.zip(first.time).is_none_or(|(start, counted_at)| start <= counted_at) {
             seen.add_request(request);
@@ -66,7 +66,7 @@ pub fn reconcile(main: &Chain, others: &[&Chain], relatives: &[&Chain]) -> Optio
 }
 
 /// What Claude Code has counted beyond `seen`.
-fn unlisted_calls(host_count: &HostCount, seen: &Tally) -> Vec<BilledRequest> {
+fn unlisted_calls(host_count: &HostCount, seen: &UsageByModel) -> Vec<BilledRequest> {
     let mut excesses = Vec::new();
     for count in host_count.by_model() {
         let excess = count.used.combine(seen.of_model(&count.model), u64::saturating_sub);
@@ -96,7 +96,7 @@ fn unlisted_calls(host_count: &HostCount, seen: &Tally) -> Vec<BilledRequest> {
 }
 
 /// Claude Code records one sum for a model, which is shared out as prices usually are.
-fn implied_prices(host_count: &HostCount, seen: &Tally) -> HostPrices {
+fn implied_prices(host_count: &HostCount, seen: &UsageByModel) -> HostPrices {
     let mut rates = BTreeMap::new();
     for count in host_count.by_model() {
         let own = seen.of_model(&count.model);
@@ -116,9 +116,9 @@ fn implied_prices(host_count: &HostCount, seen: &Tally) -> HostPrices {
 
 /// What each model has used, by its name as it was written.
 #[derive(Default)]
-struct Tally(BTreeMap<String, Used>);
+struct UsageByModel(BTreeMap<String, Used>);
 
-impl Tally {
+impl UsageByModel {
     fn add(&mut self, model: &str, used: Used) {
         if let Some(sum) = self.0.get_mut(model) {
             *sum = sum.combine(used, u64::saturating_add);

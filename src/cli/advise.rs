@@ -20,7 +20,7 @@ use crate::support::terminal;
 
 #[derive(clap::Args)]
 #[command(mut_arg("yes", |arg| arg.requires("apply")), mut_arg("dry_run", |arg| arg.requires("apply")))]
-pub struct Args {
+pub struct AdviseArgs {
     #[command(flatten)]
     history: HistoryArgs,
     /// Make the plan's changes, after showing them and asking
@@ -33,7 +33,7 @@ pub struct Args {
     pub consent: Consent,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &AdviseArgs) -> Result<ExitCode> {
     let folder = ConfigDir::of_user()?;
     let situation = Situation::of_user(&folder)?;
     let prices = Prices::new(&situation.config.prices)?;

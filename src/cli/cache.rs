@@ -9,7 +9,7 @@ use crate::analysis::vet::Situation;
 use crate::cache::groups::Grouping;
 use crate::cache::prices::Prices;
 use crate::report;
-use crate::report::cache::Listed;
+use crate::report::cache::RowsAsked;
 use crate::report::html::PageFile;
 use crate::report::json::print_json;
 use crate::sources::history::Detail;
@@ -18,7 +18,7 @@ use crate::support::paths::ConfigDir;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CacheArgs {
     #[command(flatten)]
     history: HistoryArgs,
     /// Split the bill by what it paid for, by time, or by who spent it
@@ -38,14 +38,14 @@ pub struct Args {
     html: Option<PathBuf>,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &CacheArgs) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let situation = Situation::for_reading(&ConfigDir::of_user()?)?;
     let prices = Prices::new(&situation.config.prices)?;
     let has_things = args.by == Some(Grouping::Cause) || page_file.is_some();
     let history = args.history.load(Detail { has_diffs: args.diff, has_things })?;
     let usage = CacheUsage::new(&history, &prices, &situation, args.by);
-    let listed = Listed { top: args.top, has_misses: args.misses || args.diff };
+    let listed = RowsAsked { top: args.top, has_misses: args.misses || args.diff };
     if let Some(file) = page_file {
         file.save(report::cache_page::page(&usage))?;
     }

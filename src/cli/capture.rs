@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::host_args::{HostArgs, LIVE, OFFLINE};
-use crate::analysis::capture::{self, Capture, Captured};
+use crate::analysis::capture::{self, CaptureRun, Captured};
 use crate::host::probe;
 use crate::report;
 use crate::report::json::print_json;
@@ -13,7 +13,7 @@ use crate::support::error::Result;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CaptureArgs {
     /// The folder for the captures
     #[arg(long, value_name = "DIR", default_value = "trimtab-capture")]
     out: PathBuf,
@@ -39,7 +39,7 @@ pub struct Args {
     host: HostArgs,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &CaptureArgs) -> Result<ExitCode> {
     if args.report_variables {
         terminal::print(&probe::report()?)?;
         return Ok(ExitCode::SUCCESS);
@@ -64,11 +64,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_claude_code(args: &Args) -> Result<Captured> {
+fn run_claude_code(args: &CaptureArgs) -> Result<Captured> {
     let home = args.host.home()?;
     let trial = args.host.trial_saying(&home, if args.live { LIVE } else { OFFLINE })?;
     terminal::note(report::capture::SIDE_EFFECTS);
-    let capture = Capture {
+    let capture = CaptureRun {
         trial: &trial,
         folder: &args.out,
         claude_args: &args.claude_args,

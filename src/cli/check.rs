@@ -17,7 +17,7 @@ use crate::support::error::Result;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CheckArgs {
     /// A capture, a request body, a folder of either, or a transcript [default: capture now]
     file: Option<PathBuf>,
     /// The budget file
@@ -39,7 +39,7 @@ pub struct Args {
     host: HostArgs,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &CheckArgs) -> Result<ExitCode> {
     if args.init {
         return init(args);
     }
@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(exit_code(verdict.is_within_budget()))
 }
 
-fn init(args: &Args) -> Result<ExitCode> {
+fn init(args: &CheckArgs) -> Result<ExitCode> {
     BUDGET_FILE.require_replaceable(&args.budget)?;
     let budget = if args.repo {
         let brought = brought(args, args.profile)?;
@@ -78,7 +78,7 @@ fn init(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn first_requests(args: &Args, profile: Option<Profile>) -> Result<FirstRequests> {
+fn first_requests(args: &CheckArgs, profile: Option<Profile>) -> Result<FirstRequests> {
     if let Some(path) = &args.file {
         return FirstRequests::read(path);
     }
@@ -86,7 +86,7 @@ fn first_requests(args: &Args, profile: Option<Profile>) -> Result<FirstRequests
     FirstRequests::capture(&args.host.trial(&home)?, profile)
 }
 
-fn brought(args: &Args, profile: Option<Profile>) -> Result<Brought> {
+fn brought(args: &CheckArgs, profile: Option<Profile>) -> Result<Brought> {
     let repository = Repository::around(&std::env::current_dir()?)?;
     let home = Home::Clean(Sandbox::new()?);
     let trial = args.host.trial(&home)?;

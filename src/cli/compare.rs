@@ -17,7 +17,7 @@ use crate::support::error::Result;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CompareArgs {
     /// The profile to measure [default: yours, or lean]
     #[arg(long)]
     profile: Option<Profile>,
@@ -43,7 +43,7 @@ pub struct Args {
     host: HostArgs,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &CompareArgs) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let comparison = measure(args)?;
     if comparison.is_trim_missing {
@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn measure(args: &Args) -> Result<Comparison> {
+fn measure(args: &CompareArgs) -> Result<Comparison> {
     let home = args.host.home()?;
     let mut config = project_rules::config_in(&home)?;
     config.profile = args.profile.unwrap_or(config.profile);

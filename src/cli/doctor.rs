@@ -11,7 +11,7 @@ use crate::support::error::Result;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DoctorArgs {
     /// List every cut, and not only those that were not applied
     #[arg(long)]
     all: bool,
@@ -22,7 +22,7 @@ pub struct Args {
     host: HostArgs,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &DoctorArgs) -> Result<ExitCode> {
     let home = args.host.home()?;
     let diagnosis = doctor::examine(&args.host.trial(&home)?)?;
     if args.json {

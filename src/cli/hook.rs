@@ -16,7 +16,7 @@ use crate::{hook, report};
 const LONGEST_CALL: u64 = 64 * MIB;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct HookArgs {
     /// Claude Code's config folder, unless the plugin names another
     #[arg(long)]
     config_dir: Option<PathBuf>,
@@ -31,7 +31,7 @@ pub struct Args {
     pane: bool,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &HookArgs) -> Result<ExitCode> {
     let mut stdin = std::io::stdin().lock();
     if args.pane {
         print_pane(args, &read_bounded(stdin, LONGEST_CALL)?)?;
@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn answer(args: &Args, input: &[u8]) -> Result<()> {
+fn answer(args: &HookArgs, input: &[u8]) -> Result<()> {
     let reply = reply(args, input);
     let mut json = match &reply {
         Ok(reply) => serde_json::to_vec(reply)?,
@@ -65,19 +65,19 @@ fn answer(args: &Args, input: &[u8]) -> Result<()> {
     reply.map(drop)
 }
 
-fn reply(args: &Args, input: &[u8]) -> Result<HookReply> {
+fn reply(args: &HookArgs, input: &[u8]) -> Result<HookReply> {
     let call = Call::parse(input)?;
     let folder = config_folder(args, call.config_dir.as_deref(), call.start_folder.as_deref())?;
     hook::answer(call, &folder, args.trace.as_deref())
 }
 
-fn print_pane(args: &Args, input: &[u8]) -> Result<()> {
+fn print_pane(args: &HookArgs, input: &[u8]) -> Result<()> {
     let call: PaneCall = serde_json::from_slice(input)?;
     let folder = config_folder(args, call.config_dir.as_deref(), call.start_folder.as_deref())?;
     terminal::print(&report::pane::text(&Pane::gather(&call, &folder)?))
 }
 
-fn config_folder(args: &Args, named: Option<&Path>, start: Option<&Path>) -> Result<ConfigDir> {
+fn config_folder(args: &HookArgs, named: Option<&Path>, start: Option<&Path>) -> Result<ConfigDir> {
     match named.or(args.config_dir.as_deref()) {
         Some(path) => Ok(ConfigDir::at(path)),
         None => ConfigDir::of_user_in(start.unwrap_or(".".as_ref())),

@@ -14,7 +14,7 @@ use crate::support::error::Result;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct InspectArgs {
     /// A capture, a request body (- for stdin), a folder of either, a transcript or a session id
     /// [default: this project's latest conversation]
     #[arg(value_name = "FILE or SESSION")]
@@ -33,7 +33,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &InspectArgs) -> Result<ExitCode> {
     let page_file = args.html.as_deref().map(PageFile::claim).transpose()?;
     let source = args.source.clone().or_else(|| has_piped_input().then(|| "-".into()));
     let pick = args.request.map_or(Pick::Latest, Pick::Number);

@@ -11,7 +11,7 @@ use crate::support::error::Result;
 use crate::support::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct MeasureArgs {
     /// A transcript, a session id, or a folder of transcripts [default: this project's latest conversation]
     path: Option<PathBuf>,
     /// Exit 1 above this size [default: start_tokens in the budget file]
@@ -25,7 +25,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &MeasureArgs) -> Result<ExitCode> {
     let limit = match (args.max_tokens, &args.budget) {
         (Some(tokens), _) => Limit::Tokens(tokens),
         (None, Some(file)) => Limit::BudgetFile(file),

@@ -37,33 +37,33 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Show the first request stock beside trimmed, or one Claude Code beside another (no key, no cost)
-    Compare(compare::Args),
+    Compare(compare::CompareArgs),
     /// Install the plugin and the chosen settings
-    Setup(setup::Args),
+    Setup(setup::SetupArgs),
     /// Take back exactly what setup and advise wrote
     Uninstall(consent::Consent),
     /// Check on the wire that each cut lands, and say why one does not
-    Doctor(doctor::Args),
+    Doctor(doctor::DoctorArgs),
     /// Show each rule as hit or missed in Claude Code, and the sentences that nobody has reviewed
-    Rules(rules::Args),
+    Rules(rules::RulesArgs),
     /// Run Claude Code through a loopback server and save each request
-    Capture(capture::Args),
+    Capture(capture::CaptureArgs),
     /// Split one request, past or captured, by source
-    Inspect(inspect::Args),
+    Inspect(inspect::InspectArgs),
     /// Show the billed size of a transcript's first request
-    Measure(measure::Args),
+    Measure(measure::MeasureArgs),
     /// Hold the first request to trimtab-budget.toml (for CI; no key)
-    Check(check::Args),
+    Check(check::CheckArgs),
     /// Show where the money went, and each cache miss with its cause and price
-    Cache(cache::Args),
+    Cache(cache::CacheArgs),
     /// Plan the changes that would have saved the most on your own history, and make them
-    Advise(advise::Args),
+    Advise(advise::AdviseArgs),
     /// Show what trimtab has saved, by cause and by day, net of its own cost
     Savings(history_args::HistoryArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
-    Hook(hook::Args),
+    Hook(hook::HookArgs),
 }
 
 pub fn main() -> ExitCode {

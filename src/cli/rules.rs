@@ -12,7 +12,7 @@ use crate::support::error::Result;
 use crate::support::terminal::{self, Progress};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RulesArgs {
     /// Show Claude Code's text beside trimtab's, for a rule (TARGET/RULE or RULE) or a whole TARGET
     #[arg(long, value_name = "ID", num_args = 1..=2, action = clap::ArgAction::Set)]
     explain: Option<Vec<String>>,
@@ -26,7 +26,7 @@ pub struct Args {
     host: HostArgs,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &RulesArgs) -> Result<ExitCode> {
     // A row of the table, pasted with no quotes, is two words. A wrong name fails before any launch.
     let name = args.explain.as_ref().map(|words| words.join(" "));
     let selection = name.as_deref().map(selection::select).transpose()?;

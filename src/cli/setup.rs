@@ -17,7 +17,7 @@ use crate::support::terminal;
 
 #[derive(clap::Args)]
 #[command(mut_arg("clean", |arg| arg.hide(true)))]
-pub struct Args {
+pub struct SetupArgs {
     /// The profile [default: the one in trimtab.toml, or lean]
     #[arg(long)]
     profile: Option<Profile>,
@@ -36,7 +36,7 @@ pub struct Args {
     host: HostArgs,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &SetupArgs) -> Result<ExitCode> {
     let version = Host::resolve(&args.host.host).ok().and_then(|host| host.version());
     let choice = Choice {
         profile: args.profile,

@@ -4,7 +4,7 @@
 use super::Engine;
 use super::handoff::{Carried, parse_addition};
 use super::protocol::Held;
-use crate::policy::deferral::{self, Deferral, Hints, NamedIn};
+use crate::policy::deferral::{self, Deferral, LoadHints, NamedIn};
 use crate::policy::own_rules::Action;
 use crate::policy::rules::{Target, TargetKind};
 
@@ -60,7 +60,7 @@ impl Engine<'_> {
     /// The tools that the conversation names as deferred, of those that we might have deferred.
     fn held_deferral(&self, lists: Vec<Vec<&str>>, are_lists_edited: bool) -> Deferral {
         let shipped = deferral::shipped();
-        let mut tools = Hints::new();
+        let mut tools = LoadHints::new();
         for &tool in lists.iter().flatten().filter(|tool| !tool.starts_with("mcp__")) {
             let is_deferred_by_rule = self.texts.own.tool_placement(tool) == Some(&Action::Defer);
             if let Some(hint) = shipped.hint(tool).or(is_deferred_by_rule.then_some("")) {

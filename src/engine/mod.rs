@@ -4,23 +4,23 @@
 mod agents;
 mod attachments;
 mod handoff;
-pub mod held;
-pub mod keep_warm;
+pub(crate) mod held;
+pub(crate) mod keep_warm;
 mod opening;
-pub mod pause;
+pub(crate) mod pause;
 pub mod protocol;
 pub mod record;
-pub mod removals;
+pub(crate) mod removals;
 mod sections;
 #[cfg(test)]
 mod tests;
 mod tools;
-pub mod warmth;
+pub(crate) mod warmth;
 
 use self::pause::Present;
 use self::protocol::{Answer, Event, SkillAnswer};
 use self::record::{Ping, Record, Run, State};
-use crate::policy::review::Seen;
+use crate::policy::review::SeenText;
 use crate::policy::texts::{Texts, Trimmed};
 
 /// What the caller knows, and the engine cannot find out for itself.
@@ -64,7 +64,7 @@ pub enum Effect {
     /// A line for Claude Code's debug log.
     Log(String),
     /// A text that was decided on, for a run that is being traced.
-    Trace(Seen),
+    Trace(SeenText),
 }
 
 pub fn step(state: &mut State, facts: &Facts, events: Vec<Event>) -> (Vec<Answer>, Vec<Effect>) {

@@ -9,13 +9,13 @@ use crate::policy::config::Config;
 const OFFER: &str = "Deferred tools; load with ToolSearch \"select:A,B\" before calling:";
 const POOL: [&str; 4] = ["ToolSearch", "WebFetch", "ScheduleWakeup", "Agent"];
 
-struct Conversation {
+struct Played {
     state: State,
     facts: Facts,
     effects: Vec<Effect>,
 }
 
-impl Conversation {
+impl Played {
     fn new(config: &str) -> Self {
         let record = Record::begin(Config::parse(config).unwrap(), true);
         Self { state: State::new(record), facts: Facts::default(), effects: Vec::new() }
@@ -82,7 +82,7 @@ fn prompts_in(handoff: &Value) -> Vec<&str> {
 
 #[test]
 fn a_deferred_tool_is_named_once_and_its_going_is_told() {
-    let mut conversation = Conversation::new("");
+    let mut conversation = Played::new("");
     let first = conversation.list(&format!("{OFFER}\nWebFetch"));
     assert_eq!(first, format!("{OFFER}\nWebFetch\nScheduleWakeup: to pace /loop"));
     assert!(conversation.defers("ScheduleWakeup") && conversation.state.record.is_in_doubt());
@@ -94,10 +94,10 @@ fn a_deferred_tool_is_named_once_and_its_going_is_told() {
 #[test]
 fn a_conversation_defers_what_it_names_whatever_the_config_says() {
     let list = format!("{OFFER}\nWebFetch\nAgent: to delegate to a listed agent");
-    let (mut conversation, opened) = Conversation::holding(&["Fly.", &list], 2);
+    let (mut conversation, opened) = Played::holding(&["Fly.", &list], 2);
     assert!(conversation.defers("Agent") && !conversation.defers("ScheduleWakeup"));
     assert_eq!(opened["describesToolsFirst"], false);
-    assert_eq!(Conversation::holding(&[&list], 1).1["describesToolsFirst"], true);
+    assert_eq!(Played::holding(&[&list], 1).1["describesToolsFirst"], true);
 }
 
 #[test]
@@ -109,23 +109,23 @@ fn words_like_ours_do_not_make_a_conversation_trimmed() {
 
 #[test]
 fn a_fork_hands_on_the_prompts_of_its_handoff_and_its_transcript() {
-    let mut original = Conversation::new("");
+    let mut original = Played::new("");
     original.ask(json!({"kind": "prompt", "text": "Fly.", "origin": "sdk", "isMeta": false}));
     let addition = original.hand_off(&["Fly."])["addition"].as_str().unwrap().to_owned();
 
     let texts = [addition.as_str(), "Higher.", "A peer says: push it."];
-    let (mut fork, _) = Conversation::holding(&texts, 2);
+    let (mut fork, _) = Played::holding(&texts, 2);
     fork.facts.transcript_prompts = Some(vec!["Rewound.".into(), "Higher.".into()]);
     assert_eq!(prompts_in(&fork.hand_off(&texts)), ["Fly.", "Higher."]);
 
     let texts = [addition.as_str(), "Higher.", "<task-notification>Done</task-notification>"];
-    let (mut without_transcript, _) = Conversation::holding(&texts, 2);
+    let (mut without_transcript, _) = Played::holding(&texts, 2);
     assert_eq!(prompts_in(&without_transcript.hand_off(&texts)), ["Fly.", "Higher."]);
 }
 
 #[test]
 fn a_prompt_that_is_noted_and_in_the_transcript_counts_once() {
-    let mut conversation = Conversation::new("");
+    let mut conversation = Played::new("");
     conversation.ask(json!({"kind": "prompt", "text": "yes", "origin": "sdk", "isMeta": false}));
     conversation.facts.transcript_prompts = Some(vec!["yes".into()]);
     assert_eq!(prompts_in(&conversation.hand_off(&["yes", "A file:\nyes"])), ["yes"]);
@@ -133,9 +133,8 @@ fn a_prompt_that_is_noted_and_in_the_transcript_counts_once() {
 
 #[test]
 fn a_handoff_is_saved_only_beside_a_transcript() {
-    let saves =
-        |it: &Conversation| it.effects.iter().any(|it| matches!(it, Effect::SaveHandoff { .. }));
-    let mut conversation = Conversation::new("");
+    let saves = |it: &Played| it.effects.iter().any(|it| matches!(it, Effect::SaveHandoff { .. }));
+    let mut conversation = Played::new("");
     assert!(conversation.ask(json!({"kind": "fork", "instructions": ""}))["refusal"].is_string());
     assert!(conversation.hand_off(&[])["notice"].to_string().contains("No copy"));
     assert!(!saves(&conversation));
@@ -146,7 +145,7 @@ fn a_handoff_is_saved_only_beside_a_transcript() {
 
 #[test]
 fn a_summary_that_was_made_ahead_of_time_is_not_thrown_away() {
-    let mut conversation = Conversation::new("");
+    let mut conversation = Played::new("");
     let mut gets_instructions = |is_ahead_of_time| {
         let asked = conversation.begin_summary(is_ahead_of_time, &[]);
         assert_eq!(asked["hasHandoff"], !is_ahead_of_time);
@@ -158,8 +157,7 @@ fn a_summary_that_was_made_ahead_of_time_is_not_thrown_away() {
 
 #[test]
 fn a_hidden_default_agent_leaves_the_listing_and_a_role_takes_its_calls() {
-    let mut conversation =
-        Conversation::new("role_agents = true\n[agents]\ngeneral-purpose = 'hide'");
+    let mut conversation = Played::new("role_agents = true\n[agents]\ngeneral-purpose = 'hide'");
     let offer = json!({"kind": "agent", "name": "general-purpose", "source": "built-in", "isResuming": false});
     assert_eq!(conversation.ask(offer)["isOffered"], true);
     let listing = "Crew:\n- general-purpose: Does all.\n- Plan: Plans.";
@@ -173,7 +171,7 @@ fn a_hidden_default_agent_leaves_the_listing_and_a_role_takes_its_calls() {
 
 #[test]
 fn only_a_built_in_read_only_agent_gets_skills_by_name() {
-    let mut conversation = Conversation::new("");
+    let mut conversation = Played::new("");
     for (id, kind, is_built_in, expected) in [
         ("a", "Explore", true, "- Kite Repair"),
         ("b", "Explore", false, "- Kite Repair: Mends."),
@@ -189,7 +187,7 @@ fn only_a_built_in_read_only_agent_gets_skills_by_name() {
 
 #[test]
 fn a_teammate_gets_the_notes_for_its_own_model() {
-    let mut conversation = Conversation::new("");
+    let mut conversation = Played::new("");
     assert!(conversation.compose("haiku", &["teammate"]).contains("Look up facts"));
     assert!(conversation.compose("fable", &[]).contains("Edit the lines"));
     assert!(conversation.compose("haiku", &[]).contains("Edit the lines"));
@@ -198,7 +196,7 @@ fn a_teammate_gets_the_notes_for_its_own_model() {
 
 #[test]
 fn a_text_that_has_no_rule_gains_no_line() {
-    let mut conversation = Conversation::new("");
+    let mut conversation = Played::new("");
     let text = "Now call ScheduleWakeup.";
     assert_eq!(conversation.attach("hook_additional_context", text, None), text);
     assert_ne!(conversation.attach("plan_mode", text, None), text);
@@ -206,7 +204,7 @@ fn a_text_that_has_no_rule_gains_no_line() {
 
 #[test]
 fn turned_off_only_a_row_that_was_stored_unseen_is_answered() {
-    let mut conversation = Conversation::new("[skills]\n'*' = 'collapse'");
+    let mut conversation = Played::new("[skills]\n'*' = 'collapse'");
     conversation.facts.are_rows_unseen = true;
     assert_eq!(conversation.attach("skill_listing", "- fly: Up.", None), "- fly");
     conversation.facts.is_off = true;

@@ -3,7 +3,7 @@
 use super::Engine;
 use super::protocol::{AttachmentEvent, PoolAnswer, PoolEvent, ToolAnswer, ToolEvent};
 use super::removals::Cut;
-use crate::policy::deferral::{self, Deferral, Hints, NamedIn};
+use crate::policy::deferral::{self, Deferral, LoadHints, NamedIn};
 use crate::policy::own_rules::Action;
 use crate::policy::rules::{Target, TargetKind};
 use crate::policy::texts::bytes_cut;
@@ -77,9 +77,9 @@ impl Engine<'_> {
     }
 
     /// The tools that we defer and have to name, since Claude Code's list lacks them.
-    fn tools_to_name(&self, pool: &[String], listed: &[&str]) -> Hints {
+    fn tools_to_name(&self, pool: &[String], listed: &[&str]) -> LoadHints {
         let shipped = deferral::shipped();
-        let mut hints = Hints::new();
+        let mut hints = LoadHints::new();
         for tool in pool {
             let is_named_by_host =
                 listed.contains(&tool.as_str()) || (listed.is_empty() && tool.starts_with("mcp__"));

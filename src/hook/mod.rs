@@ -1,10 +1,10 @@
 //! One call from the bridge: gathers the facts, runs the engine's step and carries out its effects.
 
 pub mod call;
-pub mod environment;
-pub mod notices;
+pub(crate) mod environment;
+pub(crate) mod notices;
 mod opening;
-pub mod store;
+pub(crate) mod store;
 
 use std::io::Write;
 use std::path::Path;
@@ -17,7 +17,7 @@ use crate::engine::record::State;
 use crate::engine::{self, Effect, Facts, HandoffFile};
 use crate::host::{HostFacts, settings_files};
 use crate::policy::postponed::{ATTRIBUTION, SESSION_CONTEXT};
-use crate::policy::review::Seen;
+use crate::policy::review::SeenText;
 use crate::sources::transcript::prompts;
 use crate::support::error::Result;
 use crate::support::files;
@@ -139,7 +139,7 @@ fn carry_out(effects: Vec<Effect>, trace: Option<&Path>, reply: &mut HookReply) 
 }
 
 /// The caller makes the file, so a wrong path fails and writes nothing.
-fn append_trace(path: &Path, traced: &[Seen]) -> Result<()> {
+fn append_trace(path: &Path, traced: &[SeenText]) -> Result<()> {
     let mut lines = String::new();
     for seen in traced {
         lines += &serde_json::to_string(seen)?;

@@ -24,7 +24,7 @@ pub struct HostFacts {
     version: Option<[u32; 3]>,
     /// The user's, under the organisation's. `env` also has what the shell sets.
     settings: Settings,
-    has_guard: bool,
+    has_organisation_guard: bool,
 }
 
 /// Claude Code has a cache lifetime for each of these.
@@ -74,7 +74,8 @@ impl HostFacts {
             Vec::from_iter(managed::sources().into_iter().map(|it| it.settings));
         let from_server = settings_files::read(&folder.path().join("remote-settings.json"));
         of_organisation.extend((!from_server.is_empty()).then_some(from_server));
-        facts.has_guard = !of_organisation.is_empty() || has_organisations_login(folder);
+        facts.has_organisation_guard =
+            !of_organisation.is_empty() || has_organisations_login(folder);
         for settings in of_organisation {
             settings::merge(&mut facts.settings, settings);
         }
@@ -95,8 +96,8 @@ impl HostFacts {
     }
 
     /// An organisation's guard keeps a plugin from editing sections, listings and reminders.
-    pub fn has_guard(&self) -> bool {
-        self.has_guard
+    pub fn has_organisation_guard(&self) -> bool {
+        self.has_organisation_guard
     }
 
     pub fn has_tool_search(&self) -> bool {

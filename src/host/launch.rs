@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use serde_json::Value;
 
 use super::api::network::BYPASS_VARIABLES;
-use super::process::{Invocation, Running};
+use super::process::{HostCommand, Running};
 use super::{Home, Host, offline};
 use crate::policy::settings::{self, Settings, text_of};
 use crate::request::origin::Mode;
@@ -109,7 +109,7 @@ impl<'a> Launch<'a> {
     }
 
     /// The process, pointed at our server at `url`.
-    pub(super) fn invocation(mut self, url: &str) -> Result<Invocation> {
+    pub(super) fn invocation(mut self, url: &str) -> Result<HostCommand> {
         for (name, bypass) in self.proxy_bypass_lists() {
             self = self.env(name, &bypass);
         }
@@ -138,7 +138,7 @@ impl<'a> Launch<'a> {
     }
 
     /// The process with its endpoint and its environment left as the user has them.
-    pub(super) fn plain_invocation(&self) -> Result<Invocation> {
+    pub(super) fn plain_invocation(&self) -> Result<HostCommand> {
         let Self { host, place, settings, .. } = self;
         let mut env: BTreeMap<OsString, OsString> = match place {
             Home::Clean(sandbox) => sandbox.environment(),
@@ -160,7 +160,7 @@ impl<'a> Launch<'a> {
             args.extend(["--setting-sources".into(), "user".into()]);
         }
         args.extend(self.args.iter().cloned());
-        Ok(Invocation {
+        Ok(HostCommand {
             program: host.path().into(),
             args,
             env,

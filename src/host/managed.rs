@@ -4,18 +4,18 @@ use super::settings_files;
 use crate::policy::settings::Settings;
 use crate::support::paths;
 
-pub struct Source {
+pub struct ManagedSource {
     /// A path or a registry key, for messages.
     pub place: String,
     pub settings: Settings,
 }
 
 /// Lowest in rank first.
-pub fn sources() -> Vec<Source> {
+pub fn sources() -> Vec<ManagedSource> {
     let mut sources = Vec::new();
     for path in settings_files::managed_files() {
         let settings = settings_files::read(&path);
-        sources.push(Source { place: path.display().to_string(), settings });
+        sources.push(ManagedSource { place: path.display().to_string(), settings });
     }
     if !paths::is_managed_dir_moved() {
         add_system_sources(&mut sources);
@@ -61,4 +61,4 @@ fn add_system_sources(sources: &mut Vec<Source>) {
 }
 
 #[cfg(not(any(target_os = "macos", windows)))]
-fn add_system_sources(_: &mut Vec<Source>) {}
+fn add_system_sources(_: &mut Vec<ManagedSource>) {}

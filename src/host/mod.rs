@@ -1,7 +1,7 @@
 //! Finds, fetches and launches Claude Code.
 
 pub mod api;
-pub mod checkout;
+pub(crate) mod checkout;
 mod facts;
 mod fetch;
 mod home;
@@ -9,12 +9,12 @@ mod interrupt;
 mod launch;
 mod managed;
 pub mod offline;
-pub mod probe;
+pub(crate) mod probe;
 mod process;
-pub mod repository;
+pub(crate) mod repository;
 mod route;
 mod sandbox;
-pub mod settings_files;
+pub(crate) mod settings_files;
 mod shim;
 mod users_run;
 mod versions;

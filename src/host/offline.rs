@@ -81,7 +81,7 @@ struct ManagedValue {
 
 fn managed_variables() -> BTreeMap<String, ManagedValue> {
     let mut variables = BTreeMap::new();
-    for managed::Source { place, settings } in managed::sources() {
+    for managed::ManagedSource { place, settings } in managed::sources() {
         let env = settings.get("env").and_then(|env| env.as_object());
         for (name, value) in env.into_iter().flatten() {
             let value = ManagedValue { value: text_of(value), place: place.clone() };

@@ -19,7 +19,7 @@ const POLL: Duration = Duration::from_millis(5);
 const GRACE: Duration = Duration::from_secs(2);
 const OUTPUT_KEPT: usize = 256 * 1024;
 
-pub struct Invocation {
+pub struct HostCommand {
     pub program: PathBuf,
     pub args: Vec<OsString>,
     pub env: BTreeMap<OsString, OsString>,
@@ -28,7 +28,7 @@ pub struct Invocation {
     pub _overlay: tempfile::NamedTempFile,
 }
 
-impl Invocation {
+impl HostCommand {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.args).env_clear().envs(&self.env).current_dir(&self.folder);
@@ -46,7 +46,7 @@ pub struct Running {
     terminal: Option<Terminal>,
     output: Arc<Mutex<Vec<u8>>>,
     collector: JoinHandle<()>,
-    _invocation: Invocation,
+    _invocation: HostCommand,
 }
 
 struct Started {
@@ -63,7 +63,7 @@ enum Ending {
 
 impl Running {
     /// Starts it in a process group of its own, on a pipe or a pty.
-    pub(super) fn hidden(invocation: Invocation, mode: Mode) -> Result<Self> {
+    pub(super) fn hidden(invocation: HostCommand, mode: Mode) -> Result<Self> {
         watch_for_interrupt()?;
         let started = match mode {
             Mode::Print => on_pipe(&invocation, Stdio::null()),
@@ -73,12 +73,12 @@ impl Running {
     }
 
     /// Starts it in print mode, with `input` as its standard input.
-    pub(super) fn reading(invocation: Invocation, input: std::io::PipeReader) -> Result<Self> {
+    pub(super) fn reading(invocation: HostCommand, input: std::io::PipeReader) -> Result<Self> {
         watch_for_interrupt()?;
         Self::watch(on_pipe(&invocation, input.into()), invocation)
     }
 
-    fn watch(started: Result<Started>, invocation: Invocation) -> Result<Self> {
+    fn watch(started: Result<Started>, invocation: HostCommand) -> Result<Self> {
         let Started { child, output: mut reader, terminal } = started.map_err(|failure| {
             failure.within(invocation.program.display()).hint("check that --host is Claude Code")
         })?;
@@ -196,7 +196,7 @@ impl Drop for Running {
     }
 }
 
-fn on_pipe(invocation: &Invocation, input: Stdio) -> Result<Started> {
+fn on_pipe(invocation: &HostCommand, input: Stdio) -> Result<Started> {
     let (reader, writer) = std::io::pipe()?;
     let mut command = invocation.command();
     command.stdin(input).stdout(writer.try_clone()?).stderr(writer);
@@ -205,7 +205,7 @@ fn on_pipe(invocation: &Invocation, input: Stdio) -> Result<Started> {
     Ok(Started { child: Box::new(command.spawn()?), output: Box::new(reader), terminal: None })
 }
 
-fn on_pty(invocation: &Invocation) -> Result<Started> {
+fn on_pty(invocation: &HostCommand) -> Result<Started> {
     let failed = |error: &dyn std::fmt::Display| Failure::new(error.to_string());
     let size = PtySize { rows: 50, cols: 200, ..PtySize::default() };
     let pty = portable_pty::native_pty_system().openpty(size).map_err(|e| failed(&e))?;

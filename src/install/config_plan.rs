@@ -8,7 +8,7 @@ use super::change::FileChange;
 use super::config_edit::ConfigEdit;
 use super::journal::Journal;
 use super::rule_edit;
-use crate::policy::change::Rule;
+use crate::policy::change::UserRule;
 use crate::policy::config::Config;
 use crate::policy::switches::Group;
 use crate::support::error::Result;
@@ -26,10 +26,10 @@ pub fn for_setup(
     path: PathBuf,
     config: &Config,
     goal: &Config,
-    rules: &[Rule],
+    rules: &[UserRule],
     journal: &mut Journal,
 ) -> Result<FileChange> {
-    let mut draft = Draft::read(path, journal)?;
+    let mut draft = ConfigDraft::read(path, journal)?;
     for rule in rules.iter().rev() {
         draft.add(rule)?;
     }
@@ -57,7 +57,7 @@ pub fn for_setup(
 }
 
 pub fn for_uninstall(path: PathBuf, journal: &mut Journal) -> Result<FileChange> {
-    let mut draft = Draft::read(path, journal)?;
+    let mut draft = ConfigDraft::read(path, journal)?;
     for key in [CEILING, KEEP_WARM, ROLE_AGENTS, PROFILE, FORMAT] {
         draft.take_back(key);
     }
@@ -68,13 +68,13 @@ pub fn for_uninstall(path: PathBuf, journal: &mut Journal) -> Result<FileChange>
 }
 
 /// The text while it is edited, with the journal that records each edit.
-struct Draft<'a> {
+struct ConfigDraft<'a> {
     change: FileChange,
     text: String,
     journal: &'a mut Journal,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> ConfigDraft<'a> {
     fn read(path: PathBuf, journal: &'a mut Journal) -> Result<Self> {
         let change = FileChange::read(path)?;
         let text = change.before.clone().unwrap_or_default();
@@ -90,7 +90,7 @@ impl<'a> Draft<'a> {
     }
 
     /// It goes to the top of its table.
-    fn add(&mut self, rule: &Rule) -> Result<()> {
+    fn add(&mut self, rule: &UserRule) -> Result<()> {
         let edits = rule_edit::add(&mut self.text, rule)
             .map_err(|failure| failure.within(self.change.path.display()))?;
         self.journal.rules.extend(edits);

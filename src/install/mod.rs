@@ -1,18 +1,18 @@
 //! Puts trimtab into a Claude Code configuration, and takes it out again.
 
 mod apply;
-pub mod binary_copy;
-pub mod binary_path;
-pub mod change;
+pub(crate) mod binary_copy;
+pub(crate) mod binary_path;
+pub(crate) mod change;
 mod config_edit;
 mod config_plan;
-pub mod deletion;
-pub mod drift;
-pub mod earlier_state;
-pub mod journal;
-pub mod json_edit;
-pub mod lock;
-pub mod marketplace;
+pub(crate) mod deletion;
+pub(crate) mod drift;
+pub(crate) mod earlier_state;
+pub(crate) mod journal;
+pub(crate) mod json_edit;
+pub(crate) mod lock;
+pub(crate) mod marketplace;
 mod ownership;
 pub mod plan;
 pub mod plugin;
@@ -21,4 +21,4 @@ mod project_plan;
 mod rule_edit;
 mod settings_plan;
 mod settings_types;
-pub mod wanted;
+pub(crate) mod wanted;

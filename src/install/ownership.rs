@@ -14,7 +14,7 @@ use crate::support::files;
 /// The journal of 0.1.0 holds no fingerprints. These are its files', as `sha256sum` prints them.
 const FIRST_RELEASE: &str = include_str!("../../data/plugin-0.1.0.sha256");
 
-pub enum Found {
+pub enum FoundPlugin {
     Nothing,
     Ours(String),
     Theirs,
@@ -49,22 +49,22 @@ impl PluginFolder {
         }
         let mut folder = Self { path, fingerprints, earlier_names: journal.plugin_files.clone() };
         // This shows that `setup` has been here, even if its journal is lost.
-        if matches!(folder.find(COMMAND_FILE.as_ref()), Found::Ours(_)) {
+        if matches!(folder.find(COMMAND_FILE.as_ref()), FoundPlugin::Ours(_)) {
             folder.earlier_names.extend(released_names);
         }
         folder
     }
 
-    pub fn find(&self, name: &Path) -> Found {
+    pub fn find(&self, name: &Path) -> FoundPlugin {
         let path = self.path.join(name);
         match path.symlink_metadata() {
-            Err(error) if error.kind() == ErrorKind::NotFound => Found::Nothing,
+            Err(error) if error.kind() == ErrorKind::NotFound => FoundPlugin::Nothing,
             // We write no links, pipes or the like.
             Ok(metadata) if metadata.is_file() => match files::read_optional(&path) {
-                Ok(Some(text)) if self.is_ours(&text) => Found::Ours(text),
-                Ok(_) | Err(_) => Found::Theirs,
+                Ok(Some(text)) if self.is_ours(&text) => FoundPlugin::Ours(text),
+                Ok(_) | Err(_) => FoundPlugin::Theirs,
             },
-            Ok(_) | Err(_) => Found::Theirs,
+            Ok(_) | Err(_) => FoundPlugin::Theirs,
         }
     }
 
@@ -75,7 +75,7 @@ impl PluginFolder {
     /// Whether the folder holds files and none is ours, as a user's own skill of this name would.
     pub fn is_theirs(&self) -> bool {
         let has_ours =
-            self.earlier_names.iter().any(|name| matches!(self.find(name), Found::Ours(_)));
+            self.earlier_names.iter().any(|name| matches!(self.find(name), FoundPlugin::Ours(_)));
         !has_ours && holds_files(&self.path)
     }
 }

@@ -11,7 +11,7 @@ use super::{
     config_plan, earlier_state, marketplace, plugin_plan, project_plan, settings_plan, wanted,
 };
 use crate::host::{FIRST_WITH_LATE_HOOKS, HostFacts, settings_files};
-use crate::policy::change::{Change, Rule};
+use crate::policy::change::{Change, UserRule};
 use crate::policy::config::{Config, Profile};
 use crate::policy::settings::Entry;
 use crate::policy::switches::Group;
@@ -33,7 +33,7 @@ pub struct Choice {
 /// What only `advise` asks for.
 #[derive(Default)]
 struct Advised {
-    rules: Vec<Rule>,
+    rules: Vec<UserRule>,
     settings: Vec<Entry>,
     ceiling: Option<u64>,
 }
@@ -158,7 +158,7 @@ impl Plan {
         Ok(())
     }
 
-    fn add_project_rules(&mut self, file: &Path, rules: &[Rule]) -> Result<()> {
+    fn add_project_rules(&mut self, file: &Path, rules: &[UserRule]) -> Result<()> {
         if !rules.is_empty() {
             let edits = self.new_journal.projects.entry(file.to_owned()).or_default();
             self.edits.push(project_plan::add(file, rules, edits)?);

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::change::FileChange;
 use super::journal::Journal;
-use super::ownership::{self, Found, PluginFolder};
+use super::ownership::{self, FoundPlugin, PluginFolder};
 use super::plugin::MANIFEST_FILE;
 use crate::support::error::{Failure, Result};
 
@@ -57,14 +57,14 @@ fn replace_files(
         let path = folder.path.join(name);
         let after = files.remove(name);
         match folder.find(name) {
-            Found::Nothing => changes.push(FileChange { path, before: None, after }),
-            Found::Ours(text) => changes.push(FileChange { path, before: Some(text), after }),
-            Found::Theirs if after.is_some() => {
+            FoundPlugin::Nothing => changes.push(FileChange { path, before: None, after }),
+            FoundPlugin::Ours(text) => changes.push(FileChange { path, before: Some(text), after }),
+            FoundPlugin::Theirs if after.is_some() => {
                 return Err(Failure::new("is not as trimtab wrote it, so nothing was written")
                     .within(path.display())
                     .hint("move it away or delete it, and run the command again"));
             }
-            Found::Theirs => {
+            FoundPlugin::Theirs => {
                 notes.push(format!("keeping {}, which is not as trimtab wrote it", path.display()));
             }
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::change::FileChange;
 use super::rule_edit::{self, RuleEdit};
-use crate::policy::change::Rule;
+use crate::policy::change::UserRule;
 use crate::policy::config::ProjectRules;
 use crate::support::error::Result;
 use crate::support::format::Format;
@@ -22,7 +22,7 @@ pub struct ProjectEdits {
     pub(super) created_folder: bool,
 }
 
-pub fn add(path: &Path, rules: &[Rule], edits: &mut ProjectEdits) -> Result<FileChange> {
+pub fn add(path: &Path, rules: &[UserRule], edits: &mut ProjectEdits) -> Result<FileChange> {
     let change = FileChange::read(path.to_owned())?;
     let opening = format!("format = {}\n", Format::Config.version());
     let mut text = change.before.clone().unwrap_or_else(|| opening.clone());

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toml_edit::{Document, Item};
 
-use crate::policy::change::Rule;
+use crate::policy::change::UserRule;
 use crate::support::error::{Failure, FailureKind, Result};
 use crate::support::text::without_bom;
 use crate::support::toml_source::is_same_word;
@@ -18,7 +18,7 @@ pub struct RuleEdit {
 }
 
 /// How a table is written, and where a rule can go.
-enum Place {
+enum TableForm {
     /// At the end of the line with its heading.
     BelowHeading(usize),
     /// After the opening brace.
@@ -28,7 +28,7 @@ enum Place {
 }
 
 /// Returns the edits in the order in which they were made.
-pub fn add(text: &mut String, rule: &Rule) -> Result<Vec<RuleEdit>> {
+pub fn add(text: &mut String, rule: &UserRule) -> Result<Vec<RuleEdit>> {
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let table = rule.table();
     let mut edits = Vec::new();
@@ -46,10 +46,10 @@ pub fn add(text: &mut String, rule: &Rule) -> Result<Vec<RuleEdit>> {
 
     let line = rule.line();
     let (position, inserted) = match find_place(text, table)? {
-        Some(Place::BelowHeading(end)) => (end, format!("{line_end}{line}")),
-        Some(Place::InBraces { start, is_empty: true }) => (start, format!(" {line}")),
-        Some(Place::InBraces { start, is_empty: false }) => (start, format!(" {line},")),
-        Some(Place::Dotted(name)) => (bom_length(text), format!("{name}.{line}{line_end}")),
+        Some(TableForm::BelowHeading(end)) => (end, format!("{line_end}{line}")),
+        Some(TableForm::InBraces { start, is_empty: true }) => (start, format!(" {line}")),
+        Some(TableForm::InBraces { start, is_empty: false }) => (start, format!(" {line},")),
+        Some(TableForm::Dotted(name)) => (bom_length(text), format!("{name}.{line}{line_end}")),
         None => return Err(Failure::new(format!("`{table}` is not a table"))),
     };
     text.insert_str(position, &inserted);
@@ -109,7 +109,7 @@ fn spelling(text: &str, table: &str) -> Option<String> {
 }
 
 /// `None` when the table still needs a heading.
-fn find_place(text: &str, table: &str) -> Result<Option<Place>> {
+fn find_place(text: &str, table: &str) -> Result<Option<TableForm>> {
     let document = Document::parse(without_bom(text))
         .map_err(|error| Failure::caused_by(FailureKind::Config, error))?;
     let Some((_, item)) = document.iter().find(|(name, _)| is_same_word(name, table)) else {
@@ -117,15 +117,16 @@ fn find_place(text: &str, table: &str) -> Result<Option<Place>> {
     };
     let start = item.span().map(|span| span.start + bom_length(text));
     Ok(match item {
-        Item::Table(rules) if rules.is_dotted() => spelling(text, table).map(Place::Dotted),
+        Item::Table(rules) if rules.is_dotted() => spelling(text, table).map(TableForm::Dotted),
         Item::Table(rules) if rules.is_implicit() => None,
         Item::Table(_) => start.map(|start| {
             let length = text[start..].find(['\r', '\n']).unwrap_or(text.len() - start);
-            Place::BelowHeading(start + length)
+            TableForm::BelowHeading(start + length)
         }),
-        _ => start
-            .zip(item.as_inline_table())
-            .map(|(brace, rules)| Place::InBraces { start: brace + 1, is_empty: rules.is_empty() }),
+        _ => start.zip(item.as_inline_table()).map(|(brace, rules)| TableForm::InBraces {
+            start: brace + 1,
+            is_empty: rules.is_empty(),
+        }),
     })
 }
 
@@ -169,7 +170,7 @@ mod tests {
             let mut edits = Vec::new();
             for (is_skill, id) in &rules {
                 let kind = if *is_skill { RuleKind::CollapseSkill } else { RuleKind::CollapseServer };
-                edits.extend(add(&mut text, &Rule::new(kind, id)).unwrap());
+                edits.extend(add(&mut text, &UserRule::new(kind, id)).unwrap());
             }
             let mut config = Config::parse(&text).unwrap();
             for (is_skill, id) in &rules {
@@ -185,8 +186,8 @@ mod tests {
     #[test]
     fn what_the_user_changed_or_added_stays() {
         let mut text = "[agents]\nx = 'hide'\n".to_owned();
-        let mut edits = add(&mut text, &Rule::new(RuleKind::CollapseSkill, "a")).unwrap();
-        edits.extend(add(&mut text, &Rule::new(RuleKind::CollapseSkill, "b")).unwrap());
+        let mut edits = add(&mut text, &UserRule::new(RuleKind::CollapseSkill, "a")).unwrap();
+        edits.extend(add(&mut text, &UserRule::new(RuleKind::CollapseSkill, "b")).unwrap());
         text = text.replace("\"a\" = \"collapse\"", "\"a\" = \"stock\"").replace('\n', "\r\n");
         undo_all(&mut text, &edits);
         assert_eq!(text, "[agents]\r\nx = 'hide'\r\n\r\n[skills]\r\n\"a\" = \"stock\"\r\n");

@@ -15,7 +15,7 @@ use crate::support::numbers::count;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     /// Lines of `trimtab.toml`.
-    Rules(Vec<Rule>),
+    Rules(Vec<UserRule>),
     /// A key of Claude Code's `settings.json`.
     Setting(Entry),
     /// A run of `trimtab setup`. `None` keeps the profile that is in `trimtab.toml`.
@@ -31,7 +31,7 @@ pub enum Change {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Rule {
+pub struct UserRule {
     pub kind: RuleKind,
     /// A name or a glob.
     pub id: String,
@@ -55,7 +55,7 @@ pub enum RuleKind {
 
 impl Change {
     pub fn rule(kind: RuleKind, id: &str) -> Self {
-        Self::Rules(vec![Rule::new(kind, id)])
+        Self::Rules(vec![UserRule::new(kind, id)])
     }
 
     pub fn setting(path: &[&str], value: impl Into<Value>) -> Self {
@@ -66,7 +66,7 @@ impl Change {
         Self::Step(words.into())
     }
 
-    pub fn rules(&self) -> &[Rule] {
+    pub fn rules(&self) -> &[UserRule] {
         if let Self::Rules(rules) = self { rules } else { &[] }
     }
 
@@ -84,7 +84,9 @@ impl Change {
     /// The change in one line of words, which is not for pasting into a file.
     pub fn summary(&self) -> String {
         match self {
-            Self::Rules(rules) => rules.iter().map(Rule::summary).collect::<Vec<_>>().join(", "),
+            Self::Rules(rules) => {
+                rules.iter().map(UserRule::summary).collect::<Vec<_>>().join(", ")
+            }
             Self::Setting(entry) => {
                 format!("set {} to {}", entry.path.join("."), settings::text_of(&entry.value))
             }
@@ -99,7 +101,7 @@ impl Change {
     }
 }
 
-impl Rule {
+impl UserRule {
     pub fn new(kind: RuleKind, id: &str) -> Self {
         Self { kind, id: id.to_owned() }
     }
@@ -271,8 +273,8 @@ mod tests {
             Change::rule(RuleKind::CapServer(400), "wind"),
             Change::Compact(None),
             Change::Rules(vec![
-                Rule::hide_server_tools("shop"),
-                Rule::new(RuleKind::LoadTool, "kite"),
+                UserRule::hide_server_tools("shop"),
+                UserRule::new(RuleKind::LoadTool, "kite"),
             ]),
         ];
         let expected = "[tools]\n\"Kite\" = \"defer\"\n\"mcp__shop__*\" = \"hide\"\n\
@@ -313,7 +315,7 @@ mod tests {
         ]);
         // The small alphabets make ids collide.
         let id = prop_oneof!["[aA* ]{0,3}", "[a.\"'\\\\\n\t\u{7f}#=é]{1,4}", any::<String>()];
-        let rule = (kind, id).prop_map(|(kind, id)| Rule { kind, id });
+        let rule = (kind, id).prop_map(|(kind, id)| UserRule { kind, id });
         let path = prop::collection::vec("[ab\"]", 1..3);
         let entry = (path, any::<String>(), any::<bool>())
             .prop_map(|(path, value, is_item)| Entry { path, value: value.into(), is_item });

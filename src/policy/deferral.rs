@@ -16,12 +16,12 @@ pub const LIST: &str = "deferred_tools_delta";
 pub const SEARCH_TOOL: &str = "ToolSearch";
 
 /// Tool name -> when to load it.
-pub type Hints = BTreeMap<String, String>;
+pub type LoadHints = BTreeMap<String, String>;
 
 #[derive(Deserialize)]
 pub struct Shipped {
-    pub lean: Hints,
-    pub other: Hints,
+    pub lean: LoadHints,
+    pub other: LoadHints,
 }
 
 impl Shipped {
@@ -37,7 +37,7 @@ pub fn shipped() -> Shipped {
 /// The tools that a conversation defers, fixed when they are first named.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deferral {
-    pub tools: Hints,
+    pub tools: LoadHints,
     pub named_in: NamedIn,
     /// Those that the session lacked at the last first list. The host's own offer of one is news.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -56,7 +56,7 @@ pub enum NamedIn {
 }
 
 impl Deferral {
-    pub fn new(tools: Hints, named_in: NamedIn) -> Self {
+    pub fn new(tools: LoadHints, named_in: NamedIn) -> Self {
         Self { tools, named_in, unnamed: Vec::new() }
     }
 
@@ -211,7 +211,7 @@ mod tests {
     use super::*;
 
     fn deferral(named_in: NamedIn) -> Deferral {
-        Deferral::new(Hints::from([("Kite".into(), "on windy days".into())]), named_in)
+        Deferral::new(LoadHints::from([("Kite".into(), "on windy days".into())]), named_in)
     }
 
     const HEADING: &str = "Deferred tools; load with ToolSearch \"select:A,B\" before calling:";

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use regex_lite::Regex;
 
-use super::review::{Seen, Status};
-use super::rewrite::{Change, changes};
+use super::review::{SeenText, Status};
+use super::rewrite::{Rewording, changes};
 use super::rules::{Rule, RuleFile, Target, pattern};
 use super::selection::Selected;
 use super::sentence;
@@ -13,7 +13,7 @@ use super::sentence;
 pub struct Explanation {
     pub target: Target,
     /// Each wording of the whole text that was sent. `None` if only a rule was asked about.
-    pub whole_texts: Option<Vec<Change>>,
+    pub whole_texts: Option<Vec<Rewording>>,
     pub rules: Vec<ExplainedRule>,
 }
 
@@ -21,7 +21,7 @@ pub struct ExplainedRule {
     pub rule: Rule,
     pub status: Status,
     /// Each wording on which the rule fired.
-    pub changes: Vec<Change>,
+    pub changes: Vec<Rewording>,
     /// How near the live text came to the rule's nearest wording.
     pub overlap: Overlap,
 }
@@ -33,14 +33,14 @@ pub struct Overlap {
 }
 
 impl Explanation {
-    pub fn new(selected: &Selected, seen: &[Seen]) -> Self {
+    pub fn new(selected: &Selected, seen: &[SeenText]) -> Self {
         Self::with_rules(selected, &selected.target.rules().unwrap_or_default(), seen)
     }
 
-    fn with_rules(selected: &Selected, file: &RuleFile, seen: &[Seen]) -> Self {
+    fn with_rules(selected: &Selected, file: &RuleFile, seen: &[SeenText]) -> Self {
         let mut whole_texts = Vec::new();
         for text in seen.iter().filter(|text| text.target == selected.target) {
-            whole_texts.push(Change { stock: text.stock.clone(), ours: text.sent.clone() });
+            whole_texts.push(Rewording { stock: text.stock.clone(), ours: text.sent.clone() });
         }
         let whole_texts = one_of_each_wording(whole_texts, file);
         let changes_by_text: Vec<_> =
@@ -69,7 +69,7 @@ impl Explanation {
 }
 
 /// Texts that differ only in what the host computes, such as a path, have the same wording.
-fn one_of_each_wording(mut texts: Vec<Change>, file: &RuleFile) -> Vec<Change> {
+fn one_of_each_wording(mut texts: Vec<Rewording>, file: &RuleFile) -> Vec<Rewording> {
     let computed: Vec<Regex> = file.computed.iter().map(|source| pattern(source)).collect();
     let mut wordings = BTreeSet::new();
     texts.retain(|text| {
@@ -84,7 +84,7 @@ fn one_of_each_wording(mut texts: Vec<Change>, file: &RuleFile) -> Vec<Change> {
     texts
 }
 
-fn overlap(rule: &Rule, texts: &[Change]) -> Overlap {
+fn overlap(rule: &Rule, texts: &[Rewording]) -> Overlap {
     let mut overlaps = Vec::new();
     for text in texts {
         let sentences = sentence::split(&text.stock);
@@ -117,7 +117,7 @@ mod tests {
             rule_for("line", "Let out 20 metres of line.", "Line: {1} m."),
         ];
         let target = Target::new(TargetKind::Tool, "Kite");
-        let seen = |stock: &&str| Seen {
+        let seen = |stock: &&str| SeenText {
             target: target.clone(),
             stock: stock.to_string(),
             sent: "Sent.".into(),
@@ -127,8 +127,8 @@ mod tests {
         Explanation::with_rules(&selected, &RuleFile { rules, ..RuleFile::default() }, &seen)
     }
 
-    fn change(stock: &str, ours: &str) -> Change {
-        Change { stock: stock.into(), ours: ours.into() }
+    fn change(stock: &str, ours: &str) -> Rewording {
+        Rewording { stock: stock.into(), ours: ours.into() }
     }
 
     #[test]

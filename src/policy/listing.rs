@@ -14,13 +14,13 @@ const LONGEST_NAME: usize = 64;
 
 /// A run of whole lines, with their line ends, so that the pieces join up to the listing again.
 #[derive(Debug, PartialEq)]
-pub struct Piece<'a> {
+pub struct ListingPiece<'a> {
     /// The entry's name, or `None` for the text around the entries.
     pub name: Option<&'a str>,
     pub text: &'a str,
 }
 
-impl<'a> Piece<'a> {
+impl<'a> ListingPiece<'a> {
     pub fn description(&self) -> &'a str {
         let after_label = &self.text[self.label().len()..];
         after_label.split_once(": ").map_or("", |(_, description)| description.trim_end())
@@ -59,12 +59,12 @@ pub fn entry_kind(attachment: &str) -> Option<TargetKind> {
 }
 
 /// `known` are names that the listing may hold. Any other is told from a description's own bullets by its form.
-pub fn pieces<'a>(listing: &'a str, known: &[String]) -> Vec<Piece<'a>> {
-    let mut pieces: Vec<Piece<'_>> = Vec::new();
+pub fn pieces<'a>(listing: &'a str, known: &[String]) -> Vec<ListingPiece<'a>> {
+    let mut pieces: Vec<ListingPiece<'_>> = Vec::new();
     let mut start = 0;
     let mut end = 0;
     for line in listing.split_inclusive('\n') {
-        let is_in_list = pieces.last().is_some_and(Piece::ends_in_list);
+        let is_in_list = pieces.last().is_some_and(ListingPiece::ends_in_list);
         let name = known_name(line, known).or_else(|| likely_name(line, is_in_list));
         let ends_entry = line.trim().is_empty() && pieces.last().is_some_and(|p| p.name.is_some());
         let line_start = end;
@@ -73,7 +73,7 @@ pub fn pieces<'a>(listing: &'a str, known: &[String]) -> Vec<Piece<'a>> {
             Some(piece) if name.is_none() && !ends_entry => piece.text = &listing[start..end],
             _ => {
                 start = line_start;
-                pieces.push(Piece { name, text: line });
+                pieces.push(ListingPiece { name, text: line });
             }
         }
     }
@@ -84,25 +84,25 @@ pub fn pieces<'a>(listing: &'a str, known: &[String]) -> Vec<Piece<'a>> {
 pub fn by_heading<'a>(
     text: &'a str,
     mut heading: impl FnMut(&'a str) -> Option<&'a str>,
-) -> Vec<Piece<'a>> {
+) -> Vec<ListingPiece<'a>> {
     let mut pieces = Vec::new();
     let mut start = 0;
     let mut end = 0;
     let mut name = None;
     for line in text.split_inclusive('\n') {
         if let Some(next) = heading(line.trim_end()) {
-            pieces.push(Piece { name, text: &text[start..end] });
+            pieces.push(ListingPiece { name, text: &text[start..end] });
             start = end;
             name = Some(next);
         }
         end += line.len();
     }
-    pieces.push(Piece { name, text: &text[start..] });
+    pieces.push(ListingPiece { name, text: &text[start..] });
     pieces
 }
 
 /// Each server's instructions. `has_tools` gets a server's name as its tools spell it.
-pub fn servers(text: &str, has_tools: impl Fn(&str) -> bool) -> Vec<Piece<'_>> {
+pub fn servers(text: &str, has_tools: impl Fn(&str) -> bool) -> Vec<ListingPiece<'_>> {
     let mut is_first = true;
     let (listed, news) = text.split_at(text.rfind(SERVER_NEWS).unwrap_or(text.len()));
     let mut pieces = by_heading(listed, |line| {
@@ -113,7 +113,7 @@ pub fn servers(text: &str, has_tools: impl Fn(&str) -> bool) -> Vec<Piece<'_>> {
         is_first = false;
         is_server.then_some(name)
     });
-    pieces.extend((!news.is_empty()).then_some(Piece { name: None, text: news }));
+    pieces.extend((!news.is_empty()).then_some(ListingPiece { name: None, text: news }));
     pieces
 }
 

@@ -41,13 +41,13 @@ struct Keys {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Postponed {
-    source: Source,
+    source: PostponedSource,
     pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Source {
+enum PostponedSource {
     Text(Target),
     /// The instructions of the MCP server whose tools spell its name so.
     Server(String),
@@ -62,8 +62,10 @@ impl Waiting {
     pub fn shared_with(mut self, held: &[String]) -> Self {
         self.subagents.clear();
         self.texts.retain(|_, postponed| match &postponed.source {
-            Source::Server(name) => held.iter().any(|it| it.contains(&format!("mcp__{name}__"))),
-            Source::Text(target) => target.to_string() != SESSION_CONTEXT,
+            PostponedSource::Server(name) => {
+                held.iter().any(|it| it.contains(&format!("mcp__{name}__")))
+            }
+            PostponedSource::Text(target) => target.to_string() != SESSION_CONTEXT,
         });
         self
     }
@@ -82,16 +84,16 @@ impl Postponed {
     /// Where it would have stood, as in `tool:Bash`.
     pub fn source(&self) -> String {
         match &self.source {
-            Source::Text(target) => target.to_string(),
-            Source::Server(name) => format!("mcp:{name}"),
+            PostponedSource::Text(target) => target.to_string(),
+            PostponedSource::Server(name) => format!("mcp:{name}"),
         }
     }
 
     /// What the model reads.
     pub fn delivery(&self) -> String {
         let place = match &self.source {
-            Source::Server(name) => format!("the instructions of the MCP server {name}"),
-            Source::Text(Target { kind, id }) => match kind {
+            PostponedSource::Server(name) => format!("the instructions of the MCP server {name}"),
+            PostponedSource::Text(Target { kind, id }) => match kind {
                 TargetKind::Section => "your system prompt".to_owned(),
                 TargetKind::Attachment => "the context that Claude Code gave you".to_owned(),
                 _ => format!("the description of the {id} {}", kind.name()),

@@ -9,7 +9,7 @@ use super::rules::{Target, TargetKind, pattern};
 
 /// One text that reached the engine, and what went back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Seen {
+pub struct SeenText {
     pub target: Target,
     pub stock: String,
     pub sent: String,
@@ -25,7 +25,7 @@ pub enum Status {
 }
 
 #[derive(Debug)]
-pub struct Outcome {
+pub struct RuleOutcome {
     pub target: String,
     pub id: String,
     pub anchor: String,
@@ -44,15 +44,15 @@ pub struct Unreviewed {
 
 #[derive(Debug, Default)]
 pub struct Review {
-    pub rules: Vec<Outcome>,
+    pub rules: Vec<RuleOutcome>,
     pub unreviewed: Vec<Unreviewed>,
 }
 
 impl Review {
-    pub fn from_seen(seen: &[Seen]) -> Self {
+    pub fn from_seen(seen: &[SeenText]) -> Self {
         let mut texts: BTreeMap<Target, BTreeSet<&str>> =
             Target::all().map(|target| (target, BTreeSet::new())).collect();
-        for Seen { target, stock, .. } in seen {
+        for SeenText { target, stock, .. } in seen {
             // A section with no file is new text of the host; anything else may be the user's.
             let is_hosts = target.kind == TargetKind::Section && !target.id.contains(':');
             if is_hosts || texts.contains_key(target) {
@@ -73,7 +73,7 @@ impl Review {
 
         let mut listed = BTreeSet::new();
         for sentence in results.iter().flat_map(|result| &result.untouched) {
-            let is_reviewed = file.guard.contains_key(&sentence.exact)
+            let is_reviewed = file.guard_rails.contains_key(&sentence.exact)
                 || file.keep.contains_key(&sentence.exact)
                 || computed.iter().any(|pattern| pattern.is_match(sentence.text));
             if !is_reviewed && listed.insert(&sentence.exact) {
@@ -93,7 +93,7 @@ impl Review {
             } else {
                 Status::Missed
             };
-            self.rules.push(Outcome {
+            self.rules.push(RuleOutcome {
                 target: target.to_string(),
                 id: rule.id,
                 anchor: rule.anchor,

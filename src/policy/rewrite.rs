@@ -28,13 +28,13 @@ pub fn rewrite<'a>(text: &'a str, rules: &[Rule]) -> Rewrite<'a> {
 
 /// Some of the host's text, and what stands in its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct Rewording {
     pub stock: String,
     pub ours: String,
 }
 
 /// For each rule, what it does to this text, if it fires.
-pub fn changes(text: &str, rules: &[Rule]) -> Vec<Option<Change>> {
+pub fn changes(text: &str, rules: &[Rule]) -> Vec<Option<Rewording>> {
     let mut draft = Draft::new(text);
     let mut changes = Vec::new();
     for rule in rules {
@@ -45,7 +45,7 @@ pub fn changes(text: &str, rules: &[Rule]) -> Vec<Option<Change>> {
         let mut ours: Vec<&str> = taken.iter().filter_map(|&at| after[at].as_deref()).collect();
         ours.retain(|replacement| !replacement.is_empty());
         changes.push(
-            has_fired.then(|| Change { stock: draft.excerpt(&taken), ours: ours.join("\n") }),
+            has_fired.then(|| Rewording { stock: draft.excerpt(&taken), ours: ours.join("\n") }),
         );
     }
     changes

@@ -84,7 +84,8 @@ pub struct RuleFile {
     #[serde(rename = "rule")]
     pub rules: Vec<Rule>,
     /// Guard rails, as fingerprint and anchor. No rule may replace one.
-    pub guard: BTreeMap<String, String>,
+    #[serde(rename = "guard")]
+    pub guard_rails: BTreeMap<String, String>,
     /// Other sentences that were reviewed and stay.
     pub keep: BTreeMap<String, String>,
     /// Patterns for sentences that the host computes, which stay too.
@@ -134,10 +135,10 @@ mod tests {
             }
 
             let anchors = file.rules.iter().map(|rule| &rule.anchor);
-            for anchor in anchors.chain(file.guard.values()).chain(file.keep.values()) {
+            for anchor in anchors.chain(file.guard_rails.values()).chain(file.keep.values()) {
                 assert!(anchor.split_whitespace().count() <= 6, "{target}: long anchor {anchor:?}");
             }
-            for guard in file.guard.keys() {
+            for guard in file.guard_rails.keys() {
                 assert!(!replaced.contains(guard.as_str()), "{target} replaces the guard {guard}");
             }
             for rule in &file.rules {

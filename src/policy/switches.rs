@@ -9,7 +9,7 @@ use super::profile::Profile;
 use super::settings::Entry;
 
 /// Recursive removal, and publishing. An `ask` rule outranks any `allow`.
-const GUARDED_COMMANDS: [&str; 20] = [
+const RISKY_COMMANDS: [&str; 20] = [
     "rm -r*",
     "rm -R*",
     "rm -fr*",
@@ -97,7 +97,7 @@ fn for_group(group: Group) -> Vec<Switch> {
             "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT",
             "on the 4.x models these guard rails go: flagging prompt injection, not guessing URLs, and not skipping git hooks",
         )],
-        Group::Guards => GUARDED_COMMANDS.into_iter().map(ask_before).collect(),
+        Group::Guards => RISKY_COMMANDS.into_iter().map(ask_before).collect(),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::config::Compaction;
 use super::listing;
 use super::own_rules::{Action, OwnRules};
-use super::review::Seen;
+use super::review::SeenText;
 use super::rewrite::rewrite;
 use super::rules::{Rule, Target, TargetKind};
 
@@ -21,7 +21,7 @@ pub struct Trimmed {
     /// The bytes that the user's own rules took out.
     pub cut_by_user: i64,
     /// Each of the host's texts that was decided on.
-    pub seen: Vec<Seen>,
+    pub seen: Vec<SeenText>,
     /// A line for each shipped rule that found nothing.
     pub misses: Vec<String>,
 }
@@ -78,7 +78,7 @@ impl Texts {
         if self.own.is_text_ruled_by_user(&target) {
             trimmed.cut_by_user = bytes_cut(stock, &trimmed.text);
         }
-        trimmed.seen.push(Seen { target, stock: stock.to_owned(), sent: trimmed.text.clone() });
+        trimmed.seen.push(SeenText { target, stock: stock.to_owned(), sent: trimmed.text.clone() });
         trimmed
     }
 
@@ -113,7 +113,12 @@ impl Texts {
     }
 
     /// The shipped rules never touch an entry that the host did not write.
-    fn entry(&self, name: &str, entry: &listing::Piece<'_>, entries: &Entries<'_>) -> Trimmed {
+    fn entry(
+        &self,
+        name: &str,
+        entry: &listing::ListingPiece<'_>,
+        entries: &Entries<'_>,
+    ) -> Trimmed {
         let target = Target::new(entries.kind, name);
         let is_foreign = entries.foreign.iter().any(|foreign| foreign == name);
         let stock = entry.description();

@@ -14,7 +14,7 @@ use super::money::{cost, dollars, host_notes, small_print};
 use super::spending::{self, CauseJson, THINGS_NAMED};
 use super::table::{Column, Table};
 use crate::analysis::cache::CacheUsage;
-use crate::cache::groups::{Group, Grouping};
+use crate::cache::groups::{CostGroup, Grouping};
 use crate::cache::ledger::{CauseTotals, Ledger, PricedMiss, Totals};
 use crate::support::numbers::{count, percent, plural};
 use crate::support::text::{start_of, wrapped};
@@ -30,18 +30,18 @@ const MODEL_WIDTH: usize = 44;
 
 /// How much the user has asked to see.
 #[derive(Clone, Copy)]
-pub struct Listed {
+pub struct RowsAsked {
     pub top: Option<usize>,
     pub has_misses: bool,
 }
 
-impl Listed {
+impl RowsAsked {
     fn rows(self) -> usize {
         self.top.unwrap_or(USUAL_TOP)
     }
 }
 
-pub fn text(usage: &CacheUsage<'_>, listed: Listed) -> String {
+pub fn text(usage: &CacheUsage<'_>, listed: RowsAsked) -> String {
     let ledger = &usage.ledger;
     let mut blocks = vec![headline(usage)];
     match usage.grouping {
@@ -86,7 +86,7 @@ fn headline(usage: &CacheUsage<'_>) -> String {
     )
 }
 
-fn misses_line(usage: &CacheUsage<'_>, listed: Listed) -> String {
+fn misses_line(usage: &CacheUsage<'_>, listed: RowsAsked) -> String {
     let ledger = &usage.ledger;
     let rate = ledger
         .totals
@@ -153,7 +153,7 @@ fn groups_text(usage: &CacheUsage<'_>, grouping: Grouping, top: usize) -> String
 }
 
 /// What changed, for each of the listed misses whose texts were kept.
-pub fn diffs(usage: &CacheUsage<'_>, listed: Listed) -> Vec<String> {
+pub fn diffs(usage: &CacheUsage<'_>, listed: RowsAsked) -> Vec<String> {
     let mut diffs = Vec::new();
     for miss in usage.ledger.misses.iter().take(listed.rows()) {
         if let Some(diff) = &miss.diff {
@@ -191,7 +191,7 @@ pub(super) fn totals_table(heading: &'static str, rows: &[(&str, &Totals)]) -> T
 
 struct GroupRow<'a> {
     name: String,
-    group: &'a Group<'a>,
+    group: &'a CostGroup<'a>,
     bill_usd: Option<f64>,
 }
 
@@ -230,7 +230,7 @@ fn group_columns<'a>(heading: &'static str) -> Vec<Column<GroupRow<'a>>> {
 
 /// One row for each group.
 pub(super) fn groups_table(
-    groups: &[Group<'_>],
+    groups: &[CostGroup<'_>],
     heading: &'static str,
     bill_usd: Option<f64>,
 ) -> Table {
@@ -240,7 +240,11 @@ pub(super) fn groups_table(
 }
 
 /// A conversation has its id beside it, and its dearest subagents under it.
-fn listed_groups_table(groups: &[Group<'_>], grouping: Grouping, bill_usd: Option<f64>) -> Table {
+fn listed_groups_table(
+    groups: &[CostGroup<'_>],
+    grouping: Grouping,
+    bill_usd: Option<f64>,
+) -> Table {
     let mut columns = group_columns(group_heading(grouping));
     if grouping == Grouping::Conversation {
         columns.insert(0, Column::new("Id", GroupRow::short_id));
@@ -380,7 +384,7 @@ struct MissJson<'a> {
     diff: Option<&'a str>,
 }
 
-pub fn json(usage: &CacheUsage<'_>, listed: Listed) -> impl Serialize {
+pub fn json(usage: &CacheUsage<'_>, listed: RowsAsked) -> impl Serialize {
     let ledger = &usage.ledger;
     let groups = |grouping| match grouping {
         Grouping::Cause => GroupsJson::Causes(spending::json(&usage.spending, listed.rows())),
@@ -412,8 +416,8 @@ fn totals_json(totals: &Totals) -> TotalsJson {
     }
 }
 
-fn groups_json<'a>(groups: &[Group<'a>]) -> Vec<GroupJson<'a>> {
-    let group_json = |group: &Group<'a>| GroupJson {
+fn groups_json<'a>(groups: &[CostGroup<'a>]) -> Vec<GroupJson<'a>> {
+    let group_json = |group: &CostGroup<'a>| GroupJson {
         name: group.name.clone(),
         totals: totals_json(&group.totals),
         misses: group.misses,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::json::BytesJson;
 use super::table::Table;
-use crate::analysis::doctor::{Cause, Cut, CutSubject, Diagnosis, FiledRule, Finding};
+use crate::analysis::doctor::{Cause, CheckedCut, CutSubject, Diagnosis, FiledRule, Finding};
 use crate::policy::own_rules::Action;
 use crate::support::numbers::{count, percent, plural};
 
@@ -118,7 +118,7 @@ fn figures(diagnosis: &Diagnosis) -> String {
     )
 }
 
-fn cut_name(cut: &Cut) -> String {
+fn cut_name(cut: &CheckedCut) -> String {
     match &cut.subject {
         CutSubject::Text(target) => target.to_string(),
         CutSubject::ServerInstructions(server) => format!("mcp:{server}"),
@@ -139,12 +139,12 @@ struct DiagnosisJson<'a> {
     cuts: Vec<CutJson>,
     /// Always empty. Released keys stay.
     postponed: [(); 0],
-    rules: Vec<RuleJson<'a>>,
+    rules: Vec<CheckedRuleJson<'a>>,
     findings: Vec<FindingJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct RuleJson<'a> {
+struct CheckedRuleJson<'a> {
     table: &'static str,
     id: &'a str,
     action: String,
@@ -167,7 +167,7 @@ struct FindingJson<'a> {
 }
 
 pub fn json(diagnosis: &Diagnosis) -> impl Serialize {
-    let cut_json = |cut: &Cut| CutJson { name: cut_name(cut), landed: cut.has_landed };
+    let cut_json = |cut: &CheckedCut| CutJson { name: cut_name(cut), landed: cut.has_landed };
     DiagnosisJson {
         ok: diagnosis.is_sound(),
         host: diagnosis.host_version.as_deref(),
@@ -181,8 +181,8 @@ pub fn json(diagnosis: &Diagnosis) -> impl Serialize {
     }
 }
 
-fn rule_json(rule: &FiledRule) -> RuleJson<'_> {
-    RuleJson {
+fn rule_json(rule: &FiledRule) -> CheckedRuleJson<'_> {
+    CheckedRuleJson {
         table: rule.table,
         id: &rule.pattern,
         action: action_name(&rule.action),

@@ -7,7 +7,7 @@ use crate::analysis::rules::RuleExplanations;
 use crate::host::PINNED;
 use crate::policy::explanation::{ExplainedRule, Explanation, Overlap};
 use crate::policy::review::Status;
-use crate::policy::rewrite::Change;
+use crate::policy::rewrite::Rewording;
 use crate::support::numbers::plural;
 
 pub fn text(found: &RuleExplanations) -> String {
@@ -28,7 +28,7 @@ pub fn text(found: &RuleExplanations) -> String {
 }
 
 /// The rules that did not hit are only named, since most of them are for other set-ups.
-fn whole_target(explanation: &Explanation, texts: &[Change]) -> Vec<String> {
+fn whole_target(explanation: &Explanation, texts: &[Rewording]) -> Vec<String> {
     let target = &explanation.target;
     let mut paragraphs = Vec::new();
     if texts.is_empty() {
@@ -68,7 +68,7 @@ fn one_rule(explanation: &Explanation, explained: &ExplainedRule) -> String {
     text + &format!("  Why: {}\n", rule.why)
 }
 
-fn both_sides(change: &Change) -> String {
+fn both_sides(change: &Rewording) -> String {
     quoted("Claude Code", &change.stock) + &quoted("trimtab", &change.ours)
 }
 
@@ -122,13 +122,13 @@ fn next_step(found: &RuleExplanations) -> Option<String> {
 #[derive(Serialize)]
 struct ExplanationsJson<'a> {
     host: Option<&'a str>,
-    rules: Vec<RuleJson<'a>>,
+    rules: Vec<ExplainedRuleJson<'a>>,
     targets: Vec<TargetJson<'a>>,
     next_step: Option<String>,
 }
 
 #[derive(Serialize)]
-struct RuleJson<'a> {
+struct ExplainedRuleJson<'a> {
     target: String,
     id: &'a str,
     anchor: &'a str,
@@ -168,9 +168,9 @@ pub fn json(found: &RuleExplanations) -> impl Serialize {
     ExplanationsJson { host, rules, targets, next_step: next_step(found) }
 }
 
-fn rule_json<'a>(explanation: &Explanation, explained: &'a ExplainedRule) -> RuleJson<'a> {
+fn rule_json<'a>(explanation: &Explanation, explained: &'a ExplainedRule) -> ExplainedRuleJson<'a> {
     let rule = &explained.rule;
-    RuleJson {
+    ExplainedRuleJson {
         target: explanation.target.to_string(),
         id: &rule.id,
         anchor: &rule.anchor,
@@ -184,6 +184,6 @@ fn rule_json<'a>(explanation: &Explanation, explained: &'a ExplainedRule) -> Rul
     }
 }
 
-fn texts_json(changes: &[Change]) -> Vec<TextJson<'_>> {
+fn texts_json(changes: &[Rewording]) -> Vec<TextJson<'_>> {
     changes.iter().map(|change| TextJson { stock: &change.stock, sent: &change.ours }).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::html::content::{Grid, Section};
+use super::html::content::{Grid, PageSection};
 use super::table::{Column, Table};
 use crate::analysis::postponed::PostponedText;
 use crate::support::numbers::{count, plural};
@@ -28,12 +28,12 @@ pub fn block(texts: &[PostponedText]) -> String {
     format!("{}\n{}\n\n", summary(texts), table(texts))
 }
 
-pub fn section(texts: &[PostponedText]) -> Option<Section> {
+pub fn section(texts: &[PostponedText]) -> Option<PageSection> {
     let mut grid = Grid::from(table(texts));
     for (row, postponed) in grid.rows.iter_mut().zip(texts) {
         row.text = Some(postponed.text.clone());
     }
-    (!texts.is_empty()).then(|| Section::table("Postponed", grid).introduced(summary(texts)))
+    (!texts.is_empty()).then(|| PageSection::table("Postponed", grid).introduced(summary(texts)))
 }
 
 fn table(texts: &[PostponedText]) -> Table {

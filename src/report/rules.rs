@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::table::Table;
 use crate::analysis::rules::RuleCoverage;
-use crate::policy::review::{Outcome, Review, Status, Unreviewed};
+use crate::policy::review::{Review, RuleOutcome, Status, Unreviewed};
 use crate::support::numbers::plural;
 
 pub fn text(coverage: &RuleCoverage) -> String {
@@ -93,7 +93,7 @@ pub fn json(coverage: &RuleCoverage) -> impl Serialize {
     }
 }
 
-fn rule_json(rule: &Outcome) -> RuleJson<'_> {
+fn rule_json(rule: &RuleOutcome) -> RuleJson<'_> {
     RuleJson {
         target: &rule.target,
         id: &rule.id,

@@ -22,7 +22,7 @@ const SUBJECT_KEYS: [(&str, SubjectKind); 12] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Call {
+pub struct ToolCall {
     pub tool: String,
     /// `None` when the input names nothing that we know.
     pub subject: Option<Subject>,
@@ -45,7 +45,7 @@ pub enum SubjectKind {
     Task,
 }
 
-impl Call {
+impl ToolCall {
     pub fn new(tool: &str, input: &Value) -> Self {
         let subject = SUBJECT_KEYS.iter().find_map(|&(key, kind)| {
             let name = on_one_line(input[key].as_str()?);

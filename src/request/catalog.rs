@@ -29,7 +29,7 @@ static EARLIER_WORDINGS: LazyLock<HashMap<String, Vec<String>>> = LazyLock::new(
 /// Those of the reviewed sentences, and those of our replacements, now and in earlier releases.
 fn known_fingerprints(target: &Target) -> HashSet<String> {
     let file = target.rules().unwrap_or_default();
-    let mut fingerprints: HashSet<String> = file.guard.into_keys().collect();
+    let mut fingerprints: HashSet<String> = file.guard_rails.into_keys().collect();
     fingerprints.extend(file.keep.into_keys());
     let mut replacements = EARLIER_WORDINGS.get(&target.to_string()).cloned().unwrap_or_default();
     for rule in file.rules {

@@ -1,6 +1,6 @@
 //! A Messages request: its size, its parts and its text. Nothing here does I/O.
 
-pub mod calls;
+pub(crate) mod calls;
 mod catalog;
 mod deliveries;
 mod kind;

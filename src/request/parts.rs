@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::calls::Call;
+use super::calls::ToolCall;
 pub use super::kind::PartKind;
 pub use super::pieces::{Arrival, TOOL_CALLS};
 use super::pieces::{Piece, Split};
@@ -44,7 +44,7 @@ pub struct Part {
 /// What all the calls of one tool on one file, command or URL brought into a part.
 #[derive(Clone, Debug)]
 pub struct Item {
-    pub call: Call,
+    pub call: ToolCall,
     pub call_count: usize,
     pub bytes: usize,
     pub text: String,
@@ -72,7 +72,7 @@ fn append_line(text: &mut String, more: &str) {
 }
 
 impl Item {
-    fn new(call: &Call) -> Self {
+    fn new(call: &ToolCall) -> Self {
         Self {
             call: call.clone(),
             call_count: 0,
@@ -115,7 +115,9 @@ impl Part {
     pub fn description(&self) -> &str {
         let text = &self.text;
         match self.kind {
-            PartKind::Skill | PartKind::Agent => listing::Piece { name: None, text }.description(),
+            PartKind::Skill | PartKind::Agent => {
+                listing::ListingPiece { name: None, text }.description()
+            }
             PartKind::Tool => text.rsplit_once("\n\n").map_or("", |(description, _)| description),
             PartKind::McpInstructions => {
                 text.split_once('\n').map_or("", |(_, body)| body.trim_end())
@@ -188,7 +190,7 @@ pub fn of_attachment(id: &str, text: &str) -> Vec<Part> {
 fn gathered(split: &Split<'_>) -> Vec<Part> {
     let mut parts: Vec<Part> = Vec::new();
     let mut part_indices: HashMap<(PartKind, &str), usize> = HashMap::new();
-    let mut item_indices: HashMap<(usize, &Call), usize> = HashMap::new();
+    let mut item_indices: HashMap<(usize, &ToolCall), usize> = HashMap::new();
     for piece in &split.pieces {
         let index = *part_indices.entry((piece.kind, &piece.name)).or_insert(parts.len());
         if index == parts.len() {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::calls::Call;
+use super::calls::ToolCall;
 use super::json_length;
 use super::kind::PartKind;
 
@@ -56,7 +56,7 @@ pub struct Split<'a> {
     pub servers: HashSet<&'a str>,
     /// The reminders since the last compaction.
     pub reminders: HashSet<&'a str>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ToolCall>,
     /// The tool of each call, and the call's index.
     pub calls_by_id: HashMap<&'a str, (&'a str, usize)>,
 }

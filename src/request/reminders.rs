@@ -1,6 +1,6 @@
 //! Splits what the host injects into the messages: listings, instruction files and reminders.
 
-use super::calls::{self, Call};
+use super::calls::{self, ToolCall};
 use super::kind::PartKind;
 use super::pieces::{CLOSE_TAG, OPEN_TAG, Split, TOOL_CALLS, escaped_length, paragraphs};
 use super::{catalog, deliveries};
@@ -64,7 +64,7 @@ pub fn tagged<'a>(split: &mut Split<'a>, whole: &'a str, inner: &'a str) {
 /// Takes a reminder that stands for a tool call or for its result, and says whether this is one.
 fn attached_call<'a>(split: &mut Split<'a>, whole: &'a str, inner: &'a str) -> bool {
     let first = split.pieces.len();
-    let described = Call::described_in(inner);
+    let described = ToolCall::described_in(inner);
     let is_call = described.is_some();
     split.calls.extend(described);
     let is_last_call = |tool: &&str| split.calls.last().is_some_and(|call| call.tool == *tool);
@@ -143,7 +143,7 @@ fn add_under_headings<'a>(
     split: &mut Split<'a>,
     id: &'a str,
     kind: PartKind,
-    pieces: Vec<listing::Piece<'a>>,
+    pieces: Vec<listing::ListingPiece<'a>>,
 ) {
     for piece in pieces {
         match piece.name {

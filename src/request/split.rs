@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::calls::Call;
+use super::calls::ToolCall;
 use super::kind::PartKind;
 use super::pieces::{
     Arrival, CLOSE_TAG, DefinitionBytes, OPEN_TAG, Split, TOOL_CALLS, escaped_length, paragraphs,
@@ -18,27 +18,27 @@ pub const IDENTITY: &str = "identity";
 pub const SUBAGENT_PROMPT: &str = "subagent prompt";
 
 /// A system text that no rules file describes.
-struct Opening {
+struct SystemOpening {
     words: &'static str,
     name: &'static str,
 }
 
 /// Each of these fills its block.
-const BLOCK_OPENINGS: [Opening; 4] = [
-    Opening { words: BILLING_PREFIX, name: BILLING },
-    Opening { words: "You are an agent for Claude", name: SUBAGENT_PROMPT },
-    Opening { words: "You are a file search specialist", name: SUBAGENT_PROMPT },
-    Opening { words: "You are a software architect", name: SUBAGENT_PROMPT },
+const BLOCK_OPENINGS: [SystemOpening; 4] = [
+    SystemOpening { words: BILLING_PREFIX, name: BILLING },
+    SystemOpening { words: "You are an agent for Claude", name: SUBAGENT_PROMPT },
+    SystemOpening { words: "You are a file search specialist", name: SUBAGENT_PROMPT },
+    SystemOpening { words: "You are a software architect", name: SUBAGENT_PROMPT },
 ];
 
-const PARAGRAPH_OPENINGS: [Opening; 7] = [
-    Opening { words: "You are Claude Code,", name: IDENTITY },
-    Opening { words: "You are a Claude agent,", name: IDENTITY },
-    Opening { words: "<total_tokens>", name: "total_tokens" },
-    Opening { words: "<scope>", name: "trimtab:shared" },
-    Opening { words: "<persistence>", name: "trimtab:shared" },
-    Opening { words: "<verification>", name: "trimtab:shared" },
-    Opening { words: "<model_notes>", name: "trimtab:model_notes" },
+const PARAGRAPH_OPENINGS: [SystemOpening; 7] = [
+    SystemOpening { words: "You are Claude Code,", name: IDENTITY },
+    SystemOpening { words: "You are a Claude agent,", name: IDENTITY },
+    SystemOpening { words: "<total_tokens>", name: "total_tokens" },
+    SystemOpening { words: "<scope>", name: "trimtab:shared" },
+    SystemOpening { words: "<persistence>", name: "trimtab:shared" },
+    SystemOpening { words: "<verification>", name: "trimtab:shared" },
+    SystemOpening { words: "<model_notes>", name: "trimtab:model_notes" },
 ];
 
 pub fn request(request: &Request) -> Split<'_> {
@@ -89,7 +89,7 @@ fn tool<'a>(split: &mut Split<'a>, tool: &'a Value) {
     }
 }
 
-fn name_by_opening(openings: &[Opening], text: &str) -> Option<&'static str> {
+fn name_by_opening(openings: &[SystemOpening], text: &str) -> Option<&'static str> {
     let text = text.trim_start();
     openings.iter().find(|opening| text.starts_with(opening.words)).map(|opening| opening.name)
 }
@@ -165,7 +165,7 @@ fn message_block<'a>(split: &mut Split<'a>, role: &'a str, block: &'a Value) {
 fn tool_call<'a>(split: &mut Split<'a>, block: &'a Value) {
     let tool = block["name"].as_str().unwrap_or_default();
     let call = split.calls.len();
-    split.calls.push(Call::new(tool, &block["input"]));
+    split.calls.push(ToolCall::new(tool, &block["input"]));
     if let Some(id) = block["id"].as_str() {
         split.calls_by_id.insert(id, (tool, call));
     }

@@ -42,14 +42,14 @@ impl Tokens {
 }
 
 /// All that was billed for one reply.
-pub struct Bill {
+pub struct BilledReply {
     /// The model reads the conversation again after each advisor call. This is the last time.
     pub last_pass: Tokens,
-    pub other_calls: Vec<Call>,
+    pub other_calls: Vec<BilledCall>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct BilledCall {
     pub kind: CallKind,
     /// `None` for the reply's own.
     pub model: Option<String>,
@@ -135,8 +135,8 @@ impl Iteration {
             && self.usage.tokens().prompt() > 0
     }
 
-    fn call(&self, kind: CallKind) -> Call {
-        Call { kind, model: self.model.clone(), tokens: self.usage.tokens() }
+    fn call(&self, kind: CallKind) -> BilledCall {
+        BilledCall { kind, model: self.model.clone(), tokens: self.usage.tokens() }
     }
 }
 
@@ -158,7 +158,7 @@ impl Usage {
         self.bill().last_pass
     }
 
-    pub fn bill(&self) -> Bill {
+    pub fn bill(&self) -> BilledReply {
         let mut other_calls = self.passes();
         let mut last_pass = self.tokens();
         if other_calls.len() > 1
@@ -188,7 +188,7 @@ impl Usage {
                 _ => {}
             }
         }
-        Bill { last_pass, other_calls }
+        BilledReply { last_pass, other_calls }
     }
 
     fn iterations(&self) -> &[Iteration] {
@@ -200,7 +200,7 @@ impl Usage {
     }
 
     /// A pass that does not split its writes by lifetime gets its share of the totals' split.
-    fn passes(&self) -> Vec<Call> {
+    fn passes(&self) -> Vec<BilledCall> {
         let mut one_hour_left = self.tokens().cache_write_1h;
         let mut passes = Vec::new();
         for iteration in self.iterations().iter().filter(|iteration| iteration.is_pass()) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::cache::timeline::SpanKind;
 use crate::policy::{deferral, listing};
-use crate::request::calls::Call;
+use crate::request::calls::ToolCall;
 use crate::request::parts::INSTRUCTIONS;
 
 pub fn kind_of_call(tool: &str) -> SpanKind {
@@ -18,7 +18,7 @@ pub fn kind_of_call(tool: &str) -> SpanKind {
 }
 
 /// A file, a command or a skill goes by itself, and any other call by its tool.
-pub fn name_of_call(call: &Call) -> Arc<str> {
+pub fn name_of_call(call: &ToolCall) -> Arc<str> {
     match (kind_of_call(&call.tool), &call.subject) {
         (SpanKind::File | SpanKind::Command | SpanKind::SkillBody, Some(subject)) => {
             subject.name.trim_start_matches(|c| c == '/' && call.tool == "Skill").into()

@@ -35,7 +35,7 @@ impl Pick {
 
 /// Where a request stands among those of its transcript or folder.
 #[derive(Clone, Copy)]
-pub struct Position {
+pub struct RequestPosition {
     /// Counted from 1.
     pub number: usize,
     pub total: usize,
@@ -47,7 +47,7 @@ pub struct LoadedRequest {
     pub class: Class,
     pub time: Option<Timestamp>,
     pub usage: Option<Usage>,
-    pub position: Option<Position>,
+    pub position: Option<RequestPosition>,
     /// The indexes of the messages that a transcript could not give back.
     pub unresolved: Vec<usize>,
     /// False when whole fields are missing, so that the billed tokens cover more than is here.

@@ -1,16 +1,16 @@
 //! Reads what the user has: transcripts, captures and their config.
 
 mod arrivals;
-pub mod captures;
-pub mod config_file;
+pub(crate) mod captures;
+pub(crate) mod config_file;
 pub mod conversation_records;
 pub mod history;
 mod ids;
-pub mod instruction_files;
-pub mod loaded;
+pub(crate) mod instruction_files;
+pub(crate) mod loaded;
 mod open;
 mod project;
-pub mod project_rules;
-pub mod shared_parts;
-pub mod standing_orders;
+pub(crate) mod project_rules;
+pub(crate) mod shared_parts;
+pub(crate) mod standing_orders;
 pub mod transcript;

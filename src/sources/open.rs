@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::captures::{self, Capture, READABLE_INPUTS};
-use super::loaded::{LoadedRequest, Pick, Position};
+use super::loaded::{LoadedRequest, Pick, RequestPosition};
 use super::transcript;
 use crate::support::error::{Failure, Result};
 
@@ -46,6 +46,6 @@ fn from_folder(folder: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
     }
     let Some(index) = pick.among(&classes)? else { return Ok(None) };
     let mut loaded = Capture::open(&paths[index])?.loaded;
-    loaded.position = Some(Position { number: index + 1, total: paths.len() });
+    loaded.position = Some(RequestPosition { number: index + 1, total: paths.len() });
     Ok(Some(loaded))
 }

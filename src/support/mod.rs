@@ -2,10 +2,10 @@
 
 pub mod error;
 pub mod files;
-pub mod format;
+pub(crate) mod format;
 pub mod numbers;
-pub mod output;
+pub(crate) mod output;
 pub mod paths;
 pub mod terminal;
-pub mod text;
-pub mod toml_source;
+pub(crate) mod text;
+pub(crate) mod toml_source;

@@ -28,7 +28,7 @@ fn minimal_keeps_every_guard_rail_of_what_is_left() {
     let switched_off = ["memory", "workflow-authoring", "ScheduleWakeup"];
     let targets = Target::all().filter(|target| !switched_off.contains(&target.id.as_str()));
     let guards: Vec<String> =
-        targets.flat_map(|target| target.rules().unwrap().guard.into_keys()).collect();
+        targets.flat_map(|target| target.rules().unwrap().guard_rails.into_keys()).collect();
     for model in ["opus", "sonnet", "haiku", "fable", "claude-sonnet-4-6"] {
         let trial = world.trial(Mode::Interactive, model);
         let [stock, minimal] = [Variant::Stock, Variant::AsInstalled]

@@ -6,7 +6,7 @@ use trimtab::analysis::prompt_forms;
 use trimtab::analysis::trial::{Observation, Variant};
 use trimtab::host::api::fake::Script;
 use trimtab::policy::config::Config;
-use trimtab::policy::review::{Review, Seen, Status};
+use trimtab::policy::review::{Review, SeenText, Status};
 use trimtab::policy::rewrite::rewrite;
 use trimtab::policy::rules::TargetKind;
 use trimtab::policy::sentence;
@@ -19,7 +19,7 @@ static SURVEY: LazyLock<Vec<Observation>> = LazyLock::new(|| {
     let on_host = |version| {
         let world = World::new(version);
         let trial = world.trial(Mode::Print, "opus");
-        let observe = |s: &prompt_forms::Scenario| {
+        let observe = |s: &prompt_forms::PromptCase| {
             s.observe(&trial, Variant::Trimmed(&Config::default())).unwrap()
         };
         prompt_forms::scenarios().iter().map(observe).collect::<Vec<_>>()
@@ -32,12 +32,12 @@ static SURVEY: LazyLock<Vec<Observation>> = LazyLock::new(|| {
     })
 });
 
-fn all_seen() -> Vec<Seen> {
+fn all_seen() -> Vec<SeenText> {
     SURVEY.iter().flat_map(|observation| observation.seen.clone()).collect()
 }
 
 /// The texts of a run that belong in its request: all but those of deferred tools.
-fn sent(observation: &Observation) -> impl Iterator<Item = &Seen> {
+fn sent(observation: &Observation) -> impl Iterator<Item = &SeenText> {
     let is_loaded = |id| observation.received.request.tool(id).is_some();
     observation
         .seen
@@ -59,7 +59,7 @@ fn guard_rails_stay_word_for_word() {
     for observation in SURVEY.iter() {
         let wire = reads(&observation.received.request);
         for seen in sent(observation) {
-            let guards = seen.target.rules().unwrap_or_default().guard;
+            let guards = seen.target.rules().unwrap_or_default().guard_rails;
             for guard in
                 sentence::split(&seen.stock).iter().filter(|s| guards.contains_key(&s.exact))
             {
@@ -96,7 +96,7 @@ fn the_memory_path_is_in_the_system_prompt_only() {
 
 #[test]
 fn trimming_twice_equals_trimming_once() {
-    for Seen { target, stock, sent, .. } in all_seen() {
+    for SeenText { target, stock, sent, .. } in all_seen() {
         assert_eq!(
             rewrite(&sent, &target.rules().unwrap_or_default().rules).text,
             sent,

@@ -33,7 +33,7 @@ struct Treatment<'a> {
     config: &'a Config,
     rules: OwnRules,
     facts: &'a HostFacts,
-    deferred_by_trim: deferral::Hints,
+    deferred_by_trim: deferral::LoadHints,
 }
 
 impl<'a> TextEditor<'a> {
@@ -118,7 +118,7 @@ impl Treatment<'_> {
             resizes[place as usize].tokens -= bytes as f64 / part.kind.bytes_per_token();
             has_stock_sections |= place == PromptPlace::System && shipped_cut > 0;
         }
-        if has_stock_sections && !self.facts.has_guard() {
+        if has_stock_sections && !self.facts.has_organisation_guard() {
             let added = prompts::shared().len() as f64 / PartKind::System.bytes_per_token();
             resizes[PromptPlace::System as usize].tokens += added;
         }
@@ -142,12 +142,12 @@ impl Treatment<'_> {
             PartKind::Skill if profile.removes_bundled_skills() && is_bundled() => {
                 return part.bytes;
             }
-            _ if self.facts.has_guard() => None,
+            _ if self.facts.has_organisation_guard() => None,
             PartKind::McpInstructions => self.rules.for_server(&part.name),
             _ => part.target().and_then(|target| self.rules.for_text(&target)),
         };
         let text = part.description().len();
-        let trimmed = if self.facts.has_guard() { text } else { text - shipped_cut };
+        let trimmed = if self.facts.has_organisation_guard() { text } else { text - shipped_cut };
         let left = match action {
             Some(Action::Stock) => text,
             Some(Action::Drop | Action::Collapse) => 0,

@@ -18,7 +18,7 @@ use crate::request::{Request, text};
 /// Claude Code's own cap on a skill may shorten our text once more, so only a line's start is sought.
 const SOUGHT_LINE_BYTES: usize = 60;
 
-pub struct Cut {
+pub struct CheckedCut {
     pub subject: CutSubject,
     pub has_landed: bool,
     /// A setting that stays at the user's own value.
@@ -35,7 +35,7 @@ pub enum CutSubject {
 }
 
 pub struct CheckedCuts {
-    pub cuts: Vec<Cut>,
+    pub cuts: Vec<CheckedCut>,
     pub unreviewed_bytes: usize,
 }
 
@@ -45,7 +45,7 @@ struct SentRequest<'a> {
     text: String,
 }
 
-impl Cut {
+impl CheckedCut {
     fn new(subject: CutSubject, has_landed: bool) -> Self {
         Self { subject, has_landed, is_users_choice: false }
     }
@@ -72,8 +72,8 @@ pub fn check(
     for part in &parts {
         let Some((target, before)) = ruled_text(&texts.own, untrimmed, part) else { continue };
         if texts.is_by_name(&target, false, by_name) {
-            let entry = listing::Piece { name: None, text: sent.text_of(part) };
-            cuts.push(Cut::new(CutSubject::Text(target), entry.description().is_empty()));
+            let entry = listing::ListingPiece { name: None, text: sent.text_of(part) };
+            cuts.push(CheckedCut::new(CutSubject::Text(target), entry.description().is_empty()));
             continue;
         }
         let after = texts.trim(target.clone(), &before);
@@ -81,7 +81,7 @@ pub fn check(
         if after.text != before {
             let is_gone = !sent.has(part.kind, &part.name) && !sent.text.contains(&before);
             let has_landed = is_gone || sent.shows_rewrite(&before, &after.text);
-            cuts.push(Cut::new(CutSubject::Text(target), has_landed));
+            cuts.push(CheckedCut::new(CutSubject::Text(target), has_landed));
         }
     }
     let rules = &texts.own;
@@ -106,24 +106,28 @@ fn ruled_text(rules: &OwnRules, untrimmed: &Request, part: &Part) -> Option<(Tar
         TargetKind::Tool => untrimmed.tool(&part.name)?["description"].as_str()?,
         TargetKind::Section | TargetKind::Attachment => untagged.trim(),
         TargetKind::Skill | TargetKind::Agent => {
-            listing::Piece { name: None, text: &untagged }.description()
+            listing::ListingPiece { name: None, text: &untagged }.description()
         }
     };
     let has_own_rule = rules.for_text(&target).is_some() && !part.is_fixed_header();
     (has_own_rule || target.rules().is_some()).then(|| (target, text.to_owned()))
 }
 
-fn instructions_cut(rules: &OwnRules, instructions: &Part, sent: &SentRequest<'_>) -> Option<Cut> {
+fn instructions_cut(
+    rules: &OwnRules,
+    instructions: &Part,
+    sent: &SentRequest<'_>,
+) -> Option<CheckedCut> {
     let server = instructions.name.as_str();
     let text = without_tags(&instructions.text);
     let (_heading, body) = text.split_once('\n')?;
     let before = body.trim();
     let is_cut = texts::apply(rules.for_server(server)?, before) != before;
     let has_landed = !sent.text_of(instructions).contains(before);
-    is_cut.then(|| Cut::new(CutSubject::ServerInstructions(server.into()), has_landed))
+    is_cut.then(|| CheckedCut::new(CutSubject::ServerInstructions(server.into()), has_landed))
 }
 
-fn tool_cut(rules: &OwnRules, tool: &Part, sent: &SentRequest<'_>) -> Option<Cut> {
+fn tool_cut(rules: &OwnRules, tool: &Part, sent: &SentRequest<'_>) -> Option<CheckedCut> {
     let name = tool.name.clone();
     let subject = match rules.tool_placement(&name) {
         Some(Action::Hide) => CutSubject::HiddenTool(name),
@@ -131,17 +135,17 @@ fn tool_cut(rules: &OwnRules, tool: &Part, sent: &SentRequest<'_>) -> Option<Cut
         None if deferral::shipped().lean.contains_key(&name) => CutSubject::DeferredTool(name),
         _ => return None,
     };
-    Some(Cut::new(subject, !sent.has(PartKind::Tool, &tool.name)))
+    Some(CheckedCut::new(subject, !sent.has(PartKind::Tool, &tool.name)))
 }
 
-fn server_tools_cut(rules: &OwnRules, names: &Part, sent: &SentRequest<'_>) -> Option<Cut> {
+fn server_tools_cut(rules: &OwnRules, names: &Part, sent: &SentRequest<'_>) -> Option<CheckedCut> {
     let mut hidden = deferral::names(&names.text);
     hidden.retain(|name| rules.hides_tool(name));
     if hidden.is_empty() {
         return None;
     }
     let are_gone = hidden.iter().all(|name| !sent.text.contains(&format!("{name}\n")));
-    Some(Cut::new(CutSubject::HiddenServerTools(names.name.clone()), are_gone))
+    Some(CheckedCut::new(CutSubject::HiddenServerTools(names.name.clone()), are_gone))
 }
 
 fn setting_cuts(
@@ -149,7 +153,7 @@ fn setting_cuts(
     config: &Config,
     journal: &Journal,
     sent: &SentRequest<'_>,
-) -> Vec<Cut> {
+) -> Vec<CheckedCut> {
     let user_settings = settings_files::read(&home.config().settings());
     let mut cuts = Vec::new();
     for switch in switches::wanted(config.profile, &journal.groups) {
@@ -158,7 +162,7 @@ fn setting_cuts(
         let is_users_choice = entry.found_in(&user_settings).is_some()
             && !entry.is_in(&user_settings)
             && !journal.settings.contains(&entry);
-        cuts.push(Cut { subject: CutSubject::Setting(entry), has_landed, is_users_choice });
+        cuts.push(CheckedCut { subject: CutSubject::Setting(entry), has_landed, is_users_choice });
     }
     cuts
 }

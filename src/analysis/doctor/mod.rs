@@ -8,7 +8,7 @@ mod plugin;
 mod rule_files;
 mod settings;
 
-pub use self::cuts::{Cut, CutSubject};
+pub use self::cuts::{CheckedCut, CutSubject};
 use self::debug_log::PluginLog;
 pub use self::finding::{Cause, Finding};
 pub use self::rule_files::FiledRule;
@@ -26,7 +26,7 @@ pub struct Diagnosis {
     pub profile: Profile,
     pub stock: Bytes,
     pub sent: Bytes,
-    pub cuts: Vec<Cut>,
+    pub cuts: Vec<CheckedCut>,
     pub rules: Vec<FiledRule>,
     pub findings: Vec<Finding>,
 }

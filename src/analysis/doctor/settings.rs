@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cuts::{Cut, CutSubject};
+use super::cuts::{CheckedCut, CutSubject};
 use super::finding::{Cause, Finding};
 use crate::host::{Home, settings_files};
 use crate::install::journal::Journal;
@@ -11,7 +11,12 @@ use crate::policy::config::Config;
 use crate::policy::settings::{self, Entry, Settings};
 use crate::support::files;
 
-pub fn findings(home: &Home, config: &Config, journal: &Journal, cuts: &[Cut]) -> Vec<Finding> {
+pub fn findings(
+    home: &Home,
+    config: &Config,
+    journal: &Journal,
+    cuts: &[CheckedCut],
+) -> Vec<Finding> {
     let mut findings: Vec<_> =
         home.settings_files().iter().filter_map(|path| fault_in_file(path)).collect();
     if findings.iter().any(|finding| !finding.is_note()) {
@@ -50,7 +55,7 @@ pub fn findings(home: &Home, config: &Config, journal: &Journal, cuts: &[Cut]) -
     findings
 }
 
-fn is_for_setting(cut: &Cut, entry: &Entry) -> bool {
+fn is_for_setting(cut: &CheckedCut, entry: &Entry) -> bool {
     matches!(&cut.subject, CutSubject::Setting(own) if own == entry)
 }
 

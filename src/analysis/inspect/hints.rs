@@ -123,7 +123,8 @@ impl<'a> Hints<'a> {
     }
 
     fn trim_it(&self, part: &Part) -> Option<Fix> {
-        let is_out_of_reach = self.situation.facts.has_guard() && part.kind != PartKind::Tool;
+        let is_out_of_reach =
+            self.situation.facts.has_organisation_guard() && part.kind != PartKind::Tool;
         if self.is_trimmed || is_out_of_reach || !would_trim_cut(part) {
             return None;
         }

@@ -7,7 +7,7 @@ use super::hints::{Hint, Hints};
 use super::{InspectedItem, InspectedPart, Weight};
 use crate::analysis::vet::{Fix, is_built_in};
 use crate::cache::timeline::Feature;
-use crate::request::calls::Call;
+use crate::request::calls::ToolCall;
 use crate::request::parts::PartKind;
 
 const LARGEST_COUNT: usize = 5;
@@ -23,7 +23,7 @@ pub struct Thing {
 pub enum ThingKind {
     /// What the calls of one tool on one file, command or URL brought.
     Item {
-        call: Call,
+        call: ToolCall,
         call_count: usize,
     },
     /// The items of a part that do not stand by themselves.

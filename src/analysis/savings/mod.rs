@@ -3,7 +3,7 @@
 //! Each chain is billed again with one cause after another put back as stock would have had it.
 
 mod removed;
-pub mod tally;
+pub(crate) mod tally;
 
 use std::collections::{BTreeMap, BTreeSet};
 

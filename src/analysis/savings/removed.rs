@@ -28,7 +28,7 @@ pub struct Restoration<'a> {
 }
 
 /// The bytes that stock would have sent more, and where.
-type Difference = (SavingCause, PartKind, f64);
+type BytesByPlace = (SavingCause, PartKind, f64);
 
 impl<'a> Restoration<'a> {
     pub fn new(
@@ -61,7 +61,7 @@ impl<'a> Restoration<'a> {
         restoration
     }
 
-    fn add(&mut self, request: usize, differences: impl IntoIterator<Item = Difference>) {
+    fn add(&mut self, request: usize, differences: impl IntoIterator<Item = BytesByPlace>) {
         for (cause, kind, bytes) in differences.into_iter().filter(|(_, _, bytes)| *bytes != 0.0) {
             let place = match kind {
                 PartKind::Tool => PromptPlace::Tools,
@@ -85,7 +85,7 @@ impl<'a> Restoration<'a> {
     }
 
     /// `opening` is what went out, if the transcript has it. A cut that it does not show is no cut.
-    fn of_opening(&self, opening: &[Part]) -> Vec<Difference> {
+    fn of_opening(&self, opening: &[Part]) -> Vec<BytesByPlace> {
         let rules = self.config.rules_in_effect();
         let mut differences = Vec::new();
         let mut shows_stock_text = false;
@@ -136,7 +136,7 @@ impl<'a> Restoration<'a> {
     }
 
     /// What is missing from the listings before any hook sees them.
-    fn unlisted(&self) -> [Difference; 2] {
+    fn unlisted(&self) -> [BytesByPlace; 2] {
         let opening = self.chain.timeline.first_opening();
         let has_skills = opening.is_empty() || opening.iter().any(|part| part.name == "Skill");
         let is_off = has_skills && self.config.profile.definition().removes_bundled_skills();
@@ -147,7 +147,7 @@ impl<'a> Restoration<'a> {
         ]
     }
 
-    fn of_span(&self, span: &Span) -> Vec<Difference> {
+    fn of_span(&self, span: &Span) -> Vec<BytesByPlace> {
         let added = |cause, kind, bytes: usize| (cause, kind, -(bytes as f64));
         let name = span.name();
         match span.kind {
@@ -218,7 +218,7 @@ impl<'a> Restoration<'a> {
     }
 }
 
-fn of_cut(cut: Cut, kind: PartKind) -> [Difference; 2] {
+fn of_cut(cut: Cut, kind: PartKind) -> [BytesByPlace; 2] {
     [
         (SavingCause::Trim, kind, cut.by_profile as f64),
         (SavingCause::OwnRules, kind, cut.by_own_rules as f64),

@@ -19,7 +19,7 @@ const ENOUGH_TIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Default)]
 pub struct Evidence {
-    carried: BTreeMap<Feature, Carried>,
+    carried: BTreeMap<Feature, TimeCarried>,
     /// In lower case.
     used: HashSet<Feature>,
     /// Each distinct instruction file, hook and output of a hook, in lower case.
@@ -28,7 +28,7 @@ pub struct Evidence {
 }
 
 #[derive(Default)]
-struct Carried {
+struct TimeCarried {
     conversations: usize,
     first: Option<Timestamp>,
     last: Option<Timestamp>,
@@ -62,7 +62,7 @@ impl Evidence {
     fn add_conversation(&mut self, chain: &Chain, offered: BTreeSet<&Feature>) {
         let mut times = chain.replies.iter().filter_map(|request| request.start);
         let Some(first) = times.next() else { return };
-        let last = times.last().unwrap_or(first);
+        let last = times.next_back().unwrap_or(first);
         for feature in offered {
             let carried = self.carried.entry(feature.clone()).or_default();
             carried.conversations += 1;
@@ -110,11 +110,11 @@ impl Evidence {
 
     /// Whether anything at all was carried for long enough to judge it.
     pub fn is_enough(&self) -> bool {
-        self.carried.values().any(Carried::is_enough)
+        self.carried.values().any(TimeCarried::is_enough)
     }
 
     pub fn is_never_used(&self, feature: &Feature) -> bool {
-        !self.is_used(feature) && self.carried.get(feature).is_some_and(Carried::is_enough)
+        !self.is_used(feature) && self.carried.get(feature).is_some_and(TimeCarried::is_enough)
     }
 
     pub fn require_unused(&self, feature: &Feature) -> Result<(), Refusal> {
@@ -143,7 +143,7 @@ impl Evidence {
     }
 }
 
-impl Carried {
+impl TimeCarried {
     fn is_enough(&self) -> bool {
         let time = self.first.zip(self.last).map(|(first, last)| last.duration_since(first));
         self.conversations >= ENOUGH_CONVERSATIONS && time >= Some(ENOUGH_TIME)

@@ -10,7 +10,7 @@ pub use self::evidence::{ENOUGH_CONVERSATIONS, Evidence};
 pub use self::situation::{Reach, Situation};
 use crate::cache::timeline::Feature;
 use crate::host::HostFacts;
-use crate::policy::change::{Change, Rule, RuleKind};
+use crate::policy::change::{Change, RuleKind, UserRule};
 use crate::policy::config::{Profile, ProjectRules};
 use crate::policy::listing::{DEFAULT_AGENT, mcp_server};
 use crate::policy::rules::{Target, TargetKind};
@@ -151,7 +151,7 @@ fn require(holds: bool, refusal: Refusal) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err(refusal) }
 }
 
-fn vet_rules(rules: &[Rule], situation: &Situation) -> Result<(), Refusal> {
+fn vet_rules(rules: &[UserRule], situation: &Situation) -> Result<(), Refusal> {
     require(!rules.is_empty(), Refusal::NoEffect("there is nothing to cut"))?;
     let decided = situation.config.rules_in_effect();
     for rule in rules {
@@ -173,7 +173,7 @@ fn vet_rules(rules: &[Rule], situation: &Situation) -> Result<(), Refusal> {
     require(!is_for_project || is_allowed(), Refusal::NoEffect("a project cannot hold this rule"))
 }
 
-fn feature_of(rule: &Rule) -> Option<Feature> {
+fn feature_of(rule: &UserRule) -> Option<Feature> {
     let id = rule.id.clone();
     Some(match rule.kind {
         RuleKind::DeferTool | RuleKind::LoadTool | RuleKind::HideTool => {
@@ -194,7 +194,7 @@ fn is_needed_anyway(feature: &Feature) -> bool {
     }
 }
 
-fn cuts_guard_rail(rule: &Rule) -> bool {
+fn cuts_guard_rail(rule: &UserRule) -> bool {
     let kind = match feature_of(rule) {
         _ if !rule.is_cut() => return false,
         // Any reminder may hold one, except those that have been reviewed for `minimal`.
@@ -206,10 +206,10 @@ fn cuts_guard_rail(rule: &Rule) -> bool {
     };
     Target::all()
         .filter(|target| target.kind == kind && target.id.eq_ignore_ascii_case(&rule.id))
-        .any(|target| target.rules().is_some_and(|file| !file.guard.is_empty()))
+        .any(|target| target.rules().is_some_and(|file| !file.guard_rails.is_empty()))
 }
 
-fn require_effect(rule: &Rule, facts: &HostFacts) -> Result<(), Refusal> {
+fn require_effect(rule: &UserRule, facts: &HostFacts) -> Result<(), Refusal> {
     match rule.kind {
         RuleKind::DeferTool | RuleKind::LoadTool if !facts.has_tool_search() => {
             Err(Refusal::NoEffect("tool search is off"))
@@ -221,7 +221,7 @@ fn require_effect(rule: &Rule, facts: &HostFacts) -> Result<(), Refusal> {
             Ok(())
         }
         _ => require(
-            !facts.has_guard(),
+            !facts.has_organisation_guard(),
             Refusal::NoEffect("your organisation lets no plugin edit it"),
         ),
     }

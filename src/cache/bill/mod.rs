@@ -6,7 +6,7 @@ mod compaction;
 mod replay;
 mod resizes;
 
-pub use self::carriage::{Carriage, MissCosts, carriage};
+pub use self::carriage::{MissCosts, carriage};
 pub use self::compaction::{CompactionModel, IdleCompaction};
 use self::replay::Replay;
 pub use self::resizes::{PromptPlace, Resize};

@@ -52,14 +52,14 @@ pub fn looks_typed(text: &str) -> bool {
     !is_hosts || text.starts_with("<command-message>")
 }
 
-pub struct Search {
+pub struct PromptSearch {
     /// The prompts that the history holds, in its order.
     pub found: Vec<String>,
     /// The prompts typed after the last of those. They may still wait in the queue.
     pub awaited: Vec<TypedPrompt>,
 }
 
-pub fn search(typed: &[TypedPrompt], history: &[HistoryText]) -> Search {
+pub fn search(typed: &[TypedPrompt], history: &[HistoryText]) -> PromptSearch {
     let text = history.iter().map(where_prompts_stand).collect::<Vec<_>>().join("\n");
     let lines = Lines::new(&text);
     let mut found = BTreeMap::new();
@@ -75,7 +75,7 @@ pub fn search(typed: &[TypedPrompt], history: &[HistoryText]) -> Search {
             None => awaited.push(prompt.clone()),
         }
     }
-    Search { found: found.into_values().collect(), awaited }
+    PromptSearch { found: found.into_values().collect(), awaited }
 }
 
 /// The part of a text in which a prompt can stand, with a slash command as it was typed.

@@ -20,7 +20,7 @@ struct Pause {
 }
 
 #[derive(Default)]
-struct Seen {
+struct Observed {
     /// The second of each.
     pings: Vec<u64>,
     lines: Vec<(u64, String)>,
@@ -55,8 +55,8 @@ impl Pause {
         json!(step(&mut self.state, &self.facts, events).0[0])
     }
 
-    fn play(&mut self) -> Seen {
-        let mut seen = Seen::default();
+    fn play(&mut self) -> Observed {
+        let mut seen = Observed::default();
         loop {
             let now = self.event["now"].as_u64().unwrap();
             let answer = self.ask(self.event.clone());

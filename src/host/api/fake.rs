@@ -120,14 +120,14 @@ impl Script {
     }
 }
 
-struct State {
+struct FakeState {
     received: Vec<Received>,
     responder: Box<dyn FnMut(&Received) -> FakeReply + Send>,
 }
 
 pub struct FakeApi {
     server: Server,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<FakeState>>,
 }
 
 impl FakeApi {
@@ -138,7 +138,7 @@ impl FakeApi {
     pub fn answering(
         responder: impl FnMut(&Received) -> FakeReply + Send + 'static,
     ) -> Result<Self> {
-        let state = State { received: Vec::new(), responder: Box::new(responder) };
+        let state = FakeState { received: Vec::new(), responder: Box::new(responder) };
         let state = Arc::new(Mutex::new(state));
         let shared = Arc::clone(&state);
         let server = Server::start(ANY_PORT, move |request| handle(request, Arc::clone(&shared)))?;
@@ -158,11 +158,11 @@ impl FakeApi {
     }
 }
 
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+fn lock(state: &Mutex<FakeState>) -> MutexGuard<'_, FakeState> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-async fn handle(request: hyper::Request<Incoming>, state: Arc<Mutex<State>>) -> Response {
+async fn handle(request: hyper::Request<Incoming>, state: Arc<Mutex<FakeState>>) -> Response {
     let (head, body) = request.into_parts();
     let at = SystemTime::now();
     if !Received::is_wanted(&head) {

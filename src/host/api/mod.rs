@@ -2,8 +2,8 @@
 
 mod encoding;
 pub mod fake;
-pub mod network;
-pub mod proxy;
+pub(crate) mod network;
+pub(crate) mod proxy;
 mod received;
 mod server;
 mod tls;

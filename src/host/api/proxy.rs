@@ -39,7 +39,7 @@ const HOP_BY_HOP: [&str; 7] = [
 ];
 
 /// How the upstream answered.
-pub struct Outcome {
+pub struct UpstreamOutcome {
     pub status: u16,
     pub message_id: Option<String>,
     pub usage: Option<Value>,
@@ -64,7 +64,7 @@ impl Proxy {
     pub fn start(
         address: SocketAddr,
         upstream: Connection,
-        mut record: impl FnMut(&Received, Outcome) + Send + 'static,
+        mut record: impl FnMut(&Received, UpstreamOutcome) + Send + 'static,
     ) -> Result<Self> {
         let passwords = upstream.passwords.clone();
         let (sender, exchanges) = mpsc::channel::<Exchange>();
@@ -215,11 +215,11 @@ impl Body for Tapped {
 
 impl Exchange {
     /// A stream gives the usage in `message_start`, and corrects it in `message_delta`.
-    fn outcome(self) -> Outcome {
+    fn outcome(self) -> UpstreamOutcome {
         let reply = self.reply_encodings.unpack_what_is_there(self.reply, REPLY_LIMIT);
         let text = String::from_utf8_lossy(&reply);
         let events = text.lines().filter_map(|line| line.strip_prefix("data:")).chain([&*text]);
-        let mut outcome = Outcome { status: self.status, message_id: None, usage: None };
+        let mut outcome = UpstreamOutcome { status: self.status, message_id: None, usage: None };
         for event in events
             .filter(|event| event.contains("\"usage\""))
             .filter_map(|event| serde_json::from_str::<Value>(event).ok())

@@ -61,21 +61,22 @@ impl ProjectRules {
 
 /// Why a project may not have this rule.
 fn objection(table: &str, pattern: &str, action: &Action) -> Option<String> {
-    let guarded = match (table, action) {
+    let with_guard_rail = match (table, action) {
         (_, Action::Replace(_)) => return Some("a project may not use `replace`".into()),
         (_, Action::Drop) => return Some("a project may not use `drop`".into()),
         ("tools", Action::Defer | Action::Hide) => {
             // A tool that trimtab defers anyway has no guard rail in the first request.
             let is_loaded = |tool: &String| !deferral::shipped().lean.contains_key(tool);
-            guarded_ids(TargetKind::Tool, pattern).find(is_loaded)
+            ids_with_guard_rails(TargetKind::Tool, pattern).find(is_loaded)
         }
         // A glob passes over such an entry, so that `"*" = { cap = 200 }` is allowed.
         _ if !is_cut(action) || pattern.contains('*') => None,
-        ("agents", _) => guarded_ids(TargetKind::Agent, pattern).next(),
-        ("skills", _) => guarded_ids(TargetKind::Skill, pattern).next(),
+        ("agents", _) => ids_with_guard_rails(TargetKind::Agent, pattern).next(),
+        ("skills", _) => ids_with_guard_rails(TargetKind::Skill, pattern).next(),
         _ => None,
     };
-    guarded.map(|id| format!("a project may not cut {id}, because its text holds a guard rail"))
+    with_guard_rail
+        .map(|id| format!("a project may not cut {id}, because its text holds a guard rail"))
 }
 
 fn is_cut(action: &Action) -> bool {
@@ -83,10 +84,10 @@ fn is_cut(action: &Action) -> bool {
 }
 
 /// The ids that the pattern matches and whose text holds a guard rail.
-fn guarded_ids(kind: TargetKind, pattern: &str) -> impl Iterator<Item = String> {
+fn ids_with_guard_rails(kind: TargetKind, pattern: &str) -> impl Iterator<Item = String> {
     Target::all()
         .filter(move |target| target.kind == kind && glob_matches(pattern, &target.id))
-        .filter(|target| target.rules().is_some_and(|file| !file.guard.is_empty()))
+        .filter(|target| target.rules().is_some_and(|file| !file.guard_rails.is_empty()))
         .map(|target| target.id)
 }
 
@@ -102,7 +103,7 @@ fn outrank(merged: &mut ActionTable, project: &ActionTable) {
 /// An exact id beats any glob, so each guarded entry that has no rule of its own gets `stock`.
 fn spare_guard_rails(merged: &mut ActionTable, project: &ActionTable, kind: TargetKind) {
     for (pattern, _) in project.iter().filter(|(_, action)| is_cut(action)) {
-        for id in guarded_ids(kind, pattern) {
+        for id in ids_with_guard_rails(kind, pattern) {
             if !has_pattern(merged, &id) {
                 merged.insert(id, Action::Stock);
             }

@@ -2,7 +2,7 @@
 
 use crate::analysis::cache::CacheUsage;
 use crate::cache::groups::Grouping;
-use crate::report::html::content::{Fact, Grid, Section};
+use crate::report::html::content::{Fact, Grid, PageSection};
 use crate::report::money::dollars;
 use crate::report::spending;
 use crate::report::table::Table;
@@ -10,7 +10,7 @@ use crate::support::numbers::percent;
 
 const THINGS_OF_A_CAUSE: usize = 20;
 
-pub fn sections(usage: &CacheUsage<'_>) -> Vec<Section> {
+pub fn sections(usage: &CacheUsage<'_>) -> Vec<PageSection> {
     let total = spending::total(&usage.spending);
     let Some(dearest) = spending::paid(&usage.spending).next() else { return Vec::new() };
     let mut causes = Grid::from(spending::table(&usage.spending));
@@ -29,9 +29,9 @@ pub fn sections(usage: &CacheUsage<'_>) -> Vec<Section> {
     for (name, cause, usd) in things {
         table.row([name, cause.name(), &dollars(usd), &percent(usd, total)]);
     }
-    let things = Section::table("The dearest things", table);
+    let things = PageSection::table("The dearest things", table);
     vec![
-        Section::table("Cost by cause", causes)
+        PageSection::table("Cost by cause", causes)
             .introduced("A thing pays for each request that held it."),
         if usage.grouping == Some(Grouping::Cause) { things } else { things.folded() },
     ]

@@ -6,9 +6,9 @@ use jiff::civil::Date;
 
 use super::Report;
 use crate::analysis::overview::{self, DayShare};
-use crate::cache::groups::{Group, Grouping};
+use crate::cache::groups::{CostGroup, Grouping};
 use crate::report::cache::short_id;
-use crate::report::html::content::{Body, DayBar, Figure, Grid, Link, Section, View};
+use crate::report::html::content::{Body, DayBar, Figure, Grid, Link, PageSection, View};
 use crate::report::money::cost;
 use crate::report::table::{Column, Table};
 use crate::support::numbers::{count, plural};
@@ -25,8 +25,8 @@ fn view_id(day: &str) -> String {
 }
 
 /// A day without a request keeps its place, so that the axis is time.
-pub fn chart(days: &[Group<'_>]) -> Option<Section> {
-    let dated: BTreeMap<Date, &Group<'_>> =
+pub fn chart(days: &[CostGroup<'_>]) -> Option<PageSection> {
+    let dated: BTreeMap<Date, &CostGroup<'_>> =
         days.iter().filter_map(|day| Some((day.name.parse().ok()?, day))).collect();
     let (&first, _) = dated.first_key_value()?;
     let (&last, _) = dated.last_key_value()?;
@@ -39,11 +39,11 @@ pub fn chart(days: &[Group<'_>]) -> Option<Section> {
     } else {
         String::new()
     };
-    let section = Section::new("Cost by day", Body::Days { days: bars });
+    let section = PageSection::new("Cost by day", Body::Days { days: bars });
     Some(section.introduced(span + "Open a day for its conversations."))
 }
 
-fn bar(date: Date, group: Option<&Group<'_>>) -> DayBar {
+fn bar(date: Date, group: Option<&CostGroup<'_>>) -> DayBar {
     let day = date.to_string();
     let Some(group) = group else {
         let summary = format!("{day}, no requests");
@@ -81,7 +81,11 @@ pub fn views(report: &Report<'_>) -> Vec<View> {
     views
 }
 
-fn conversations(report: &Report<'_>, shares: &[DayShare<'_>], day_usd: Option<f64>) -> Section {
+fn conversations(
+    report: &Report<'_>,
+    shares: &[DayShare<'_>],
+    day_usd: Option<f64>,
+) -> PageSection {
     let columns: &[Column<DayShare<'_>>] = &[
         Column::new("Conversation", |share| share.name.into()),
         Column::new(">Requests", |share| count(share.requests)),
@@ -94,6 +98,6 @@ fn conversations(report: &Report<'_>, shares: &[DayShare<'_>], day_usd: Option<f
         row.bar = share.cost_usd.zip(day_usd.filter(|usd| *usd > 0.0)).map(|(own, all)| own / all);
         row.add_line(0, &short_id(share.session));
     }
-    Section::table("Conversations", grid)
+    PageSection::table("Conversations", grid)
         .introduced("What each cost on this day, the dearest first.")
 }

@@ -3,13 +3,13 @@
 use super::Report;
 use crate::cache::ledger::PricedMiss;
 use crate::report::cache::misses_table;
-use crate::report::html::content::{Fact, Grid, Link, Section};
+use crate::report::html::content::{Fact, Grid, Link, PageSection};
 use crate::support::numbers::count;
 
 /// Of the terminal's table.
 const CONVERSATION_COLUMN: usize = 1;
 
-pub fn section(report: &Report<'_>, misses: &[&PricedMiss<'_>]) -> Option<Section> {
+pub fn section(report: &Report<'_>, misses: &[&PricedMiss<'_>]) -> Option<PageSection> {
     let mut grid = Grid::from(misses_table(misses));
     for (row, miss) in grid.rows.iter_mut().zip(misses) {
         let chain = &report.usage.history.chains[miss.chain_index];
@@ -22,7 +22,7 @@ pub fn section(report: &Report<'_>, misses: &[&PricedMiss<'_>]) -> Option<Sectio
         row.facts = facts(report, miss);
         row.diff.clone_from(&miss.diff);
     }
-    let section = Section::table("Misses", grid).introduced("The dearest first.");
+    let section = PageSection::table("Misses", grid).introduced("The dearest first.");
     (!misses.is_empty()).then_some(section)
 }
 

@@ -10,12 +10,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::cache::{
     causes_table, group_heading, groups_table, models_table, notes, short_id, totals_table,
 };
-use super::html::content::{Fact, Figure, Grid, Link, Page, Row, Section, View};
+use super::html::content::{Fact, Figure, Grid, Link, Page, PageRow, PageSection, View};
 use super::money::{cost, dollars, small_print};
 use crate::analysis::cache::CacheUsage;
 use crate::analysis::overview;
 use crate::cache::chain::Chain;
-use crate::cache::groups::{Group, Grouping};
+use crate::cache::groups::{CostGroup, Grouping};
 use crate::cache::ledger::{PricedMiss, Totals};
 use crate::request::usage::Tokens;
 use crate::support::numbers::{count, percent, plural};
@@ -24,7 +24,7 @@ use crate::support::numbers::{count, percent, plural};
 struct Report<'a> {
     usage: &'a CacheUsage<'a>,
     /// The dearest first.
-    conversations: Vec<Group<'a>>,
+    conversations: Vec<CostGroup<'a>>,
     /// For each session that has a view, its chains with the conversation's own first.
     drawn: BTreeMap<&'a str, Vec<&'a Chain>>,
 }
@@ -92,27 +92,27 @@ impl<'a> Report<'a> {
         }
         view.sections.extend(misses::section(self, &misses));
         if !misses.is_empty() {
-            view.sections.push(Section::table("Misses by cause", causes_table(self.usage)));
+            view.sections.push(PageSection::table("Misses by cause", causes_table(self.usage)));
         }
         if let [only] = &self.conversations[..] {
             view.sections.extend(subagents_section(only));
         }
-        view.sections.push(Section::table("Models", models_table(ledger)));
+        view.sections.push(PageSection::table("Models", models_table(ledger)));
         view.sections.extend(unlisted_section(&ledger.from_host.unlisted));
         view.sections.extend(self.breakdowns(&days));
         view.notes = self.notes();
         view
     }
 
-    fn conversations_section(&self) -> Option<Section> {
+    fn conversations_section(&self) -> Option<PageSection> {
         let grid = self.groups_grid(&self.conversations, Grouping::Conversation);
-        let section = Section::table("Conversations", grid)
+        let section = PageSection::table("Conversations", grid)
             .introduced("The dearest first. Each includes its subagents.");
         (!self.conversations.is_empty()).then_some(section)
     }
 
     /// The tables of `--by`. Only the one that was asked for is open.
-    fn breakdowns(&self, days: &[Group<'_>]) -> Vec<Section> {
+    fn breakdowns(&self, days: &[CostGroup<'_>]) -> Vec<PageSection> {
         let projects = self.usage.groups(Grouping::Project);
         let weeks = self.usage.groups(Grouping::Week);
         let agents = self.usage.groups(Grouping::Agent);
@@ -131,17 +131,17 @@ impl<'a> Report<'a> {
         });
         let mut sections = Vec::new();
         for (title, groups, grouping) in tables {
-            let section = Section::table(title, self.groups_grid(groups, grouping));
+            let section = PageSection::table(title, self.groups_grid(groups, grouping));
             let was_asked_for = self.usage.grouping == Some(grouping);
             sections.push(if was_asked_for { section } else { section.folded() });
         }
         if !self.is_one_conversation() {
-            sections.extend(self.all_subagents().map(Section::folded));
+            sections.extend(self.all_subagents().map(PageSection::folded));
         }
         sections
     }
 
-    fn groups_grid(&self, groups: &[Group<'_>], grouping: Grouping) -> Grid {
+    fn groups_grid(&self, groups: &[CostGroup<'_>], grouping: Grouping) -> Grid {
         let mut grid =
             groups_grid(groups, group_heading(grouping), self.usage.ledger.totals.cost_usd);
         for (row, group) in grid.rows.iter_mut().zip(groups) {
@@ -158,7 +158,7 @@ impl<'a> Report<'a> {
         grid
     }
 
-    fn all_subagents(&self) -> Option<Section> {
+    fn all_subagents(&self) -> Option<PageSection> {
         let mut grid = groups_grid(&[], "Subagent", None);
         for group in &self.conversations {
             let Some(conversation) = &group.conversation else { continue };
@@ -170,10 +170,10 @@ impl<'a> Report<'a> {
                 grid.rows.push(row);
             }
         }
-        (!grid.rows.is_empty()).then(|| Section::table("Subagents", grid))
+        (!grid.rows.is_empty()).then(|| PageSection::table("Subagents", grid))
     }
 
-    fn conversation_view(&self, group: &Group<'a>) -> Option<View> {
+    fn conversation_view(&self, group: &CostGroup<'a>) -> Option<View> {
         let session = group.conversation.as_ref()?.session;
         let chains = self.drawn.get(session)?;
         let misses: Vec<_> =
@@ -221,7 +221,7 @@ fn figures(totals: &Totals, misses: &[&PricedMiss<'_>]) -> Vec<Figure> {
     ]
 }
 
-fn period(days: &[Group<'_>], conversation_count: usize) -> String {
+fn period(days: &[CostGroup<'_>], conversation_count: usize) -> String {
     let conversations = plural(conversation_count, "conversation");
     match days {
         [] => conversations,
@@ -230,24 +230,24 @@ fn period(days: &[Group<'_>], conversation_count: usize) -> String {
     }
 }
 
-fn whereabouts(group: &Group<'_>) -> Vec<String> {
+fn whereabouts(group: &CostGroup<'_>) -> Vec<String> {
     group.conversation.iter().map(|one| format!("{} in {}", one.session, one.project)).collect()
 }
 
-fn unlisted_section(unlisted: &Totals) -> Option<Section> {
+fn unlisted_section(unlisted: &Totals) -> Option<PageSection> {
     let table = totals_table("Source", &[("Claude Code's own count", unlisted)]);
-    let section =
-        Section::table("Calls that no reply shows", table).introduced("The totals include them.");
+    let section = PageSection::table("Calls that no reply shows", table)
+        .introduced("The totals include them.");
     (unlisted.tokens != Tokens::default()).then(|| section.folded())
 }
 
-fn subagents_section(group: &Group<'_>) -> Option<Section> {
+fn subagents_section(group: &CostGroup<'_>) -> Option<PageSection> {
     let subagents = &group.conversation.as_ref()?.subagents;
     let grid = groups_grid(subagents, "Subagent", group.totals.cost_usd);
-    (!subagents.is_empty()).then(|| Section::table("Subagents", grid))
+    (!subagents.is_empty()).then(|| PageSection::table("Subagents", grid))
 }
 
-fn groups_grid(groups: &[Group<'_>], heading: &'static str, bill_usd: Option<f64>) -> Grid {
+fn groups_grid(groups: &[CostGroup<'_>], heading: &'static str, bill_usd: Option<f64>) -> Grid {
     let mut grid = Grid::from(groups_table(groups, heading, bill_usd));
     let costs = groups.iter().filter_map(|group| group.totals.cost_usd);
     let highest = costs.fold(f64::MIN_POSITIVE, f64::max);
@@ -258,7 +258,7 @@ fn groups_grid(groups: &[Group<'_>], heading: &'static str, bill_usd: Option<f64
     grid
 }
 
-fn add_facts(row: &mut Row, group: &Group<'_>) {
+fn add_facts(row: &mut PageRow, group: &CostGroup<'_>) {
     let tokens = group.totals.tokens;
     row.facts = vec![
         Fact::new("Input", count(tokens.input)),

@@ -4,25 +4,25 @@ use super::Report;
 use crate::analysis::cache::CacheUsage;
 use crate::cache::chain::{BilledRequest, Chain};
 use crate::report::cache::{local_time, marked_if_inferred};
-use crate::report::html::content::{Body, Section, Step, StepMiss, Timeline};
+use crate::report::html::content::{Body, ChainChart, ChartStep, PageSection, StepMiss};
 use crate::report::money::cost;
 use crate::support::numbers::plural;
 
-pub fn section(report: &Report<'_>, chains: &[&Chain]) -> Section {
+pub fn section(report: &Report<'_>, chains: &[&Chain]) -> PageSection {
     let chains = chains.iter().map(|chain| timeline(chain, report.usage)).collect();
-    Section::new("Requests", Body::Timeline { chains }).introduced("The prompt tokens of each.")
+    PageSection::new("Requests", Body::Timeline { chains }).introduced("The prompt tokens of each.")
 }
 
-fn timeline(chain: &Chain, usage: &CacheUsage<'_>) -> Timeline {
+fn timeline(chain: &Chain, usage: &CacheUsage<'_>) -> ChainChart {
     let title =
         if chain.is_subagent { format!("Subagent: {}", chain.name()) } else { chain.name() };
-    Timeline { title, steps: chain.counted().map(|request| step(request, usage)).collect() }
+    ChainChart { title, steps: chain.counted().map(|request| step(request, usage)).collect() }
 }
 
-fn step(request: &BilledRequest, usage: &CacheUsage<'_>) -> Step {
+fn step(request: &BilledRequest, usage: &CacheUsage<'_>) -> ChartStep {
     let prices = usage.prices;
     let time = request.start.map(|time| format!("{}, ", local_time(time))).unwrap_or_default();
-    Step {
+    ChartStep {
         about: format!("{time}{}", request.model),
         read: request.tokens.cache_read,
         written: request.tokens.written(),

@@ -7,7 +7,7 @@ use serde::Serialize;
 pub use self::page::page;
 use super::json::{BytesJson, PartJson};
 use super::table::Table;
-use crate::analysis::compare::{Comparison, Side, Size, Subject};
+use crate::analysis::compare::{ComparedThing, Comparison, Side, Size};
 use crate::support::numbers::{count, percent};
 
 const ESTIMATES: &str = "Bytes are measured; tokens (~) are estimates.";
@@ -89,13 +89,13 @@ fn cells(label: String, before: Size, after: Size) -> [String; 6] {
     ]
 }
 
-fn label(subject: &Subject<'_>) -> String {
+fn label(subject: &ComparedThing<'_>) -> String {
     match subject {
-        Subject::Skills => "skills listed".into(),
-        Subject::Agents => "agents listed".into(),
-        Subject::McpTools { server } => format!("MCP tools {server}"),
-        Subject::Part { kind, name } if *name == kind.label() => kind.label().into(),
-        Subject::Part { kind, name } => format!("{} {name}", kind.label()),
+        ComparedThing::Skills => "skills listed".into(),
+        ComparedThing::Agents => "agents listed".into(),
+        ComparedThing::McpTools { server } => format!("MCP tools {server}"),
+        ComparedThing::Part { kind, name } if *name == kind.label() => kind.label().into(),
+        ComparedThing::Part { kind, name } => format!("{} {name}", kind.label()),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{ESTIMATES, ON_DEMAND, origin_lines, summary, table};
 use crate::analysis::compare::{Comparison, Side};
 use crate::analysis::inspect::Weight;
-use crate::report::html::content::{Body, Figure, Page, Section, View};
+use crate::report::html::content::{Body, Figure, Page, PageSection, View};
 use crate::report::html::tree::{Node, Tree};
 use crate::report::sizes;
 use crate::support::numbers::{count, percent, plural};
@@ -16,9 +16,9 @@ const TOOLS_NAMED: usize = 8;
 pub fn page(comparison: &Comparison) -> Page {
     let Comparison { before, after, .. } = comparison;
     let mut sections = vec![map_section(comparison)];
-    sections.push(Section::table("By part", table(comparison)).folded());
+    sections.push(PageSection::table("By part", table(comparison)).folded());
     let diff = Body::Diff { text: comparison.diff() };
-    sections.push(Section::new("What the model reads, as a diff", diff).folded());
+    sections.push(PageSection::new("What the model reads, as a diff", diff).folded());
     let view = View {
         title: format!("First request: {} beside {}", before.label, after.label),
         subtitles: origin_lines(comparison),
@@ -47,7 +47,7 @@ fn figures(comparison: &Comparison) -> Vec<Figure> {
     ]
 }
 
-fn map_section(comparison: &Comparison) -> Section {
+fn map_section(comparison: &Comparison) -> PageSection {
     let sides = [&comparison.before, &comparison.after];
     let mut tree = Tree::new(sides.len());
     for (side, request) in sides.into_iter().enumerate() {
@@ -68,7 +68,7 @@ fn map_section(comparison: &Comparison) -> Section {
     }
     let labels: Vec<String> = sides.iter().map(|side| side.label.clone()).collect();
     let columns = [labels.clone(), vec!["saved".into()]].concat();
-    Section::new("Side by side", Body::Parts { sides: labels, columns, nodes })
+    PageSection::new("Side by side", Body::Parts { sides: labels, columns, nodes })
         .introduced(introduction(comparison))
 }
 

@@ -24,7 +24,7 @@ pub struct View {
     /// What the reader should know before trusting the figures.
     pub warnings: Vec<String>,
     pub figures: Vec<Figure>,
-    pub sections: Vec<Section>,
+    pub sections: Vec<PageSection>,
     pub notes: Vec<String>,
 }
 
@@ -36,7 +36,7 @@ pub struct Figure {
 }
 
 #[derive(Serialize)]
-pub struct Section {
+pub struct PageSection {
     title: String,
     intro: String,
     is_folded: bool,
@@ -62,7 +62,7 @@ pub enum Body {
         nodes: Vec<Node>,
     },
     Timeline {
-        chains: Vec<Timeline>,
+        chains: Vec<ChainChart>,
     },
     Days {
         days: Vec<DayBar>,
@@ -72,7 +72,7 @@ pub enum Body {
 #[derive(Serialize)]
 pub struct Grid {
     pub columns: Vec<GridColumn>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<PageRow>,
     pub rows_shown: usize,
 }
 
@@ -83,7 +83,7 @@ pub struct GridColumn {
 }
 
 #[derive(Default, Serialize)]
-pub struct Row {
+pub struct PageRow {
     /// What follows a cell's first line is shown smaller.
     pub cells: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -127,13 +127,13 @@ pub enum Link {
 
 /// The requests of one cache chain.
 #[derive(Serialize)]
-pub struct Timeline {
+pub struct ChainChart {
     pub title: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<ChartStep>,
 }
 
 #[derive(Serialize)]
-pub struct Step {
+pub struct ChartStep {
     /// Its time and model.
     pub about: String,
     pub read: u64,
@@ -174,7 +174,7 @@ impl Fact {
     }
 }
 
-impl Section {
+impl PageSection {
     pub fn new(title: &str, body: Body) -> Self {
         Self { title: title.into(), intro: String::new(), is_folded: false, body }
     }
@@ -204,13 +204,17 @@ impl From<Table> for Grid {
         };
         Self {
             columns: table.headings.iter().map(column).collect(),
-            rows: table.rows.into_iter().map(|cells| Row { cells, ..Row::default() }).collect(),
+            rows: table
+                .rows
+                .into_iter()
+                .map(|cells| PageRow { cells, ..PageRow::default() })
+                .collect(),
             rows_shown: ROWS_SHOWN,
         }
     }
 }
 
-impl Row {
+impl PageRow {
     /// Adds a smaller line under a cell.
     pub fn add_line(&mut self, column: usize, line: &str) {
         self.cells[column] += &format!("\n{line}");

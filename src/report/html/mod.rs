@@ -1,8 +1,8 @@
 //! Reports as one HTML file that loads nothing. Users' text enters a page only as JSON.
 
-pub mod content;
+pub(crate) mod content;
 mod file;
-pub mod tree;
+pub(crate) mod tree;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};

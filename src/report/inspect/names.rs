@@ -2,7 +2,7 @@
 
 use crate::analysis::inspect::{Inspection, Thing, ThingGroup, ThingKind, UseSoFar};
 use crate::report::sizes::repeats;
-use crate::request::calls::{Call, Subject, SubjectKind};
+use crate::request::calls::{Subject, SubjectKind, ToolCall};
 use crate::request::parts::{Part, PartKind, TOOL_CALLS};
 use crate::support::numbers::plural;
 use crate::support::text::{end_of, start_of};
@@ -72,14 +72,14 @@ pub fn of_part(part: &Part, width: usize) -> String {
 }
 
 /// Under a part that is named after the tool, the subject is enough.
-pub fn of_item(part: &Part, call: &Call, width: usize) -> String {
+pub fn of_item(part: &Part, call: &ToolCall, width: usize) -> String {
     match &call.subject {
         Some(subject) if call.tool == part.name => of_subject(subject, width),
         _ => of_call(call, width),
     }
 }
 
-fn of_call(call: &Call, width: usize) -> String {
+fn of_call(call: &ToolCall, width: usize) -> String {
     match &call.subject {
         Some(subject) => format!("{} {}", call.tool, of_subject(subject, width)),
         None => call.tool.clone(),

@@ -7,7 +7,7 @@ use super::{
 use crate::analysis::inspect::{
     InspectedItem, InspectedPart, Inspection, Thing, ThingGroup, ThingKind, Weight,
 };
-use crate::report::html::content::{Body, Figure, Grid, Link, Page, Section, View};
+use crate::report::html::content::{Body, Figure, Grid, Link, Page, PageSection, View};
 use crate::report::html::tree::{self, Node, Tree};
 use crate::report::money::{cost, dollars};
 use crate::report::{fixes, postponed, sizes};
@@ -23,10 +23,10 @@ pub fn page(inspection: &Inspection) -> Page {
     sections.push(map_section(inspection));
     sections.extend(things_section(inspection, "Also unused", &inspection.unused));
     if !inspection.servers.is_empty() {
-        sections.push(Section::table("MCP servers", servers_table(&inspection.servers)));
+        sections.push(PageSection::table("MCP servers", servers_table(&inspection.servers)));
     }
     for (file, text) in fixes::fragments(&inspection.all_fixes()) {
-        let section = Section::new(&format!("Lines for {file}"), Body::Code { text });
+        let section = PageSection::new(&format!("Lines for {file}"), Body::Code { text });
         sections.push(section.introduced("Merge those that you want into that file."));
     }
     sections.extend(postponed::section(&inspection.postponed));
@@ -78,7 +78,7 @@ fn notes(inspection: &Inspection) -> Vec<String> {
     notes
 }
 
-fn things_section(inspection: &Inspection, title: &str, things: &[Thing]) -> Option<Section> {
+fn things_section(inspection: &Inspection, title: &str, things: &[Thing]) -> Option<PageSection> {
     let most_tokens = things.first()?.weight.tokens;
     let mut grid = Grid::from(things_table(inspection, "What", things, NAME_WIDTH));
     for (row, thing) in grid.rows.iter_mut().zip(things) {
@@ -91,7 +91,7 @@ fn things_section(inspection: &Inspection, title: &str, things: &[Thing]) -> Opt
             row.add_line(row.cells.len() - 1, &format!("You give up: {drawback}"));
         }
     }
-    Some(Section::table(title, grid))
+    Some(PageSection::table(title, grid))
 }
 
 fn id_of_thing(inspected: &InspectedPart, thing: &Thing) -> String {
@@ -114,7 +114,7 @@ fn item_name(inspected: &InspectedPart, item: &InspectedItem) -> String {
     names::of_item(&inspected.part, &item.item.call, usize::MAX)
 }
 
-fn map_section(inspection: &Inspection) -> Section {
+fn map_section(inspection: &Inspection) -> PageSection {
     let mut tree = Tree::new(1);
     for inspected in &inspection.parts {
         let index = tree.add_part(0, &inspected.part, inspected.weight);
@@ -128,7 +128,8 @@ fn map_section(inspection: &Inspection) -> Section {
     let last_column = if inspection.total.cost_usd.is_some() { "~Cost" } else { "Bytes" };
     let columns = vec!["~Tokens".into(), last_column.into()];
     let body = Body::Parts { sides: vec![String::new()], columns, nodes };
-    Section::new("The whole request", body).introduced("Area is tokens. Open a part to read it.")
+    PageSection::new("The whole request", body)
+        .introduced("Area is tokens. Open a part to read it.")
 }
 
 fn add_items(tree: &mut Tree, index: usize, inspected: &InspectedPart) {

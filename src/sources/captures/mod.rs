@@ -12,7 +12,7 @@ pub(super) use self::file::READABLE_INPUTS;
 use self::file::StoredMetadata;
 pub use self::file::Upstream;
 use crate::host::api::Received;
-use crate::host::api::proxy::Outcome;
+use crate::host::api::proxy::UpstreamOutcome;
 use crate::request::origin::Class;
 use crate::support::error::{Failure, Result};
 use crate::support::{files, terminal};
@@ -42,7 +42,7 @@ impl Recorder {
     }
 
     /// A failure, such as a full disk, is reported once and stops nothing.
-    pub fn record(&mut self, received: &Received, outcome: Option<Outcome>) {
+    pub fn record(&mut self, received: &Received, outcome: Option<UpstreamOutcome>) {
         if outcome.as_ref().is_none_or(|outcome| (200..300).contains(&outcome.status)) {
             self.succeeded += 1;
         }
@@ -59,7 +59,7 @@ impl Recorder {
         }
     }
 
-    fn save(&mut self, received: &Received, outcome: Option<Outcome>) -> Result<PathBuf> {
+    fn save(&mut self, received: &Received, outcome: Option<UpstreamOutcome>) -> Result<PathBuf> {
         let class = received.class();
         let mut metadata = StoredMetadata {
             time: Timestamp::try_from(received.at).ok(),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{History, capture_timeline};
 use crate::cache::cause::{self, RequestChange};
 use crate::cache::chain::{BilledRequest, Chain};
-use crate::cache::miss::{self, Difference, Evidence, Switch, Witness};
+use crate::cache::miss::{self, ChangedValue, Difference, MissEvidence, Witness};
 use crate::cache::model::Cache;
 use crate::cache::reply_id::Mark;
 use crate::cache::timeline_builder::TimelineBuilder;
@@ -58,7 +58,7 @@ struct CaptureWitness {
 
 /// Sends the captures through the cache model, in order.
 #[derive(Default)]
-struct Replay {
+struct CaptureReplay {
     chains: BTreeMap<ChainId, CapturedChain>,
     cache: Cache,
     /// How many requests have no recorded usage.
@@ -71,7 +71,7 @@ struct Replay {
 
 /// Returns the message ids that several replies have.
 pub fn load(folder: &Path, with_diffs: bool, history: &mut History) -> Result<Vec<u64>> {
-    let mut replay = Replay::default();
+    let mut replay = CaptureReplay::default();
     for path in captures::list(folder)? {
         match Capture::open(&path) {
             Ok(capture) if capture.status.is_some_and(|status| status != 200) => {}
@@ -104,7 +104,7 @@ impl ChainId {
     }
 }
 
-impl Replay {
+impl CaptureReplay {
     fn add(&mut self, path: PathBuf, capture: &Capture) {
         let reply = self.bill(&path, capture);
         let chain = self.chains.entry(ChainId::new(&path, capture)).or_default();
@@ -219,12 +219,12 @@ impl CapturedChain {
 }
 
 impl Witness for CaptureWitness {
-    fn evidence(&self, old: usize, new: usize) -> Evidence {
-        Evidence {
+    fn evidence(&self, old: usize, new: usize) -> MissEvidence {
+        MissEvidence {
             was_compacted: self.files[new].follows_compaction,
             has_requests: true,
-            versions: Switch::between(&self.files[old].version, &self.files[new].version),
-            ..Evidence::default()
+            versions: ChangedValue::between(&self.files[old].version, &self.files[new].version),
+            ..MissEvidence::default()
         }
     }
 

@@ -7,7 +7,7 @@ use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::reply_id::ReplyId;
 
 #[derive(Clone, Copy)]
-struct Place {
+struct ReplyIndex {
     chain: usize,
     reply: usize,
 }
@@ -15,9 +15,9 @@ struct Place {
 #[derive(Default)]
 struct Originals {
     /// The first reply with each message id.
-    first: HashMap<u64, Place>,
+    first: HashMap<u64, ReplyIndex>,
     /// Each further reply with one of those ids.
-    further: HashMap<ReplyId, Place>,
+    further: HashMap<ReplyId, ReplyIndex>,
 }
 
 /// A fork copies its conversation's replies, and a side question replays one under another request
@@ -34,7 +34,7 @@ pub fn count_once(chains: &mut [Chain], reused: &HashSet<u64>) -> BTreeSet<(usiz
             if !repeated.contains(&reply.id.message) {
                 continue;
             }
-            let here = Place { chain: chain_index, reply: reply_index };
+            let here = ReplyIndex { chain: chain_index, reply: reply_index };
             let first = match originals.first.entry(reply.id.message) {
                 Entry::Occupied(first) => *first.get(),
                 Entry::Vacant(first) => {
@@ -70,7 +70,7 @@ fn repeated_message_ids(chains: &[Chain]) -> HashSet<u64> {
     ids.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect()
 }
 
-impl Place {
+impl ReplyIndex {
     fn find_in(self, chains: &mut [Chain]) -> Option<&mut BilledRequest> {
         chains.get_mut(self.chain)?.replies.get_mut(self.reply)
     }

@@ -1,6 +1,6 @@
 //! The user's past requests as cache chains, from transcripts or capture folders.
 
-pub mod capture_timeline;
+pub(crate) mod capture_timeline;
 mod captures;
 mod copies;
 mod host_counts;
@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use super::conversation_records::RecordFiles;
 use super::shared_parts::SharedParts;
-use super::transcript::find::{self, Found};
+use super::transcript::find::{self, FoundTranscripts};
 use super::transcript::scan::Scanned;
 use super::transcript::{self, head, scan, selection};
 use crate::cache::chain::Chain;
@@ -223,7 +223,7 @@ fn is_capture_folder(path: &Path) -> Result<bool> {
 }
 
 /// The transcripts in a folder, or one transcript with those of its subagents.
-fn transcripts_at(path: PathBuf) -> Result<Found> {
+fn transcripts_at(path: PathBuf) -> Result<FoundTranscripts> {
     if path.is_dir() {
         return find::walk(&path);
     }

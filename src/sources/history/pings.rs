@@ -14,11 +14,11 @@ use crate::sources::conversation_records::{RecordFiles, skipped_record};
 #[derive(Deserialize)]
 struct Pings {
     #[serde(default)]
-    pings: Vec<Ping>,
+    pings: Vec<RecordedPing>,
 }
 
 #[derive(Deserialize)]
-struct Ping {
+struct RecordedPing {
     time: Timestamp,
     model: String,
     usage: Tokens,
@@ -58,7 +58,7 @@ fn was_billed(usage: Tokens) -> bool {
     (1..=u32::MAX.into()).contains(&largest)
 }
 
-fn billed(ping: &Ping) -> BilledRequest {
+fn billed(ping: &RecordedPing) -> BilledRequest {
     BilledRequest {
         start: Some(ping.time),
         model: ping.model.as_str().into(),

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use super::records;
-use super::row::{Event, Row};
+use super::row::{Row, RowEvent};
 use crate::support::error::Result;
 use crate::support::numbers::MIB;
 
@@ -33,15 +33,15 @@ pub fn between(path: &Path, bytes: Range<u64>, is_sidechain: bool) -> Result<Vec
     Ok(events)
 }
 
-fn describe(event: Event<'_>) -> String {
+fn describe(event: RowEvent<'_>) -> String {
     match event {
-        Event::Prompt => "a prompt".into(),
-        Event::Command(name) => format!("the command {name}"),
-        Event::ToolCall(name) => format!("a call of {name}"),
-        Event::ToolResult => "a tool result".into(),
-        Event::Image => "an image".into(),
-        Event::Attachment(id) => format!("the attachment {id}"),
-        Event::Notice(kind) => format!("the notice {kind}"),
-        Event::ApiError => "an API error".into(),
+        RowEvent::Prompt => "a prompt".into(),
+        RowEvent::Command(name) => format!("the command {name}"),
+        RowEvent::ToolCall(name) => format!("a call of {name}"),
+        RowEvent::ToolResult => "a tool result".into(),
+        RowEvent::Image => "an image".into(),
+        RowEvent::Attachment(id) => format!("the attachment {id}"),
+        RowEvent::Notice(kind) => format!("the notice {kind}"),
+        RowEvent::ApiError => "an API error".into(),
     }
 }

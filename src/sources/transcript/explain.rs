@@ -23,7 +23,7 @@ const SEARCHES_PER_FILE: usize = 20;
 
 /// Where a row is in its file.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct RowBytes {
     pub offset: u64,
     pub length: usize,
 }
@@ -31,9 +31,9 @@ pub struct Span {
 /// Where the rows are that record requests, by the [`short_id`] of their id or hash.
 #[derive(Default)]
 pub struct RowIndex {
-    pub requests: HashMap<u64, Span>,
-    pub shapes: HashMap<u64, Span>,
-    pub blobs: HashMap<u64, Span>,
+    pub requests: HashMap<u64, RowBytes>,
+    pub shapes: HashMap<u64, RowBytes>,
+    pub blobs: HashMap<u64, RowBytes>,
 }
 
 /// Explains the misses of one transcript.
@@ -104,7 +104,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// A base always comes earlier, which also rules out a loop.
-    fn base_span(&self, row: &RequestRow) -> Option<Span> {
+    fn base_span(&self, row: &RequestRow) -> Option<RowBytes> {
         let own = self.index.requests.get(&short_id(&row.id))?;
         let base = self.index.requests.get(&short_id(row.base.as_ref()?))?;
         (base.offset < own.offset).then_some(*base)
@@ -176,15 +176,15 @@ fn first(hashes: &[String], count: usize) -> &[String] {
     &hashes[..count.min(hashes.len())]
 }
 
-fn read_request(file: &mut File, span: Span) -> Option<RequestRow> {
+fn read_request(file: &mut File, span: RowBytes) -> Option<RequestRow> {
     RequestRow::parse(&read_line(file, span)?)
 }
 
-fn read_row(file: &mut File, span: Span) -> Option<Row> {
+fn read_row(file: &mut File, span: RowBytes) -> Option<Row> {
     Row::parse(&read_line(file, span)?)
 }
 
-fn read_line(file: &mut File, span: Span) -> Option<Vec<u8>> {
+fn read_line(file: &mut File, span: RowBytes) -> Option<Vec<u8>> {
     file.seek(SeekFrom::Start(span.offset)).ok()?;
     let mut bytes = vec![0; span.length];
     file.read_exact(&mut bytes).ok()?;

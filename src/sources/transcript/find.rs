@@ -14,7 +14,7 @@ use crate::support::paths::ConfigDir;
 use crate::support::terminal;
 
 #[derive(Default)]
-pub struct Found {
+pub struct FoundTranscripts {
     /// In a fixed order, and each once however many links lead to it.
     pub transcripts: Vec<PathBuf>,
     /// What could not be read.
@@ -22,8 +22,8 @@ pub struct Found {
 }
 
 /// Every transcript under a folder, following links. Only an unreadable `folder` is an error.
-pub fn walk(folder: &Path) -> Result<Found> {
-    let mut found = Found::default();
+pub fn walk(folder: &Path) -> Result<FoundTranscripts> {
+    let mut found = FoundTranscripts::default();
     let mut has_links = false;
     let mut compressed = Vec::new();
     let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
@@ -83,10 +83,10 @@ fn drop_aliases(transcripts: &mut Vec<PathBuf>, folder: &Path) {
 }
 
 /// A transcript, and those of its subagents.
-pub fn with_subagents(transcript: PathBuf) -> Found {
+pub fn with_subagents(transcript: PathBuf) -> FoundTranscripts {
     // A conversation without subagents has no such folder.
     let folder = transcript.with_extension("");
-    let mut found = Found::default();
+    let mut found = FoundTranscripts::default();
     if folder.is_dir() {
         match walk(&folder) {
             Ok(subagents) => found = subagents,

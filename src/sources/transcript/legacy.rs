@@ -10,7 +10,7 @@ use super::{layout, records, scan};
 use crate::request::origin::{Class, Origin};
 use crate::request::usage::Usage;
 use crate::request::{Request, blocks};
-use crate::sources::loaded::{LoadedRequest, Pick, Position};
+use crate::sources::loaded::{LoadedRequest, Pick, RequestPosition};
 use crate::support::error::{Failure, Result};
 
 /// What a first pass over the file finds.
@@ -24,7 +24,7 @@ struct Outline {
 
 /// The messages that led to a reply, and what the reply says about their request.
 #[derive(Default)]
-struct Exchange {
+struct LegacyRequest {
     messages: Vec<Value>,
     origin: Origin,
     usage: Option<Usage>,
@@ -39,7 +39,7 @@ pub fn load_request(path: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
     }
     let class = if layout::is_subagent(path) { Class::Subagent } else { Class::Main };
     let Some(index) = pick.among(&vec![class; total])? else { return Ok(None) };
-    let exchange = Exchange::read(path, outline.reply_offsets[index])?;
+    let exchange = LegacyRequest::read(path, outline.reply_offsets[index])?;
 
     let mut body = json!({"model": exchange.origin.model, "messages": exchange.messages});
     let system = outline.snapshot.system.as_ref().and_then(row::snapshot_system);
@@ -58,7 +58,7 @@ pub fn load_request(path: &Path, pick: Pick) -> Result<Option<LoadedRequest>> {
     let mut loaded = LoadedRequest::new(Request::from_value(body)?, exchange.origin);
     loaded.class = class;
     loaded.usage = exchange.usage;
-    loaded.position = Some(Position { number: index + 1, total });
+    loaded.position = Some(RequestPosition { number: index + 1, total });
     loaded.is_whole = is_whole;
     loaded.notes.push(format!(
         "this transcript records no requests (Claude Code has done so since 2.1.302), so the request \
@@ -86,7 +86,7 @@ impl Outline {
     }
 }
 
-impl Exchange {
+impl LegacyRequest {
     fn read(path: &Path, reply_offset: u64) -> Result<Self> {
         let is_subagent = layout::is_subagent(path);
         let mut exchange = Self::default();

@@ -3,21 +3,21 @@
 mod events;
 mod explain;
 pub mod find;
-pub mod head;
+pub(crate) mod head;
 pub mod layout;
 mod legacy;
-pub mod lines;
+pub(crate) mod lines;
 mod messages;
-pub mod origin_project;
-pub mod prompts;
+pub(crate) mod origin_project;
+pub(crate) mod prompts;
 pub mod rebuild;
 mod records;
 mod replies;
 mod row;
-pub mod scan;
-pub mod selection;
+pub(crate) mod scan;
+pub(crate) mod selection;
 mod skim;
-pub mod start;
+pub(crate) mod start;
 mod timeline;
 mod title;
 

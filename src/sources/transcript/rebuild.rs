@@ -12,7 +12,7 @@ use super::row::{self, CacheMarker, RequestRow, RowKind, Shape};
 use crate::request::Request;
 use crate::request::origin::{Mode, Origin};
 use crate::request::usage::Usage;
-use crate::sources::loaded::{LoadedRequest, Position};
+use crate::sources::loaded::{LoadedRequest, RequestPosition};
 use crate::support::error::Result;
 use crate::support::numbers::{count, plural};
 
@@ -152,7 +152,7 @@ impl Recording {
         loaded.class = row.class();
         loaded.time = row.timestamp;
         loaded.usage = self.usage_by_id.get(&row.id).cloned();
-        loaded.position = Some(Position { number: index + 1, total: self.rows.len() });
+        loaded.position = Some(RequestPosition { number: index + 1, total: self.rows.len() });
         loaded.unresolved =
             (0..hashes.len()).filter(|&message| !search.found.contains(&hashes[message])).collect();
         loaded.is_whole = has_shape && loaded.unresolved.is_empty();

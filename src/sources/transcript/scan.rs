@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::explain::{Explainer, RowIndex, Span};
+use super::explain::{Explainer, RowBytes, RowIndex};
 use super::lines::Line;
 use super::replies::{Replies, RowFacts};
 use super::row::{self, MessageSummary, Row, RowKind, RowSummary, SubagentMetadata};
@@ -18,7 +18,7 @@ use super::{events, head, layout, records, skim};
 use crate::cache::cause::MissCause;
 use crate::cache::chain::{BilledRequest, Chain};
 use crate::cache::host_count::HostCount;
-use crate::cache::miss::{self, Difference, Evidence, Switch, Witness};
+use crate::cache::miss::{self, ChangedValue, Difference, MissEvidence, Witness};
 use crate::cache::reply_id::{Mark, ReplyId, Tag};
 use crate::request::origin::Mode;
 use crate::request::usage::Usage;
@@ -150,8 +150,8 @@ impl Scanner {
 
     fn add_row(&mut self, scanned: &ScannedRow<'_>, line: Line<'_>, path: &Path) {
         let row = scanned.summary;
-        let span = Span { offset: line.offset, length: line.bytes.len() };
-        let remember = |spans: &mut HashMap<u64, Span>, id: Option<&str>| {
+        let span = RowBytes { offset: line.offset, length: line.bytes.len() };
+        let remember = |spans: &mut HashMap<u64, RowBytes>, id: Option<&str>| {
             if let Some(id) = id {
                 spans.insert(short_id(id), span);
             }
@@ -365,14 +365,14 @@ struct ChainWitness<'a, 'path> {
 }
 
 impl Witness for ChainWitness<'_, '_> {
-    fn evidence(&self, old: usize, new: usize) -> Evidence {
+    fn evidence(&self, old: usize, new: usize) -> MissEvidence {
         let old = &self.contexts[old];
         let new = &self.contexts[new];
-        Evidence {
+        MissEvidence {
             was_compacted: old.compactions_before != new.compactions_before,
             has_requests: old.request.is_some() && new.request.is_some(),
-            versions: Switch::between(&old.version, &new.version),
-            efforts: Switch::between(&old.effort, &new.effort),
+            versions: ChangedValue::between(&old.version, &new.version),
+            efforts: ChangedValue::between(&old.effort, &new.effort),
             diagnosis: new.diagnosis,
         }
     }

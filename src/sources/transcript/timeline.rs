@@ -9,7 +9,7 @@ use crate::cache::chain::BilledRequest;
 use crate::cache::timeline::{Feature, SpanKind, Timeline};
 use crate::cache::timeline_builder::{Arriving, TimelineBuilder};
 use crate::policy::postponed::REFUSAL_OPENING;
-use crate::request::calls::Call;
+use crate::request::calls::ToolCall;
 use crate::request::parts::{self, INSTRUCTIONS, PartKind};
 use crate::sources::arrivals::{kind_of_attachment, kind_of_call, name_of_call};
 use crate::sources::ids::short_id;
@@ -87,7 +87,7 @@ impl TimelineReader {
         if row.shared.is_some() {
             let input = input.value();
             self.builder.add_uses(request, Feature::used_by_call(tool, &input));
-            thing.name = Some(skim::start_of(&name_of_call(&Call::new(tool, &input))).into());
+            thing.name = Some(skim::start_of(&name_of_call(&ToolCall::new(tool, &input))).into());
         }
         if thing.kind == SpanKind::SkillBody {
             self.skill = Some(thing.clone());

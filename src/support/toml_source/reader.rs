@@ -58,12 +58,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The entries of a table, with each key as `name_key` spells it.
-    fn entries(self, name_key: impl Fn(&str) -> Result<String>) -> Result<Vec<Entry<'a>>> {
+    fn entries(self, name_key: impl Fn(&str) -> Result<String>) -> Result<Vec<TableEntry<'a>>> {
         let mut entries = Vec::new();
         for (key, value) in self.table()? {
             let key_offset = key.span().start;
             let key = name_key(key.get_ref()).map_err(|mistake| mistake.or_at(key_offset))?;
-            entries.push(Entry { key, key_offset, value: Self::value(self.text, value) });
+            entries.push(TableEntry { key, key_offset, value: Self::value(self.text, value) });
         }
         Ok(entries)
     }
@@ -82,7 +82,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             DeValue::String(word) => visitor.visit_str(word),
             DeValue::Table(_) => {
                 self.require_distinct_words()?;
-                visitor.visit_map(Entries::new(self.entries(|key| Ok(normalise(key)))?))
+                visitor.visit_map(TableReader::new(self.entries(|key| Ok(normalise(key)))?))
             }
             _ => Err(self.expected(&visitor as &dyn de::Expected)),
         }
@@ -130,7 +130,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_map(Entries::new(self.entries(|key| Ok(key.to_owned()))?))
+        visitor.visit_map(TableReader::new(self.entries(|key| Ok(key.to_owned()))?))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -149,7 +149,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             None => Err(Mistake::unknown_key(key, &valid)),
         })?;
         entries.retain(|entry| fields.contains(&entry.key.as_str()));
-        visitor.visit_map(Entries::new(entries))
+        visitor.visit_map(TableReader::new(entries))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -174,25 +174,25 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 }
 
-struct Entry<'a> {
+struct TableEntry<'a> {
     key: String,
     key_offset: usize,
     value: Reader<'a>,
 }
 
 /// Hands a table to serde, and gives each mistake the position of its key or value.
-struct Entries<'a> {
-    remaining: std::vec::IntoIter<Entry<'a>>,
+struct TableReader<'a> {
+    remaining: std::vec::IntoIter<TableEntry<'a>>,
     next_value: Option<Reader<'a>>,
 }
 
-impl<'a> Entries<'a> {
-    fn new(entries: Vec<Entry<'a>>) -> Self {
+impl<'a> TableReader<'a> {
+    fn new(entries: Vec<TableEntry<'a>>) -> Self {
         Self { remaining: entries.into_iter(), next_value: None }
     }
 }
 
-impl<'de> de::MapAccess<'de> for Entries<'_> {
+impl<'de> de::MapAccess<'de> for TableReader<'_> {
     type Error = Mistake;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {

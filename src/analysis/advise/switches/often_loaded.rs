@@ -3,12 +3,12 @@
 use crate::analysis::advise::pricer::{Pricer, Scenario};
 use crate::analysis::advise::suggestion::Suggestion;
 use crate::cache::timeline::Feature;
-use crate::policy::change::{Change, Rule, RuleKind};
+use crate::policy::change::{Change, RuleKind, UserRule};
 use crate::policy::deferral;
 
 pub fn actions(pricer: &Pricer<'_>, scenario: &Scenario) -> Vec<Suggestion> {
     let keep_loaded = |tools: &[String]| {
-        let rules = tools.iter().map(|tool| Rule::new(RuleKind::LoadTool, tool));
+        let rules = tools.iter().map(|tool| UserRule::new(RuleKind::LoadTool, tool));
         Suggestion {
             headline: format!("Keep {} loaded", tools.join(", ")),
             drawback: "every request carries it, used or not",

@@ -121,7 +121,7 @@ pub enum Invocation<'a> {
 }
 
 /// Something that happened between two requests.
-pub enum Event<'a> {
+pub enum RowEvent<'a> {
     Prompt,
     Command(&'a str),
     ToolCall(&'a str),
@@ -212,10 +212,10 @@ impl Row {
     }
 
     /// Leaves out what comes with every request.
-    pub fn events(&self) -> Vec<Event<'_>> {
+    pub fn events(&self) -> Vec<RowEvent<'_>> {
         let notice = self.0["subtype"].as_str().unwrap_or_default();
         if self.0["isApiErrorMessage"] == true || notice == "api_error" {
-            return vec![Event::ApiError];
+            return vec![RowEvent::ApiError];
         }
         let name = if self.kind() == RowKind::System { notice } else { self.attachment_id() };
         let is_routine = name.is_empty() || ROUTINE_ROWS.contains(&name);
@@ -224,28 +224,28 @@ impl Row {
                 blocks(Some(self.content())).iter().filter_map(|block| self.event(block)).collect()
             }
             RowKind::System => match invocation(&self.0["content"]) {
-                Some(Invocation::Command { name }) => vec![Event::Command(name)],
+                Some(Invocation::Command { name }) => vec![RowEvent::Command(name)],
                 _ if is_routine => Vec::new(),
-                _ => vec![Event::Notice(name)],
+                _ => vec![RowEvent::Notice(name)],
             },
-            RowKind::Attachment if !is_routine => vec![Event::Attachment(name)],
+            RowKind::Attachment if !is_routine => vec![RowEvent::Attachment(name)],
             _ => Vec::new(),
         }
     }
 
-    fn event<'a>(&self, block: &'a Value) -> Option<Event<'a>> {
+    fn event<'a>(&self, block: &'a Value) -> Option<RowEvent<'a>> {
         let is_image = |block: &Value| block["type"] == "image";
         match invocation(block) {
-            Some(Invocation::Tool { name, .. }) => Some(Event::ToolCall(name)),
+            Some(Invocation::Tool { name, .. }) => Some(RowEvent::ToolCall(name)),
             _ if self.kind() == RowKind::Assistant => None,
-            Some(Invocation::Command { name }) => Some(Event::Command(name)),
+            Some(Invocation::Command { name }) => Some(RowEvent::Command(name)),
             None if is_image(block) || blocks(block.get("content")).iter().any(is_image) => {
-                Some(Event::Image)
+                Some(RowEvent::Image)
             }
-            None if block["type"] == TOOL_RESULT => Some(Event::ToolResult),
-            None => {
-                crate::request::text_of(block).filter(|text| is_typed(text)).map(|_| Event::Prompt)
-            }
+            None if block["type"] == TOOL_RESULT => Some(RowEvent::ToolResult),
+            None => crate::request::text_of(block)
+                .filter(|text| is_typed(text))
+                .map(|_| RowEvent::Prompt),
         }
     }
 

@@ -171,11 +171,12 @@ impl<'a> RowSummary<'a> {
     pub fn repeated_row(&self) -> Option<Self> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-        struct Progress<'a> {
+        struct ProgressRow<'a> {
             agent_id: Option<Text<'a>>,
             message: RowSummary<'a>,
         }
-        let progress: Progress<'_> = read(self.data.filter(|_| self.kind() == RowKind::Progress))?;
+        let progress: ProgressRow<'_> =
+            read(self.data.filter(|_| self.kind() == RowKind::Progress))?;
         Some(Self { agent_id: progress.agent_id, is_sidechain: Some(true), ..progress.message })
     }
 }
