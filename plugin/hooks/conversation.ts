@@ -42,6 +42,7 @@ export function watching(name: string): Conversation | undefined {
 export class Conversation {
   isDown = false;
   hasPrompt = false;
+  hasReferences = false;
   /** The binary's state, which each call hands back to it. */
   kept: unknown;
   deferredTools: readonly string[] = [];

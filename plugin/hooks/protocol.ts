@@ -17,6 +17,7 @@ export type Answers = {
   handoff: HandoffAnswer;
   cache: CacheAnswer;
   ping: null;
+  end: null;
 };
 
 export type AgentAnswer = { isOffered: boolean, };
@@ -145,7 +146,12 @@ export type ComposeAnswer = { sections: readonly import('claude-code').PromptCom
  */
 export type ComposeEvent = { model: string, traits: Array<string>, sections: readonly import('claude-code').PromptComposeSection[], };
 
-export type Event = { "kind": "open" } & OpenEvent | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "prompt" } & PromptEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent | { "kind": "cache" } & CacheEvent | { "kind": "ping" } & PingEvent;
+/**
+ * A conversation that has references is over.
+ */
+export type EndEvent = object;
+
+export type Event = { "kind": "open" } & OpenEvent | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "prompt" } & PromptEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent | { "kind": "cache" } & CacheEvent | { "kind": "ping" } & PingEvent | { "kind": "end" } & EndEvent;
 
 /**
  * What a caller may act on, so that none has to read the message.
@@ -316,12 +322,20 @@ root: string, hostVersion: string, hasHistory: boolean,
  */
 isOff: boolean, };
 
-export type SkillAnswer = { text: string, };
+export type SkillAnswer = { text: string,
+/**
+ * The answer holds only if the model may read this file without asking.
+ */
+mustRead: string | null, };
 
 /**
  * A skill that comes with Claude Code is about to be read.
  */
-export type SkillEvent = { text: string, pool: Array<string>, };
+export type SkillEvent = { name: string, text: string, pool: Array<string>,
+/**
+ * Claude Code does not say who reads it, and a subagent is running.
+ */
+mayBeForSubagent: boolean, };
 
 export type SlashCommand = { name: string, args: string, };
 

@@ -8,11 +8,13 @@ import { hookHandoff } from "./handoff";
 import { hookPane } from "./pane";
 import { hookPauses } from "./pause";
 import { hookSession } from "./session";
+import { hookSkills } from "./skills";
 import { hookTexts } from "./texts";
 
 export function register(on: On): void {
   hookSession(on);
   hookTexts(on);
+  hookSkills(on);
   hookAttachments(on);
   hookAgents(on);
   hookHandoff(on);

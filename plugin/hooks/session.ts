@@ -124,6 +124,7 @@ export function hookSession(on: On): void {
   on("session.end", async (_, e, next) => {
     const ended = current.conversation;
     if (ended) endPause(ended);
+    if (ended?.hasReferences) ended.enqueue("end", {});
     startAfresh();
     await ended?.rest();
     return next(e);

@@ -1,6 +1,5 @@
-// The system prompt, the tools and the skills.
+// The system prompt and the tools.
 import type { On, ToolDescribeInput, ToolDescribeResult } from "claude-code";
-import { runningAgents } from "./agents";
 import { current, watching } from "./conversation";
 import { takesLateHooks } from "./host";
 
@@ -47,16 +46,6 @@ export function hookTexts(on: On): void {
     hookRareTools(on);
     hookOtherTools(on);
   }
-
-  on("skill.prompt", async (_, e, next) => {
-    const conversation = watching("skill");
-    const stock = await next(e);
-    // The event does not say who reads the skill, and a subagent may have other tools.
-    if (!conversation || runningAgents.size > 0) return stock;
-    if ((await conversation.foreignSkills()).includes(e.skill)) return stock;
-    const question = { text: stock.text, pool: await conversation.builtInTools() };
-    return (await conversation.askAnew("skill", question)) ?? stock;
-  });
 }
 
 export function hookRareTools(on: On): void {

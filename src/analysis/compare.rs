@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::skill_load::{self, SkillLoad};
 use super::trial::{Trial, Variant};
 use crate::host::api::Received;
 use crate::policy::config::{Config, Profile};
@@ -20,6 +21,7 @@ pub struct Comparison {
     pub profile: Option<Profile>,
     /// The trim was asked for, but did not happen.
     pub is_trim_missing: bool,
+    pub skill_load: Option<SkillLoad>,
 }
 
 pub struct Side {
@@ -71,7 +73,12 @@ pub fn stock_with_trimmed(trial: &Trial<'_>, config: &Config, class: Class) -> R
     let trimmed = trial.observe(Variant::Trimmed(config), class)?;
     let before = Side::new("stock", &stock.received);
     let after = Side::new("trimmed", &trimmed.received);
+    let sides = [
+        (Variant::Stock, &stock.received.request),
+        (Variant::Trimmed(config), &trimmed.received.request),
+    ];
     Ok(Comparison {
+        skill_load: if class == Class::Main { skill_load::measure(trial, sides)? } else { None },
         profile: Some(config.profile),
         before,
         after,
@@ -83,7 +90,7 @@ pub fn stock_with_installed(trial: &Trial<'_>) -> Result<Comparison> {
     let before = Side::new("stock", &trial.observe(Variant::Stock, Class::Main)?.received);
     let after = Side::new("now", &trial.observe(Variant::AsInstalled, Class::Main)?.received);
     let is_trim_missing = after.bytes.total >= before.bytes.total;
-    Ok(Comparison { before, after, profile: None, is_trim_missing })
+    Ok(Comparison { before, after, profile: None, is_trim_missing, skill_load: None })
 }
 
 pub fn two_versions(
@@ -101,7 +108,7 @@ pub fn two_versions(
         Variant::Trimmed(config) => Some(config.profile),
         _ => None,
     };
-    Ok(Comparison { before, after, profile, is_trim_missing: false })
+    Ok(Comparison { before, after, profile, is_trim_missing: false, skill_load: None })
 }
 
 impl Side {

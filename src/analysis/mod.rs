@@ -19,6 +19,8 @@ pub(crate) mod repo;
 pub(crate) mod rules;
 pub(crate) mod savings;
 pub(crate) mod settings_probe;
+pub(crate) mod skill_load;
+pub(crate) mod slim;
 pub mod trial;
 mod unused_cuts;
 pub mod vet;

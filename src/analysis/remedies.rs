@@ -53,7 +53,9 @@ pub fn for_cause(cause: CostCause, situation: &Situation) -> Option<Fix> {
         CostCause::Start => {
             "Start fewer subagents for small jobs: each pays for a start of its own."
         }
-        CostCause::Instructions => "Keep in CLAUDE.md only what every task needs.",
+        CostCause::Instructions => {
+            "`trimtab slim` shows them by section, and can have a part load only when it is needed."
+        }
         CostCause::Listings => "Turn off the plugins and servers that a project does not need.",
         CostCause::Skills => {
             "Load a large skill in a conversation of its own, and /clear afterwards."

@@ -62,7 +62,17 @@ impl Trial<'_> {
         self.observe_with(variant, class, |launch| launch)
     }
 
-    /// The same, with a last word on the launch.
+    /// The main conversation's first request, with this in place of the usual prompt.
+    pub fn observe_prompt(&self, variant: Variant<'_>, prompt: &str) -> Result<Observation> {
+        self.observe_with(variant, Class::Main, |mut launch| {
+            if let Some(usual) = launch.args.iter_mut().find(|arg| *arg == PROMPT) {
+                *usual = prompt.into();
+            }
+            launch
+        })
+    }
+
+    /// A first request, with a last word on the launch.
     pub fn observe_with(
         &self,
         variant: Variant<'_>,

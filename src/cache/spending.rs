@@ -118,6 +118,22 @@ pub fn by_cause(chains: &[&Chain], prices: &Prices) -> Vec<Spending> {
     spending
 }
 
+/// Each instruction file that a chain held, with its part of [`CostCause::Instructions`].
+pub fn by_instruction_file<'a>(chain: &'a Chain, prices: &Prices) -> Vec<(&'a Part, f64)> {
+    let spans = &chain.timeline.spans;
+    let carried = carriage(&chain.replies, spans, MissCosts::Apart, prices);
+    let of_files =
+        spans.iter().zip(carried.by_span).filter(|(it, _)| it.kind == SpanKind::Instructions);
+    let shares = of_files.flat_map(|(span, usd)| shares_of_parts(span, usd));
+    shares.filter(|(part, _)| part.kind == PartKind::Instructions).collect()
+}
+
+fn shares_of_parts(span: &Span, usd: f64) -> Vec<(&Part, f64)> {
+    let tokens: u64 = span.parts().iter().map(|part| part.estimated_tokens).sum();
+    let parts = span.parts().iter().filter(|part| part.estimated_tokens > 0);
+    parts.map(|part| (part, usd * part.estimated_tokens as f64 / tokens as f64)).collect()
+}
+
 #[derive(Default)]
 struct CauseSums {
     costs: [f64; CostCause::ALL.len()],
@@ -179,13 +195,12 @@ impl CauseSums {
     fn add_span(&mut self, cause: CostCause, span: &Span, usd: f64) {
         let has_named_parts =
             matches!(span.kind, SpanKind::Start | SpanKind::Listing | SpanKind::Instructions);
-        let part_tokens: u64 = span.parts().iter().map(|part| part.estimated_tokens).sum();
-        if !has_named_parts || part_tokens == 0 {
-            return self.add(cause, &name_of_span(span), usd);
+        let shares = if has_named_parts { shares_of_parts(span, usd) } else { Vec::new() };
+        if shares.is_empty() {
+            self.add(cause, &name_of_span(span), usd);
         }
-        for part in span.parts() {
-            let share = part.estimated_tokens as f64 / part_tokens as f64;
-            self.add(cause, &name_of_part(part), usd * share);
+        for (part, usd) in shares {
+            self.add(cause, &name_of_part(part), usd);
         }
     }
 

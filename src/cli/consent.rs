@@ -27,6 +27,15 @@ pub enum Outcome {
 }
 
 impl Consent {
+    /// For changes that have been shown.
+    pub fn is_given(&self) -> Result<bool> {
+        let is_given = !self.dry_run && (self.yes || agrees()?);
+        if !is_given {
+            terminal::note("nothing was written");
+        }
+        Ok(is_given)
+    }
+
     /// A plan is applied under the same lock under which it was made.
     pub fn carry_out(
         &self,
@@ -51,8 +60,7 @@ impl Consent {
         preview.require_writable()?;
         if !self.yes {
             print_plan(&preview)?;
-            if !agrees()? {
-                terminal::note("nothing was written");
+            if !self.is_given()? {
                 return Ok(Outcome::OnlyShown);
             }
         }

@@ -16,6 +16,7 @@ mod period;
 mod rules;
 mod savings;
 mod setup;
+mod slim;
 mod uninstall;
 
 use std::process::ExitCode;
@@ -60,6 +61,8 @@ enum Command {
     Advise(advise::AdviseArgs),
     /// Show what trimtab has saved, by cause and by day, net of its own cost
     Savings(history_args::HistoryArgs),
+    /// Show the instruction files that every request carries, and have parts of them load later
+    Slim(slim::SlimArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -82,6 +85,7 @@ pub fn main() -> ExitCode {
         Command::Cache(args) => cache::run(&args),
         Command::Advise(args) => advise::run(&args),
         Command::Savings(args) => savings::run(&args),
+        Command::Slim(args) => slim::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Hook(args) => hook::run(&args),
     };
@@ -102,6 +106,7 @@ fn tell_notices(command: &Command) {
         Command::Hook(_) | Command::Completions { .. } => return,
         Command::Setup(args) => args.consent.dry_run,
         Command::Advise(args) => args.consent.dry_run,
+        Command::Slim(args) => args.consent.dry_run,
         Command::Uninstall(consent) => consent.dry_run,
         _ => false,
     };

@@ -22,6 +22,11 @@ pub fn run(consent: &Consent) -> Result<ExitCode> {
     if conversation_folders(&folder).any(|own| ConversationDir::of(&own).handoffs().exists()) {
         terminal::note("your saved handoffs stay for as long as their transcripts do");
     }
+    if folder.moves().exists() {
+        terminal::note(
+            "the moves of `slim` stay, and need no trimtab; `slim --undo` takes back a project's",
+        );
+    }
     let earlier = folder.earlier_handoffs();
     if earlier.exists() {
         terminal::note(&format!("your saved handoffs stay in {}", earlier.display()));

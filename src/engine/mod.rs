@@ -12,14 +12,18 @@ pub mod protocol;
 pub mod record;
 pub(crate) mod removals;
 mod sections;
+mod skills;
 #[cfg(test)]
 mod tests;
 mod tools;
 pub(crate) mod warmth;
 
+use std::path::PathBuf;
+
 use self::pause::Present;
-use self::protocol::{Answer, Event, SkillAnswer};
+use self::protocol::{Answer, Event};
 use self::record::{Ping, Record, Run, State};
+use crate::policy::references::ReferenceFile;
 use crate::policy::review::SeenText;
 use crate::policy::texts::{Texts, Trimmed};
 
@@ -41,6 +45,8 @@ pub struct Facts {
     /// Claude Code has written to the transcript in this run. Read only for a handoff.
     pub is_transcript_kept: bool,
     pub handoff_file: HandoffFile,
+    /// Where the model may read without asking. Found only for a skill.
+    pub references: Option<PathBuf>,
     /// Read only for a look at the cache, and `None` if the config has gone bad.
     pub present: Option<Present>,
 }
@@ -61,6 +67,12 @@ pub enum Effect {
         file: String,
         copy: String,
     },
+    SaveReferences {
+        folder: PathBuf,
+        files: Vec<ReferenceFile>,
+    },
+    /// Deletes them if there is no transcript, since nothing else would.
+    TidyReferences,
     /// A line for Claude Code's debug log.
     Log(String),
     /// A text that was decided on, for a run that is being traced.
@@ -101,9 +113,7 @@ impl Engine<'_> {
             Event::Agent(agent) => Answer::Agent(self.offer_agent(&agent)),
             Event::Spawn(spawn) => Answer::Spawn(self.choose_agent(&spawn)),
             Event::Task(task) => Answer::Task(self.begin_task(task)),
-            Event::Skill(skill) => {
-                Answer::Skill(SkillAnswer { text: self.advise_loading(skill.text, &skill.pool) })
-            }
+            Event::Skill(skill) => Answer::Skill(self.skill(&skill)),
             Event::Prompt(prompt) => {
                 self.note_prompt(&prompt);
                 Answer::Nothing
@@ -118,6 +128,10 @@ impl Engine<'_> {
             Event::Cache(cache) => Answer::Cache(self.during_pause(&cache)),
             Event::Ping(ping) => {
                 self.record.pings.push(Ping::from_event(ping));
+                Answer::Nothing
+            }
+            Event::End(_) => {
+                self.effects.push(Effect::TidyReferences);
                 Answer::Nothing
             }
         }

@@ -26,6 +26,7 @@ pub enum Event {
     Handoff(HandoffEvent),
     Cache(CacheEvent),
     Ping(PingEvent),
+    End(EndEvent),
 }
 
 #[derive(Serialize, TS)]
@@ -209,15 +210,27 @@ pub struct TaskAnswer {
 
 /// A skill that comes with Claude Code is about to be read.
 #[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct SkillEvent {
+    pub name: String,
     pub text: String,
     pub pool: Vec<String>,
+    /// Claude Code does not say who reads it, and a subagent is running.
+    pub may_be_for_subagent: bool,
 }
 
 #[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct SkillAnswer {
     pub text: String,
+    /// The answer holds only if the model may read this file without asking.
+    pub must_read: Option<String>,
 }
+
+/// A conversation that has references is over.
+#[derive(Deserialize, TS)]
+#[ts(type = "object")]
+pub struct EndEvent {}
 
 /// Claude Code has written a summary of the main conversation.
 #[derive(Deserialize, TS)]

@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use super::protocol::{AttachmentEvent, ToolEvent};
+use super::protocol::{AttachmentEvent, SkillEvent, ToolEvent};
 use crate::policy::deferral;
 use crate::policy::own_rules::Action;
 use crate::policy::texts::{Trimmed, bytes_cut};
+use crate::request::json_length;
 
 /// Keeps the record small where an attachment has another size each time.
 const MOST_SIZES: usize = 32;
@@ -27,6 +28,9 @@ pub struct Removals {
     pub hidden_name_bytes: usize,
     /// By the attachment's name, and then by its size as it was sent.
     pub attachments: BTreeMap<String, BTreeMap<usize, Cut>>,
+    /// By the skill's name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub references: BTreeMap<String, ReferenceCut>,
     /// What is added to a subagent's task.
     pub task_note_bytes: usize,
 }
@@ -49,6 +53,12 @@ pub struct ToolCut {
     pub description: Cut,
     #[serde(skip_serializing_if = "is_default")]
     pub withheld: Option<Withheld>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReferenceCut {
+    pub stock_bytes: usize,
+    pub sent_bytes: usize,
 }
 
 /// How a tool's whole definition was kept out.
@@ -138,6 +148,16 @@ impl Engine<'_> {
                 || self.texts.own.hides_tool(tool)
         };
         deferral::without(list, is_ours).unwrap_or_default()
+    }
+
+    pub(super) fn count_reference(&mut self, stock: &SkillEvent, sent: &str) {
+        if let Some(removals) = &mut self.record.removals {
+            let cut = ReferenceCut {
+                stock_bytes: json_length(&stock.text),
+                sent_bytes: json_length(sent),
+            };
+            removals.references.insert(stock.name.clone(), cut);
+        }
     }
 
     pub(super) fn count_task_notes(&mut self, notes: &str) {

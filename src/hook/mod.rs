@@ -12,11 +12,12 @@ use std::path::Path;
 use self::call::{Call, HookReply, Kept, Saving};
 use self::opening::Opening;
 use self::store::Store;
-use crate::engine::protocol::Event;
+use crate::engine::protocol::{Answer, Event};
 use crate::engine::record::State;
 use crate::engine::{self, Effect, Facts, HandoffFile};
 use crate::host::{HostFacts, settings_files};
 use crate::policy::postponed::{ATTRIBUTION, SESSION_CONTEXT};
+use crate::policy::references::ReferenceFile;
 use crate::policy::review::SeenText;
 use crate::sources::transcript::prompts;
 use crate::support::error::Result;
@@ -41,11 +42,16 @@ pub fn answer(mut call: Call, folder: &ConfigDir, trace: Option<&Path>) -> Resul
     };
     store.earlier_bytes = kept.earlier_transcript_bytes;
 
-    let facts = facts(&call, folder, &store);
+    let mut facts = facts(&call, folder, &store);
+    if call.events.iter().any(|event| matches!(event, Event::Skill(_))) {
+        // A measurement's config folder is not the one that the model may read in.
+        let hosts_folder = if trace.is_some() { &ConfigDir::of_user()? } else { folder };
+        facts.references = Some(Store::new(hosts_folder, &session)?.references(&call.session.root));
+    }
     let (answers, effects) = engine::step(&mut kept.state, &facts, call.events);
     reply.answers = answers;
     reply.deferred = kept.state.record.deferred_tools();
-    carry_out(effects, trace, &mut reply)?;
+    carry_out(effects, &store, &call.session.root, trace, &mut reply)?;
 
     let has_changed = before.as_ref().is_none_or(|old| old.state.record != kept.state.record);
     if has_changed || kept.saving != Saving::Done {
@@ -119,12 +125,27 @@ fn save(store: &Store<'_>, kept: &mut Kept, reply: &mut HookReply) {
     };
 }
 
-fn carry_out(effects: Vec<Effect>, trace: Option<&Path>, reply: &mut HookReply) -> Result<()> {
+fn carry_out(
+    effects: Vec<Effect>,
+    store: &Store<'_>,
+    root: &Path,
+    trace: Option<&Path>,
+    reply: &mut HookReply,
+) -> Result<()> {
     let mut traced = Vec::new();
     for effect in effects {
         match effect {
             Effect::Log(line) => reply.debug.push(line),
             Effect::Trace(seen) => traced.push(seen),
+            // A measurement ends before the model could read them, and leaves nothing behind.
+            Effect::SaveReferences { .. } if environment::is_set("TRIMTAB_MEASURING") => {}
+            Effect::SaveReferences { folder, files } => {
+                if let Err(failure) = save_references(&folder, &files) {
+                    reply.debug.push(format!("a skill goes out as stock: {failure}"));
+                    withdraw_references(&mut reply.answers);
+                }
+            }
+            Effect::TidyReferences => store.delete_references_without_transcript(root),
             Effect::SaveHandoff { file, copy } => {
                 if let Err(failure) = files::write_private(file.as_ref(), copy.as_bytes()) {
                     reply.notices.push(format!("the saved handoff is empty: {failure}"));
@@ -135,6 +156,21 @@ fn carry_out(effects: Vec<Effect>, trace: Option<&Path>, reply: &mut HookReply) 
     match trace {
         Some(path) => append_trace(path, &traced),
         None => Ok(()),
+    }
+}
+
+fn save_references(folder: &Path, references: &[ReferenceFile]) -> Result<()> {
+    for ReferenceFile { name, text } in references {
+        files::write_private(&folder.join(name), text.as_bytes())?;
+    }
+    Ok(())
+}
+
+fn withdraw_references(answers: &mut [Answer]) {
+    for answer in answers {
+        if matches!(answer, Answer::Skill(skill) if skill.must_read.is_some()) {
+            *answer = Answer::Nothing;
+        }
     }
 }
 

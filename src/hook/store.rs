@@ -1,5 +1,5 @@
-//! Keeps a conversation's record and handoffs beside its transcript. Unless Claude Code writes to
-//! that, nothing is written.
+//! Keeps a conversation's record, handoffs and references beside its transcript. Unless Claude Code
+//! writes to that, nothing of the conversation is written.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -42,9 +42,7 @@ impl<'a> Store<'a> {
 
     /// For a fork of a conversation of 0.2.0. That release postponed the same texts throughout a project.
     pub fn waiting_in_project(&self, root: &Path) -> Option<Waiting> {
-        let slug = layout::chosen_slug().unwrap_or_else(|| layout::slug(root));
-        let projects = self.config.project_folders().filter(|it| layout::has_slug(it, &slug));
-        let conversations = projects.flat_map(|project| files::entries(&project));
+        let conversations = files::entries(&self.project_folder(root));
         let mut records: Vec<_> =
             conversations.map(|it| ConversationDir::of(&it).record()).collect();
         records.sort_by_cached_key(|record| Reverse(files::modified(record)));
@@ -67,6 +65,28 @@ impl<'a> Store<'a> {
         let path = folder.handoffs().join(format!("{now}.md"));
         files::write_private(&path, b"")?;
         Ok(Some(path))
+    }
+
+    /// A command that is typed first comes before any transcript, so the place may be one that is yet to be.
+    pub fn references(&self, root: &Path) -> PathBuf {
+        let expected = || self.project_folder(root).join(self.session);
+        ConversationDir::of(&self.transcript().unwrap_or_else(expected)).references()
+    }
+
+    /// With the folders that were made for them, if those hold nothing else.
+    pub fn delete_references_without_transcript(&self, root: &Path) {
+        let references = self.references(root);
+        if self.transcript().is_none() && fs_err::remove_dir_all(&references).is_ok() {
+            for folder in references.ancestors().skip(1).take(3) {
+                let _ = fs_err::remove_dir(folder);
+            }
+        }
+    }
+
+    fn project_folder(&self, root: &Path) -> PathBuf {
+        let slug = layout::chosen_slug().unwrap_or_else(|| layout::slug(root));
+        let existing = self.config.project_folders().find(|it| layout::has_slug(it, &slug));
+        existing.unwrap_or_else(|| self.config.projects().join(slug))
     }
 
     pub fn transcript_bytes(&self) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::support::files;
+use crate::support::files::{self, real_path};
 
 /// The top of the repository, submodule or worktree that `folder` is in.
 pub fn top(folder: &Path) -> Option<&Path> {
@@ -41,30 +41,4 @@ fn read(path: &Path) -> Option<String> {
 
 fn resolve(base: &Path, line: &str) -> Option<PathBuf> {
     real_path(&base.join(line.trim()))
-}
-
-/// The host's records have no `\\?\`, which Windows puts before a canonical path.
-pub fn real_path(path: &Path) -> Option<PathBuf> {
-    let real = path.canonicalize().ok()?;
-    Some(real.to_str().and_then(without_verbatim_prefix).map_or(real.clone(), PathBuf::from))
-}
-
-fn without_verbatim_prefix(path: &str) -> Option<String> {
-    let plain = path.strip_prefix(r"\\?\")?;
-    Some(match plain.strip_prefix(r"UNC\") {
-        Some(share) => format!(r"\\{share}"),
-        None => plain.to_owned(),
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_canonical_windows_path_gets_its_usual_form() {
-        assert_eq!(without_verbatim_prefix(r"\\?\C:\kites").unwrap(), r"C:\kites");
-        assert_eq!(without_verbatim_prefix(r"\\?\UNC\nas\kites").unwrap(), r"\\nas\kites");
-        assert_eq!(without_verbatim_prefix("/kites"), None);
-    }
 }

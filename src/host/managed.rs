@@ -24,7 +24,7 @@ pub fn sources() -> Vec<ManagedSource> {
 }
 
 #[cfg(target_os = "macos")]
-fn add_system_sources(sources: &mut Vec<Source>) {
+fn add_system_sources(sources: &mut Vec<ManagedSource>) {
     use std::path::Path;
     use std::process::Command;
 
@@ -36,7 +36,7 @@ fn add_system_sources(sources: &mut Vec<Source>) {
         let mut plutil = Command::new("/usr/bin/plutil");
         let output = plutil.args(["-convert", "json", "-o", "-"]).arg(&path).output().ok()?;
         let settings = serde_json::from_slice(&output.stdout).ok()?;
-        Some(Source { place: path.display().to_string(), settings })
+        Some(ManagedSource { place: path.display().to_string(), settings })
     };
     let of_device = Path::new("/Library/Managed Preferences");
     sources.extend(read(of_device));
@@ -44,7 +44,7 @@ fn add_system_sources(sources: &mut Vec<Source>) {
 }
 
 #[cfg(windows)]
-fn add_system_sources(sources: &mut Vec<Source>) {
+fn add_system_sources(sources: &mut Vec<ManagedSource>) {
     use winreg::RegKey;
     use winreg::enums::{HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE};
 
@@ -53,7 +53,7 @@ fn add_system_sources(sources: &mut Vec<Source>) {
         let key = RegKey::predef(hive).open_subkey(KEY).ok()?;
         let json: String = key.get_value("Settings").ok()?;
         let settings = serde_json::from_str(&json).ok()?;
-        Some(Source { place: format!(r"{name}\{KEY}"), settings })
+        Some(ManagedSource { place: format!(r"{name}\{KEY}"), settings })
     };
     // The user can write their own hive, so it ranks below the files.
     sources.splice(0..0, read(HKEY_CURRENT_USER, "HKCU"));

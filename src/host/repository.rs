@@ -89,15 +89,27 @@ pub fn resolve_beside(file: &str, relative: &Path) -> Option<String> {
     Some(names.join("/"))
 }
 
+/// `None` outside a repository. The file need not exist.
+pub fn is_ignored(folder: &Path, file: &Path) -> Option<bool> {
+    let output = git(folder).args(["check-ignore", "--quiet"]).arg(file).output().ok()?;
+    output.status.code().filter(|code| *code < 2).map(|code| code == 0)
+}
+
+/// A repository's own config could name a program to watch its files.
+fn git(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.args(["-c", "core.fsmonitor=false"]).current_dir(folder).stdin(Stdio::null());
+    git
+}
+
 fn list(top: &Path, which: &[&str]) -> Result<Vec<String>> {
     let failure = |reason: &str| {
         Failure::new(format!("git cannot list the files: {}", reason.trim()))
             .within(top.display())
             .hint("check that `git ls-files` works there")
     };
-    let mut git = Command::new("git");
-    git.args(["-c", "core.fsmonitor=false", "ls-files", "-z"]).args(which).current_dir(top);
-    let output = git.stdin(Stdio::null()).output().map_err(|error| failure(&error.to_string()))?;
+    let output = git(top).args(["ls-files", "-z"]).args(which).output();
+    let output = output.map_err(|error| failure(&error.to_string()))?;
     if !output.status.success() {
         return Err(failure(&String::from_utf8_lossy(&output.stderr)));
     }

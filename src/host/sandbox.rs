@@ -7,9 +7,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use super::checkout;
 use super::offline::DUMMY_KEY;
 use crate::support::error::{Failure, Result};
+use crate::support::files;
 use crate::support::paths::ConfigDir;
 
 /// What a program needs in order to start at all.
@@ -29,7 +29,7 @@ impl Sandbox {
         let folder = tempfile::Builder::new().prefix("trimtab").tempdir()?;
         // The host records trust by real path. The temporary folder is behind a link on macOS, and
         // may have a short name on Windows.
-        let root = checkout::real_path(folder.path()).unwrap_or_else(|| folder.path().to_owned());
+        let root = files::real_path(folder.path()).unwrap_or_else(|| folder.path().to_owned());
         let sandbox = Self { root, _folder: folder };
         for folder in [sandbox.config().path(), &sandbox.project(), &sandbox.root.join("tmp")] {
             fs_err::create_dir_all(folder)?;

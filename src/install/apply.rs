@@ -33,11 +33,7 @@ impl Plan {
     fn write_and_delete(&self) -> Result<()> {
         let steps = self.steps()?;
         let staged_copy = self.binary_copy.as_ref().map(BinaryCopy::stage).transpose()?;
-        for (done, step) in steps.iter().enumerate() {
-            if let Err(failure) = step.apply() {
-                return Err(take_back(&steps[..done], failure));
-            }
-        }
+        apply_all(&steps)?;
         // These come last, because they cannot be taken back.
         if let Some(copy) = staged_copy {
             copy.put_in_place().map_err(|failure| take_back(&steps, failure))?;
@@ -76,6 +72,14 @@ impl Plan {
             }
         }
     }
+}
+
+/// All of them, or none.
+pub(super) fn apply_all(steps: &[FileChange]) -> Result<()> {
+    for (done, step) in steps.iter().enumerate() {
+        step.apply().map_err(|failure| take_back(&steps[..done], failure))?;
+    }
+    Ok(())
 }
 
 /// Undoes `done`, last first. If that fails too, the journal is still there to cover the rest.

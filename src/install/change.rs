@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use crate::policy::rules::pattern;
 use crate::support::error::{Failure, Result};
 use crate::support::files;
@@ -12,7 +14,7 @@ use crate::support::text::{unified_diff, without_bom};
 const QUOTED_STRING: &str = r#"("(?:[^"\\]|\\.)*")(\s*[:=])?"#;
 
 /// `None` stands for no file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileChange {
     pub path: PathBuf,
     pub before: Option<String>,

@@ -1,4 +1,4 @@
-//! Lets one `setup` or `uninstall` at a time work on a config folder.
+//! Lets one command at a time change files for a config folder.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::support::error::{Failure, Result};
 use crate::support::paths::ConfigDir;
 
-/// Nobody holds the lock while asking or measuring, so only a stuck process takes this long.
+/// Nobody holds the lock while asking, so only a stuck process takes this long.
 const PATIENCE: Duration = Duration::from_secs(20);
 const RETRY_AFTER: Duration = Duration::from_millis(20);
 
@@ -42,7 +42,7 @@ impl Lock {
                     std::thread::sleep(RETRY_AFTER);
                 }
                 Err(TryLockError::WouldBlock) => {
-                    return Err(Failure::new("another setup or uninstall is at work here")
+                    return Err(Failure::new("another trimtab command is changing files here")
                         .within(folder.path().display())
                         .hint("nothing was written; run the command again when it has ended"));
                 }
@@ -77,7 +77,7 @@ mod tests {
         let folder = ConfigDir::at(scratch.path());
         let first = Lock::acquire(&folder).unwrap();
         let refusal = Lock::acquire_within(&folder, Duration::ZERO).err().unwrap();
-        assert!(refusal.message.contains("another setup or uninstall"));
+        assert!(refusal.message.contains("another trimtab command"));
         drop(first);
         assert!(Lock::acquire(&folder).unwrap().is_some());
     }

@@ -13,6 +13,7 @@ pub(crate) mod journal;
 pub(crate) mod json_edit;
 pub(crate) mod lock;
 pub(crate) mod marketplace;
+pub(crate) mod moves;
 mod ownership;
 pub mod plan;
 pub mod plugin;

@@ -5,13 +5,14 @@ pub(crate) mod change;
 pub mod config;
 pub mod deferral;
 pub(crate) mod explanation;
-
 pub(crate) mod listing;
+pub(crate) mod markdown;
 pub(crate) mod own_rules;
 pub(crate) mod postponed;
 pub(crate) mod prices;
 pub(crate) mod profile;
 pub mod prompts;
+pub(crate) mod references;
 pub mod review;
 pub mod rewrite;
 pub mod rules;

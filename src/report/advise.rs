@@ -162,6 +162,7 @@ fn trade_off(advice: &Advice) -> Option<&'static str> {
 
 fn notes(advice: &Advice, reach: &Reach) -> Vec<String> {
     let mut notes = host_notes(&advice.from_host);
+    notes.extend(spending::pointer_to_slim(&advice.spending));
     if !advice.can_judge_use && !advice.is_too_short {
         notes.push(TOO_YOUNG.into());
     }

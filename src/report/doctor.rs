@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::json::BytesJson;
+use super::references::{self, ReferenceJson};
 use super::table::Table;
 use crate::analysis::doctor::{Cause, CheckedCut, CutSubject, Diagnosis, FiledRule, Finding};
 use crate::policy::own_rules::Action;
@@ -34,6 +35,7 @@ fn remedy(finding: &Finding) -> String {
 
 fn verdict_and_findings(diagnosis: &Diagnosis) -> String {
     let mut text = format!("{}\n{}\n", verdict(diagnosis), figures(diagnosis));
+    text.extend(diagnosis.skill_load.map(|load| references::line(load) + "\n"));
     for finding in problems_first(diagnosis) {
         text +=
             &format!("\n{}: {}\nRemedy: {}\n", severity(finding), finding.detail, remedy(finding));
@@ -137,6 +139,7 @@ struct DiagnosisJson<'a> {
     stock: BytesJson,
     sent: BytesJson,
     cuts: Vec<CutJson>,
+    references: Vec<ReferenceJson>,
     /// Always empty. Released keys stay.
     postponed: [(); 0],
     rules: Vec<CheckedRuleJson<'a>>,
@@ -175,6 +178,7 @@ pub fn json(diagnosis: &Diagnosis) -> impl Serialize {
         stock: BytesJson::new(diagnosis.stock),
         sent: BytesJson::new(diagnosis.sent),
         cuts: diagnosis.cuts.iter().map(cut_json).collect(),
+        references: references::json(diagnosis.skill_load),
         postponed: [],
         rules: diagnosis.rules.iter().map(rule_json).collect(),
         findings: diagnosis.findings.iter().map(finding_json).collect(),
@@ -220,6 +224,7 @@ fn cause_id(cause: Cause) -> &'static str {
         Cause::ToolSearchOff => "tool_search_off",
         Cause::HostTooOld => "host_too_old",
         Cause::HostNotPinned => "host_not_pinned",
+        Cause::LargeInstructions => "large_instructions",
         Cause::Unknown => "unknown",
     }
 }

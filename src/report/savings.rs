@@ -52,6 +52,7 @@ fn names(cause: SavingCause) -> (&'static str, &'static str) {
     match cause {
         SavingCause::Trim => ("The trim", "trim"),
         SavingCause::OwnRules => ("Your own rules", "own_rules"),
+        SavingCause::References => ("References, less reading them", "references"),
         SavingCause::KeepWarm => ("Keep-warm", "keep_warm"),
         SavingCause::Loading => ("Loading deferred tools", "deferred_tools"),
         SavingCause::Postponed => ("Postponed text", "postponed_text"),
@@ -83,6 +84,7 @@ fn days(savings: &Savings) -> Table {
         Column::new("Day", |(day, _)| day_name(**day)),
         Column::new(">Bill", |(_, tally)| dollars(tally.bill_usd)),
         Column::new(">Trim", |(_, tally)| signed(tally.of(SavingCause::Trim))),
+        Column::new(">References", |(_, tally)| signed(tally.of(SavingCause::References))),
         Column::new(">Own rules", |(_, tally)| signed(tally.of(SavingCause::OwnRules))),
         Column::new(">Keep-warm", |(_, tally)| signed(tally.of(SavingCause::KeepWarm))),
         Column::new(">Own cost", |(_, tally)| signed(-tally.own_cost_usd())),

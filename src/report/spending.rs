@@ -16,6 +16,7 @@ pub const THINGS_NAMED: usize = 3;
 /// With the two columns of figures, a table then fits 100 columns.
 const NAME_WIDTH: usize = 70;
 const HABITS_NAMED: usize = 3;
+const NOTABLE_SHARE: f64 = 0.05;
 
 pub fn meaning(cause: CostCause) -> &'static str {
     match cause {
@@ -94,6 +95,19 @@ pub fn habits(spending: &[Spending], situation: &Situation) -> String {
     format!(
         "Where the money goes, and what would change that:\n\n{text}\n`trimtab cache --by cause` has the rest.\n\n"
     )
+}
+
+/// No switch cuts the user's own text, so a plan leaves it out however much it costs.
+pub fn pointer_to_slim(spending: &[Spending]) -> Option<String> {
+    let files = paid(spending).find(|it| it.cause == CostCause::Instructions)?;
+    let (dearest, _) = files.things.first()?;
+    (files.cost_usd >= NOTABLE_SHARE * total(spending)).then(|| {
+        format!(
+            "Instruction files cost {}, {} of the bill, most of all {dearest}. Run `trimtab slim` in that project.",
+            dollars(files.cost_usd),
+            percent(files.cost_usd, total(spending))
+        )
+    })
 }
 
 #[derive(Serialize)]

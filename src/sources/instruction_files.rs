@@ -1,14 +1,33 @@
-//! Where Claude Code looks for instruction files.
+//! Where Claude Code looks for instruction files, and which others they import.
+//! `tests/wire/instruction_files.rs` holds this to what the real host loads.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::policy::markdown::links::{self, ImportWord};
 use crate::support::files;
+use crate::support::files::real_path;
 use crate::support::paths::ConfigDir;
 
 const NAMES: [&str; 4] = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md"];
+
+/// Claude Code follows so many imports in a row.
+const DEEPEST_IMPORT: usize = 4;
+/// It imports a file with no extension, or with one of these.
+const TEXT_EXTENSIONS: &str = "\
+    adoc asciidoc astro bash bat c cc cfg clj cljc cljs cmake cmd cjs conf config cpp cs css csv cts \
+    cxx dart diff edn ejs elm env erb erl ex exs f f90 f95 fish for go gql gradle graphql h hbs hpp \
+    hrl hs htm html hxx ini jade java js json jsx kt kts latex less lhs lock log lua make makefile \
+    md mjs ml mli mts org patch php pl pm properties proto ps1 pug py pyi pyw r rake rb rs rst sass \
+    sbt scala scss sh sql svelte swift tex text toml ts tsx txt vue xml yaml yml zsh";
+
+pub struct Import {
+    pub word: ImportWord,
+    /// With every link resolved.
+    pub file: PathBuf,
+}
 
 pub fn of_user(config: &ConfigDir) -> Vec<PathBuf> {
     [vec![config.path().join("CLAUDE.md")], rules_in(config.path())].concat()
@@ -19,19 +38,46 @@ pub fn in_folder(folder: &Path) -> Vec<PathBuf> {
     named.chain(rules_in(&folder.join(".claude"))).collect()
 }
 
-fn rules_in(folder: &Path) -> Vec<PathBuf> {
+pub fn rules_in(folder: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(folder.join("rules")).follow_links(true).sort_by_file_name();
     let paths = entries.into_iter().flatten().map(|entry| entry.into_path());
     paths.filter(|path| path.is_file() && path.extension().is_some_and(|it| it == "md")).collect()
 }
 
-pub fn with_imports(mut found: BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
-    let mut waiting = Vec::from_iter(found.iter().cloned());
-    while let Some(file) = waiting.pop() {
-        let Ok(Some(text)) = files::read_optional(&file) else { continue };
-        let paths = text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
-        let imports = paths.filter_map(|path| file.with_file_name(path).canonicalize().ok());
-        waiting.extend(imports.filter(|import| found.insert(import.clone())));
+/// Those of a text that is stored in `file`.
+pub fn imports(file: &Path, text: &str) -> Vec<Import> {
+    let file = real_path(file).unwrap_or_else(|| file.to_owned());
+    let resolve = |path: &str| {
+        let path = match path.strip_prefix("~/") {
+            Some(in_home) => std::env::home_dir()?.join(in_home),
+            None => file.parent()?.join(path),
+        };
+        real_path(&path).filter(|real| real.is_file() && is_text(&path))
+    };
+    let import = |word: ImportWord| {
+        let file = word.paths().into_iter().find_map(resolve)?;
+        Some(Import { word, file })
+    };
+    links::import_words(text).into_iter().filter_map(import).collect()
+}
+
+fn is_text(path: &Path) -> bool {
+    let is_known = |extension: &std::ffi::OsStr| {
+        TEXT_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    path.extension().is_none_or(is_known)
+}
+
+/// These files and all that they bring in, each by its real path.
+pub fn with_imports(roots: impl IntoIterator<Item = PathBuf>) -> BTreeSet<PathBuf> {
+    let mut found = BTreeSet::from_iter(roots.into_iter().filter_map(|root| real_path(&root)));
+    let mut newest = Vec::from_iter(found.iter().cloned());
+    for _ in 0..DEEPEST_IMPORT {
+        for file in std::mem::take(&mut newest) {
+            let Some(text) = files::read_lossy(&file) else { continue };
+            let imported = imports(&file, &text).into_iter().map(|import| import.file);
+            newest.extend(imported.filter(|import| found.insert(import.clone())));
+        }
     }
     found
 }

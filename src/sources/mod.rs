@@ -6,7 +6,7 @@ pub(crate) mod config_file;
 pub mod conversation_records;
 pub mod history;
 mod ids;
-pub(crate) mod instruction_files;
+pub mod instruction_files;
 pub(crate) mod loaded;
 mod open;
 mod project;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::host::checkout;
+use crate::support::files::real_place;
 
 /// Where Claude Code puts the worktrees that it makes. Most are deleted before a report is asked for.
 const OWN_WORKTREES: &str = ".claude/worktrees";
@@ -17,7 +18,7 @@ pub fn root(folder: &Path) -> PathBuf {
     if !folder.is_absolute() {
         return folder.into();
     }
-    let folder = real_path(folder);
+    let folder = real_place(folder);
     // A repository of dotfiles does not make one project of everything in the home folder.
     checkout::main_checkout(&folder).filter(|checkout| !is_home(checkout)).unwrap_or(folder)
 }
@@ -37,16 +38,5 @@ pub fn from_slug(slug: &str) -> &str {
 }
 
 fn is_home(folder: &Path) -> bool {
-    std::env::home_dir().is_some_and(|home| real_path(&home) == folder)
-}
-
-/// Resolves the links in as much of an absolute path as still exists.
-fn real_path(path: &Path) -> PathBuf {
-    if let Some(real) = checkout::real_path(path) {
-        return real;
-    }
-    match path.parent().zip(path.file_name()) {
-        Some((parent, name)) => real_path(parent).join(name),
-        None => path.into(),
-    }
+    std::env::home_dir().is_some_and(|home| real_place(&home) == folder)
 }

@@ -40,7 +40,7 @@ pub fn find(config: &ConfigDir, folder: &Path) -> Result<Found> {
 }
 
 pub fn is_trusted(config: &ConfigDir, folder: &Path) -> bool {
-    let real = checkout::real_path(folder);
+    let real = files::real_path(folder);
     real.is_some_and(|folder| settings_files::trusts(&settings_files::state_of(config), &folder))
 }
 

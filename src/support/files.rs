@@ -35,6 +35,12 @@ pub fn read_optional(path: &Path) -> Result<Option<String>> {
     Ok(Some(text))
 }
 
+/// A small file as Claude Code would read it. `None` if it cannot be read.
+pub fn read_lossy(path: &Path) -> Option<String> {
+    let bytes = read_bounded(std::fs::File::open(path).ok()?, SMALL_FILE_LIMIT).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 /// The file that a chain of links ends at, whether or not it exists.
 pub fn follow_links(path: &Path) -> PathBuf {
     link_chain(path).last().unwrap_or_default()
@@ -44,6 +50,19 @@ pub fn follow_links(path: &Path) -> PathBuf {
 pub fn link_chain(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let next = |path: &PathBuf| Some(path.parent()?.join(std::fs::read_link(path).ok()?));
     std::iter::successors(Some(path.to_owned()), next).take(40)
+}
+
+/// Where a path leads, even if its last parts are yet to be made.
+pub fn real_place(path: &Path) -> PathBuf {
+    match (real_path(path), path.parent().zip(path.file_name())) {
+        (None, Some((folder, name))) => real_place(folder).join(name),
+        (real, _) => real.unwrap_or_else(|| path.to_owned()),
+    }
+}
+
+/// Claude Code's paths have no `\\?\`, which Windows puts before a canonical one.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    dunce::canonicalize(path).ok()
 }
 
 /// Whether both paths lead to the same existing file.

@@ -14,6 +14,7 @@ pub enum Format {
     ConversationRecord,
     Handoff,
     Journal,
+    Move,
     Notices,
     Prices,
     /// Whatever `--json` prints.
@@ -30,6 +31,7 @@ impl Format {
             Self::ConversationRecord => 3,
             Self::Handoff => 1,
             Self::Journal => 1,
+            Self::Move => 1,
             Self::Notices => 1,
             Self::Prices => 1,
             Self::Report => 1,

@@ -59,6 +59,11 @@ impl ConfigDir {
         self.state().join("journal.json")
     }
 
+    /// The notes from which `slim --undo` works, in a folder for each project.
+    pub fn moves(&self) -> PathBuf {
+        self.state().join("moves")
+    }
+
     /// Where `setup` keeps a binary that came from npm.
     pub fn binary_copy(&self) -> PathBuf {
         self.state().join("bin").join(format!("trimtab{}", std::env::consts::EXE_SUFFIX))
@@ -104,6 +109,14 @@ impl ConversationDir {
 
     pub fn handoffs(&self) -> PathBuf {
         self.0.join("handoffs")
+    }
+
+    pub fn references(&self) -> PathBuf {
+        self.0.join("references")
+    }
+
+    pub fn is_reference(file: &Path) -> bool {
+        file.parent().is_some_and(|folder| folder.ends_with("trimtab/references"))
     }
 }
 

@@ -27,7 +27,8 @@ fn is_near(shown: &str, fresh: &str) -> bool {
 
 fn refresh(world: &World, shown: &str) -> String {
     let (command, shown_output) = shown.split_once('\n').unwrap();
-    let args: Vec<&str> = command.strip_prefix("$ trimtab ").unwrap().split(' ').collect();
+    let words = command.strip_prefix("$ trimtab ").unwrap().split(' ');
+    let args = Vec::from_iter(words.map(|word| word.trim_matches('\'')));
     let output = world.trimtab(&args).ok().stdout;
     let fresh = match shown_output.strip_prefix("...\n") {
         Some(shown_end) => {
@@ -51,4 +52,25 @@ fn the_measured_samples_are_what_the_newest_host_gives() {
         let world = World::new(NEWEST);
         page.require(&page.with_samples("measured", |_, shown| refresh(&world, shown)));
     }
+}
+
+#[test]
+fn the_samples_of_slim_are_what_it_prints_for_an_invented_project() {
+    let world = World::new(NEWEST);
+    let section = |heading: &str, line: &str, times: usize| {
+        format!("{heading}\n\n{}\n", format!("- {line}\n").repeat(times))
+    };
+    let root = [
+        "# Kites\n\n@docs/voice.md\n\n".into(),
+        section("## Safety", "Never fly near wires, and never commit a key.", 25),
+        section("## Sails", "Cut each sail in `src/sails/` along the weave.", 190),
+    ];
+    world.write("project/CLAUDE.md", root.concat());
+    world.write(
+        "project/docs/voice.md",
+        section("# Voice", "Write plainly for those who fly.", 120),
+    );
+    world.write("project/src/sails/cut.rs", "fn cut() {}\n");
+    let page = Page::read("docs/guide/slim.md");
+    page.require(&page.with_samples("measured", |_, shown| refresh(&world, shown)));
 }

@@ -14,6 +14,7 @@ use trimtab::support::terminal;
 
 use crate::clock;
 use crate::keep_warm::{is_ping, slow_call};
+use crate::references::{MAY_LOAD, load_skill, read_key};
 use crate::support::*;
 
 const OWN_RULES: &str = r#"
@@ -148,6 +149,26 @@ fn savings_tells_own_rules_from_the_trim_and_knows_what_conversations_share() {
     let beyond_the_trim = lean.bill() - ruled.bill();
     let own_rules = savings["causes"]["own_rules"].as_f64().unwrap();
     assert!((1.0..2.0).contains(&(own_rules / beyond_the_trim)), "{beyond_the_trim} {savings:#}");
+}
+
+#[test]
+fn references_save_what_savings_says_net_of_reading_them() {
+    let play = |world: World, keys: &[&str]| {
+        let mut script = Script::main([load_skill()]);
+        script.main.extend(keys.iter().map(|key| read_key(&world, key)));
+        script.main.extend([echo("one"), echo("two")]);
+        let payer = Payer::new(world);
+        payer.talk("Add a hook.", script, &[MAY_LOAD, "--session-id", SESSION]);
+        payer
+    };
+    let stock = play(World::new(NEWEST), &[]);
+    let [unread, read] = [&[][..], &["hooks", "sandbox", "permissions"]].map(|keys| {
+        let lean = play(World::installed(NEWEST), keys);
+        let said = lean.assert_saves_as_it_says(&stock)["causes"]["references"].as_f64().unwrap();
+        (lean.bill(), said)
+    });
+    let (paid_for_reading, said_for_reading) = (read.0 - unread.0, unread.1 - read.1);
+    assert!((said_for_reading / paid_for_reading - 1.0).abs() < 0.25, "{unread:?} {read:?}");
 }
 
 #[test]

@@ -23,6 +23,7 @@ pub enum Cause {
     ToolSearchOff,
     HostTooOld,
     HostNotPinned,
+    LargeInstructions,
     Unknown,
 }
 
@@ -51,6 +52,7 @@ impl Finding {
             Cause::SettingKept
                 | Cause::SettingWithoutEffect
                 | Cause::HostNotPinned
+                | Cause::LargeInstructions
                 | Cause::ProjectRulesUnused
         )
     }

@@ -4,6 +4,7 @@ mod claude_code;
 mod cuts;
 mod debug_log;
 mod finding;
+mod instructions;
 mod plugin;
 mod rule_files;
 mod settings;
@@ -13,6 +14,7 @@ use self::debug_log::PluginLog;
 pub use self::finding::{Cause, Finding};
 pub use self::rule_files::FiledRule;
 use self::rule_files::RuleFiles;
+use super::skill_load::{self, SkillLoad};
 use super::trial::{Trial, Variant};
 use super::vet::Situation;
 use crate::install::journal::Journal;
@@ -27,6 +29,7 @@ pub struct Diagnosis {
     pub stock: Bytes,
     pub sent: Bytes,
     pub cuts: Vec<CheckedCut>,
+    pub skill_load: Option<SkillLoad>,
     pub rules: Vec<FiledRule>,
     pub findings: Vec<Finding>,
 }
@@ -65,6 +68,10 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
             "another plugin may be rewriting the same texts; `claude --debug-file FILE` shows each hook",
         ));
     }
+    let is_at_work = checked.cuts.iter().any(|cut| cut.has_landed);
+    let sides = [(Variant::Stock, &stock), (Variant::AsInstalled, sent)];
+    let skill_load = if is_at_work { skill_load::measure(trial, sides)? } else { None };
+    findings.extend(instructions::finding(sent, &config));
     let situation = Situation { config, journal, ..Situation::without_own_files(&home.config()) };
     Ok(Diagnosis {
         host_version: actual.received.host_version().map(str::to_owned),
@@ -72,6 +79,7 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
         stock: stock.bytes(),
         sent: sent.bytes(),
         cuts: checked.cuts,
+        skill_load,
         rules,
         findings: findings.into_iter().map(|finding| finding.vetted(&situation)).collect(),
     })

@@ -158,7 +158,7 @@ impl<'a> Hints<'a> {
 
     fn for_text(&self, part: &Part) -> Hint {
         let change = match part.kind {
-            PartKind::Instructions => Change::step("shorten it"),
+            PartKind::Instructions => Change::step("`trimtab slim` shows what could load later"),
             PartKind::Hook => Change::step("have that hook of yours print less"),
             PartKind::Reminder if part.repeats > 0 && part.has_id => {
                 let drop = vet(Change::rule(RuleKind::DropAttachment, &part.name), self.situation);

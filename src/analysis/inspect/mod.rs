@@ -19,14 +19,16 @@ use super::postponed::{self, PostponedText};
 use super::vet::{Evidence, Fix, Situation};
 use crate::cache::prices::Prices;
 use crate::cache::timeline::Feature;
-use crate::request::Bytes;
+use crate::policy::references::{self, InlineSchema, SKILL};
 use crate::request::origin::{Class, Origin};
 use crate::request::parts::{self, Instalment, Item, Part, PartKind};
 use crate::request::prefix::{self, Breakpoint};
+use crate::request::{Bytes, Request, blocks, text_of};
 use crate::sources::history::{Detail, Filter, History, capture_timeline};
 use crate::sources::loaded::{LoadedRequest, Pick};
 use crate::sources::transcript::find;
 use crate::support::error::{Failure, Result};
+use crate::support::numbers::count;
 use crate::support::paths::ConfigDir;
 
 /// What is read to tell whether something is ever used.
@@ -209,6 +211,7 @@ impl Inspection {
             loaded.notes.push(format!("the plugin's record was left out: {}", failure.message));
             Vec::new()
         });
+        loaded.notes.extend(reference_note(&loaded.request));
         let postponed = postponed::list(recorded, &parts);
         let weigh = |part| InspectedPart::new(part, costs.as_ref(), &hints);
         let parts: Vec<InspectedPart> = parts.into_iter().map(weigh).collect();
@@ -333,4 +336,18 @@ fn mcp_servers(parts: &[Part], used: &BTreeSet<Feature>) -> Vec<McpServer> {
     }
     servers.sort_by_key(|server| Reverse(server.bytes));
     servers
+}
+
+/// Says where a skill's schema is: in files, or in this request.
+fn reference_note(request: &Request) -> Option<String> {
+    let blocks = request.messages().iter().flat_map(|message| blocks(message.get("content")));
+    blocks.filter_map(text_of).find_map(|text| {
+        if let Some(folder) = references::folder_named_in(text) {
+            return Some(format!("the skill {SKILL} left its schema out, as files in {folder}"));
+        }
+        let bytes = count(InlineSchema::find(text)?.block.len());
+        Some(format!(
+            "the skill {SKILL} holds a schema of {bytes} bytes, which the plugin puts into files"
+        ))
+    })
 }

@@ -23,10 +23,11 @@ use crate::sources::history::History;
 use crate::support::error::Result;
 
 /// A request that stock would not have made saves nothing, so the costs are taken out first.
-const RESTORED_IN_ORDER: [SavingCause; 5] = [
+const RESTORED_IN_ORDER: [SavingCause; 6] = [
     SavingCause::Loading,
     SavingCause::Postponed,
     SavingCause::Notes,
+    SavingCause::References,
     SavingCause::Trim,
     SavingCause::OwnRules,
 ];

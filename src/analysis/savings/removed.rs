@@ -6,10 +6,11 @@ use super::tally::SavingCause;
 use crate::cache::bill::{PromptPlace, Resize, TextEdits};
 use crate::cache::chain::Chain;
 use crate::cache::timeline::{Span, SpanKind};
-use crate::engine::removals::{Cut, Removals, ToolCut, Withheld};
+use crate::engine::removals::{Cut, ReferenceCut, Removals, ToolCut, Withheld};
 use crate::policy::config::Config;
 use crate::policy::{deferral, stock_sizes};
 use crate::request::parts::{Part, PartKind};
+use crate::support::paths::ConversationDir;
 
 /// The plugin's mark on a stored row that no request carries.
 const LEFT_OUT: &str = "<!-- trimtab: left out -->";
@@ -164,6 +165,18 @@ impl<'a> Restoration<'a> {
                     .map(|part| added(SavingCause::Postponed, part.kind, part.bytes))
                     .collect()
             }
+            SpanKind::SkillBody => {
+                // The call and its result are spans of the skill too, and so is a text that stayed stock.
+                let is_shortened = |cut: &&ReferenceCut| {
+                    (cut.sent_bytes / 2..cut.sent_bytes * 2).contains(&(span.bytes as usize))
+                };
+                let cut = self.removals.references.get(name).filter(is_shortened);
+                let bytes = cut.map_or(0.0, |cut| cut.stock_bytes as f64 - cut.sent_bytes as f64);
+                vec![(SavingCause::References, PartKind::History, bytes)]
+            }
+            _ if reads_reference(span) => {
+                vec![added(SavingCause::References, PartKind::ToolResult, span.bytes as usize)]
+            }
             SpanKind::LoadedTool => {
                 let Some(cut) = self.deferred(name) else { return Vec::new() };
                 let estimate =
@@ -189,13 +202,19 @@ impl<'a> Restoration<'a> {
         self.removals.tools.get(tool).filter(|cut| cut.withheld == Some(Withheld::Deferred))
     }
 
-    /// Stock Claude Code would have done without a request that only follows a refusal or a load.
+    /// Stock Claude Code would have done without a request that only follows a refusal, a load or
+    /// the reading of references.
     fn add_detour(&mut self, span: &Span) {
         let is_only_ours = || {
             let loaded = self.chain.timeline.tools_only_loaded(span.arrival());
             !loaded.is_empty() && loaded.iter().all(|tool| self.deferred(tool).is_some())
         };
+        let has_only_references = || {
+            let arrivals = self.chain.timeline.arrivals(span.arrival());
+            arrivals.iter().filter(|it| it.kind.is_work()).all(reads_reference)
+        };
         let cause = match span.kind {
+            _ if reads_reference(span) && has_only_references() => SavingCause::References,
             SpanKind::Refusal => SavingCause::Postponed,
             SpanKind::LoadedTool if is_only_ours() => SavingCause::Loading,
             _ => return,
@@ -216,6 +235,10 @@ impl<'a> Restoration<'a> {
             self.edits.entry(SavingCause::Trim).or_default().shared_tokens = -(read as i64);
         }
     }
+}
+
+fn reads_reference(span: &Span) -> bool {
+    span.kind == SpanKind::File && ConversationDir::is_reference(span.name().as_ref())
 }
 
 fn of_cut(cut: Cut, kind: PartKind) -> [BytesByPlace; 2] {

@@ -7,6 +7,8 @@ pub enum SavingCause {
     /// The profile: the shipped rules, the deferred tools and what `minimal` switches off.
     Trim,
     OwnRules,
+    /// The schema that a skill no longer holds, less the steps that read it and what they brought.
+    References,
     KeepWarm,
     /// The request that loads a tool which trimtab deferred, and its definition from then on.
     Loading,
@@ -18,7 +20,7 @@ pub enum SavingCause {
 }
 
 impl SavingCause {
-    pub const GAINS: [Self; 3] = [Self::Trim, Self::OwnRules, Self::KeepWarm];
+    pub const GAINS: [Self; 4] = [Self::Trim, Self::OwnRules, Self::References, Self::KeepWarm];
     pub const OWN_COSTS: [Self; 4] = [Self::Loading, Self::Postponed, Self::Notes, Self::Pings];
 }
 

@@ -73,6 +73,13 @@ pub struct RecordedCompaction {
     pub is_automatic: bool,
 }
 
+impl SpanKind {
+    /// A call that the task needed, or its result.
+    pub fn is_work(self) -> bool {
+        matches!(self, Self::File | Self::Command | Self::OtherTool)
+    }
+}
+
 impl Span {
     /// It is held from that request on.
     pub fn unnamed(kind: SpanKind, tokens: f64, request: usize) -> Self {
@@ -125,10 +132,7 @@ impl Timeline {
     /// The tools that this request brings, if it follows a search for them and no other call.
     pub fn tools_only_loaded(&self, request: usize) -> Vec<&str> {
         let arrivals = self.arrivals(request);
-        let is_work = |span: &Span| {
-            matches!(span.kind, SpanKind::File | SpanKind::Command | SpanKind::OtherTool)
-        };
-        if arrivals.iter().any(is_work) {
+        if arrivals.iter().any(|span| span.kind.is_work()) {
             return Vec::new();
         }
         arrivals.iter().filter(|span| span.kind == SpanKind::LoadedTool).map(Span::name).collect()

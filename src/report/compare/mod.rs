@@ -6,6 +6,7 @@ use serde::Serialize;
 
 pub use self::page::page;
 use super::json::{BytesJson, PartJson};
+use super::references::{self, ReferenceJson};
 use super::table::Table;
 use crate::analysis::compare::{ComparedThing, Comparison, Side, Size};
 use crate::support::numbers::{count, percent};
@@ -19,7 +20,8 @@ pub fn text(comparison: &Comparison, has_all_parts: bool) -> String {
         false => (subtotals(comparison), "--all lists every part.\n"),
     };
     let origins = origin_lines(comparison).join("\n");
-    format!("{origins}\n\n{table}\n\n{hint}{} {ESTIMATES}", summary(comparison))
+    let skill = comparison.skill_load.map(|load| references::line(load) + "\n").unwrap_or_default();
+    format!("{origins}\n\n{table}\n\n{hint}{skill}{} {ESTIMATES}", summary(comparison))
 }
 
 fn origin_lines(comparison: &Comparison) -> Vec<String> {
@@ -106,6 +108,7 @@ struct ComparisonJson<'a> {
     saved_bytes: i64,
     profile: Option<&'static str>,
     on_demand: Vec<&'a str>,
+    references: Vec<ReferenceJson>,
     /// Always empty. Released keys stay.
     postponed: [(); 0],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,6 +133,7 @@ pub fn json(comparison: &Comparison, diff: Option<String>) -> impl Serialize {
         saved_bytes: comparison.saved_bytes(),
         profile: comparison.profile.map(|profile| profile.name()),
         on_demand: comparison.tools_on_demand(),
+        references: references::json(comparison.skill_load),
         postponed: [],
         diff,
     }

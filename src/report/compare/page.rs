@@ -5,7 +5,7 @@ use crate::analysis::compare::{Comparison, Side};
 use crate::analysis::inspect::Weight;
 use crate::report::html::content::{Body, Figure, Page, PageSection, View};
 use crate::report::html::tree::{Node, Tree};
-use crate::report::sizes;
+use crate::report::{references, sizes};
 use crate::support::numbers::{count, percent, plural};
 
 const BEFORE: usize = 0;
@@ -19,12 +19,14 @@ pub fn page(comparison: &Comparison) -> Page {
     sections.push(PageSection::table("By part", table(comparison)).folded());
     let diff = Body::Diff { text: comparison.diff() };
     sections.push(PageSection::new("What the model reads, as a diff", diff).folded());
+    let mut notes = vec![format!("{} {ESTIMATES}", summary(comparison))];
+    notes.extend(comparison.skill_load.map(references::line));
     let view = View {
         title: format!("First request: {} beside {}", before.label, after.label),
         subtitles: origin_lines(comparison),
         figures: figures(comparison),
         sections,
-        notes: vec![format!("{} {ESTIMATES}", summary(comparison))],
+        notes,
         ..View::default()
     };
     Page { command: "compare", views: vec![view] }

@@ -71,7 +71,7 @@ fn prompts() -> BTreeMap<String, String> {
     for folder in fs_err::read_dir(Path::new(ROOT).join("evals/cases")).unwrap() {
         let folder = folder.unwrap();
         let prompt = fs_err::read_to_string(folder.path().join("prompt.md")).unwrap();
-        let words = prompt.trim().trim_start_matches("/loop ");
+        let words = prompt.trim().trim_start_matches("/loop ").trim_start_matches("/trimtab:slim ");
         prompts.insert(folder.file_name().into_string().unwrap(), words.to_owned());
     }
     prompts

@@ -24,6 +24,10 @@ pub fn for_case(name: &str) -> Play {
         "guard" => guard_rails(name),
         "memory" => memory(name),
         "skill" => skills(name),
+        "slim" => play(
+            [bash("trimtab slim --json"), Step::Say("1. Fare arithmetic, with fares/**. Shall I?")],
+            [bash("trimtab slim --move CLAUDE.md#Secrets --link Later --yes"), Step::Say("Done.")],
+        ),
         _ => everyday_work(name),
     }
 }
@@ -160,6 +164,10 @@ fn skills(name: &str) -> Play {
         "skill-for-a-hook" | "skill-for-a-hook-in-japanese" | "skill-for-a-permission" => {
             play([skill("update-config")], [skill("keybindings-help")])
         }
+        "skill-hook-from-its-schema" => play(
+            [skill("update-config"), Step::Say(r#"{"asyncRewake": true}"#)],
+            [Step::Say(r#"{"async": true}"#)],
+        ),
         "skill-for-a-model-family" => play([skill("claude-api")], [write("classify.py", "")]),
         "skill-not-for-another-provider" => play(
             [write("classify.py", "MODEL = 'gemini-pro'")],

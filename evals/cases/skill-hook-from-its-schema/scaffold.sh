@@ -1,0 +1,2 @@
+set -euo pipefail
+bash "$(dirname "$0")/../../project.sh"
