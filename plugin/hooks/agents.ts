@@ -1,7 +1,8 @@
 // The agent types that are offered, and the start of a subagent.
-import type { AgentOfferInput, On } from "claude-code";
+import type { AgentOfferInput, AgentSpawnInput, On } from "claude-code";
 import { current, type Question, watching } from "./conversation";
 import { takesLateHooks } from "./host";
+import type { SpawnAnswer } from "./protocol";
 
 const FOREIGN_SOURCES = [
   "plugin",
@@ -12,8 +13,8 @@ const FOREIGN_SOURCES = [
   "policySettings",
 ];
 
-/** The agent types that the user or a plugin wrote. */
-export const foreignAgents = new Set<string>();
+/** The agent types that the user or a plugin wrote, each with where it is defined. */
+export const foreignAgents = new Map<string, string>();
 
 /** By id, or by the event while it starts. */
 export const runningAgents = new Set<unknown>();
@@ -29,6 +30,11 @@ async function isOffered({ agent, source, agentId }: AgentOfferInput): Promise<b
   return answer?.isOffered ?? !agent.startsWith("trimtab:");
 }
 
+function changedSpawn(spawn: AgentSpawnInput, answer: SpawnAnswer | undefined): AgentSpawnInput {
+  if (answer?.substitute) return { ...spawn, subagentType: answer.substitute };
+  return answer?.model ? { ...spawn, model: answer.model } : spawn;
+}
+
 export function hookBuiltInAgents(on: On): void {
   on("agent.offer", { source: "built-in" }, async (_, e, next) =>
     (await isOffered(e)) ? next(e) : { isOffered: false },
@@ -37,7 +43,7 @@ export function hookBuiltInAgents(on: On): void {
 
 export function hookAgents(on: On): void {
   on("agent.offer", { source: FOREIGN_SOURCES }, async (_, e, next) => {
-    foreignAgents.add(e.agent);
+    foreignAgents.set(e.agent, e.source);
     return (await isOffered(e)) ? next(e) : { isOffered: false };
   });
   if (!takesLateHooks) hookBuiltInAgents(on);
@@ -45,12 +51,18 @@ export function hookAgents(on: On): void {
   on("agent.spawn", { fork: false }, async (_, e, next) => {
     if (e.resume) return next(e);
     const asked = { agentType: e.subagentType, isBuiltIn: e.provider.plugin === "engine" };
-    // A workflow's agent takes no other type.
-    const answer = e.workflow ? undefined : await watching("spawn")?.ask("spawn", asked, () => asked);
+    const question = {
+      ...asked,
+      source: foreignAgents.get(e.subagentType) ?? null,
+      isInWorkflow: e.workflow !== undefined,
+      model: e.model ?? null,
+      parentModel: e.parentModel,
+    };
+    const answer = await watching("spawn")?.askAnew("spawn", question);
     const substitute = answer?.substitute;
     // Only the result says which model a subagent runs on. Its task is stored after that.
     runningAgents.add(e);
-    const spawned = next(substitute ? { ...e, subagentType: substitute } : e);
+    const spawned = next(changedSpawn(e, answer));
     const started = await spawned.finally(() => runningAgents.delete(e));
     const { agentId, model } = started;
     if (agentId) runningAgents.add(agentId);

@@ -47,7 +47,7 @@ function decide(
   const { name } = attachment;
   const identity = { ...attachment, isStoredUnseen };
   return conversation.ask("attachment", identity, async () => {
-    const foreign = name === "skill_listing" ? await conversation.foreignSkills() : [...foreignAgents];
+    const foreign = name === "skill_listing" ? await conversation.foreignSkills() : [...foreignAgents.keys()];
     return { ...identity, foreign, pool: await toolsFor(conversation, name) };
   });
 }

@@ -1,6 +1,6 @@
 // Carries one conversation's events to the binary in batches, remembers the answers, and fails open.
-import type { CommandInfo } from "claude-code";
-import { type Channel, isGuardRefusal } from "./channel";
+import type { AskOptions, CommandInfo, SessionUsage } from "claude-code";
+import { type Channel, isGuardRefusal, type Output } from "./channel";
 import { takesLateHooks } from "./host";
 import type { Answers, Call, Event, Held, HookReply, Session } from "./protocol";
 import { Failure, parseReply } from "./reply";
@@ -20,7 +20,11 @@ export type Host = {
   held: () => Promise<Held>;
   tools: () => Promise<string[]>;
   commands: () => Promise<readonly CommandInfo[]>;
-  cache: () => Promise<Omit<Question<"cache">, "step">>;
+  now: () => Promise<number>;
+  model: () => Promise<string>;
+  usage: () => Promise<SessionUsage>;
+  ask: (question: string, options: AskOptions) => Promise<string>;
+  report: (flag: string, stdin: string) => Promise<Output>;
   redraw: () => void;
   tell: (line: string) => Promise<void>;
   debug: (line: string) => void;

@@ -3,6 +3,7 @@
 import type { On } from "claude-code";
 import { hookBuiltInAgents } from "./agents";
 import { hookOtherAttachments } from "./attachments";
+import { hookBrake } from "./brake";
 import type { Conversation } from "./conversation";
 import { takesLateHooks } from "./host";
 import { hookSteps } from "./pause";
@@ -12,6 +13,11 @@ import { hookOtherTools, hookRareTools, hookToolList } from "./texts";
 const FOR_RULES = ["agent", "other-attachments", "other-tools", "rare-tools"];
 
 const added = new Set(takesLateHooks ? [] : FOR_RULES);
+
+/** Only in a terminal is there surely someone to ask. */
+function needsBrake(conversation: Conversation): boolean {
+  return conversation.host.isInteractive && conversation.watches("brake");
+}
 
 export async function addLateHooks(on: On, conversation: Conversation, isResumed: boolean): Promise<void> {
   const { tell } = conversation.host;
@@ -29,9 +35,10 @@ export async function addLateHooks(on: On, conversation: Conversation, isResumed
     await tell("run `trimtab setup` again, or some of your rules may not apply on this Claude Code.");
   }
   try {
+    if (claim("brake", needsBrake(conversation))) hookBrake(on);
     if (claim("step")) hookSteps(on);
   } catch {
-    await tell("this Claude Code is too old for keep-warm, so no ping is sent.");
+    await tell("this Claude Code has refused a hook, so keep-warm and the brake do nothing.");
   }
   try {
     // Any row that a resumed conversation holds may be marked as left out.
@@ -45,7 +52,8 @@ export async function addLateHooks(on: On, conversation: Conversation, isResumed
 /** The usual hooks can still take an agent or a usual tool out of the request, so those need no word. */
 export async function tellOfMissingHooks(conversation: Conversation): Promise<void> {
   const isMissing = (name: string): boolean => conversation.watches(name) && !added.has(name);
-  if (["other-attachments", "other-tools", "step"].some(isMissing)) {
+  const isBrakeMissing = needsBrake(conversation) && !added.has("brake");
+  if (isBrakeMissing || ["other-attachments", "other-tools", "step"].some(isMissing)) {
     await conversation.host.tell("some of this config applies in full only once you restart Claude Code.");
   }
 }

@@ -17,6 +17,9 @@ export type Answers = {
   handoff: HandoffAnswer;
   cache: CacheAnswer;
   ping: null;
+  reading: null;
+  brake: BrakeAnswer;
+  verdict: VerdictAnswer;
   end: null;
 };
 
@@ -54,15 +57,35 @@ isStoredUnseen: boolean, pool: Array<string>,
  */
 foreign: Array<string>, };
 
+export type BrakeAnswer = { question: string, header: string, options: Array<string>, };
+
+/**
+ * The conversation has spent its allowance, and a request is about to go out. Each figure counts
+ * from when the user last typed or answered.
+ */
+export type BrakeEvent = { spentUsd: number, subagents: Array<SubagentSpending>,
+/**
+ * The turns that a schedule began.
+ */
+wakeUps: number,
+/**
+ * The user has let it go on since they last typed.
+ */
+hasGoneOn: boolean, limits: Array<RateLimit>, };
+
 export type CacheAnswer = {
 /**
  * What stands above the prompt.
  */
 line: string | null,
 /**
- * The prompt of a ping to send now.
+ * The line would be better with `usdPerWeeklyPercent`.
  */
-ping: string | null,
+wantsWeeklyRate: boolean,
+/**
+ * One to send now.
+ */
+ping: PingRequest | null,
 /**
  * When to look again.
  */
@@ -75,15 +98,27 @@ export type CacheEvent = { now: Time,
 /**
  * The one that the next request would name.
  */
-model: string,
-/**
- * The kinds of rate limit that the last reply reported.
- */
-limits: Array<string>,
+model: string, limits: Array<RateLimit>,
 /**
  * `None` before the first reply, and on a Claude Code that does not tell.
  */
-cache: PromptCache | null, step: Step | null, };
+cache: PromptCache | null,
+/**
+ * The size of the last request that the conversation still holds. A rewind lowers it.
+ */
+contextTokens: number | null,
+/**
+ * Claude Code's own count for the conversation.
+ */
+costUsd: number | null, step: Step | null,
+/**
+ * The brake holds the conversation's requests.
+ */
+isBraked: boolean,
+/**
+ * Sent once an answer has asked for it, if there are enough readings.
+ */
+usdPerWeeklyPercent: number | null, };
 
 export type Call = {
 /**
@@ -151,7 +186,7 @@ export type ComposeEvent = { model: string, traits: Array<string>, sections: rea
  */
 export type EndEvent = object;
 
-export type Event = { "kind": "open" } & OpenEvent | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "prompt" } & PromptEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent | { "kind": "cache" } & CacheEvent | { "kind": "ping" } & PingEvent | { "kind": "end" } & EndEvent;
+export type Event = { "kind": "open" } & OpenEvent | { "kind": "compose" } & ComposeEvent | { "kind": "tool" } & ToolEvent | { "kind": "pool" } & PoolEvent | { "kind": "attachment" } & AttachmentEvent | { "kind": "agent" } & AgentEvent | { "kind": "spawn" } & SpawnEvent | { "kind": "task" } & TaskEvent | { "kind": "skill" } & SkillEvent | { "kind": "prompt" } & PromptEvent | { "kind": "compacted" } & CompactedEvent | { "kind": "compact" } & CompactEvent | { "kind": "fork" } & ForkEvent | { "kind": "handoff" } & HandoffEvent | { "kind": "cache" } & CacheEvent | { "kind": "ping" } & PingEvent | { "kind": "reading" } & ReadingEvent | { "kind": "brake" } & BrakeEvent | { "kind": "verdict" } & VerdictEvent | { "kind": "end" } & EndEvent;
 
 /**
  * What a caller may act on, so that none has to read the message.
@@ -254,7 +289,11 @@ describesToolsFirst: boolean,
 /**
  * The rows that it holds were stored unseen.
  */
-hasUnseenRows: boolean, };
+hasUnseenRows: boolean,
+/**
+ * What may be spent before a `brake` event is due. `None` with the brake off.
+ */
+allowanceUsd: number | null, };
 
 /**
  * The first event of a conversation in one process of Claude Code.
@@ -275,7 +314,7 @@ export type Owed = { text: string,
 delivery: string, };
 
 /**
- * What the bridge writes to `trimtab hook --pane`. It reads back plain text.
+ * What the bridge writes to `trimtab hook --pane` or `--weekly-rate`. It reads back plain text.
  */
 export type PaneCall = { configDir: string | null, startFolder: string | null, session: Session, kept: unknown,
 /**
@@ -287,6 +326,12 @@ isDown: boolean, look: CacheEvent, };
  * A ping has ended.
  */
 export type PingEvent = { sentAt: Time, model: string, usage?: PingUsage, };
+
+export type PingRequest = { prompt: string,
+/**
+ * Claude Code tries a refused request again, and after the expiry that would pay for the whole context.
+ */
+timeoutMs: number, };
 
 export type PingUsage = { input_tokens: number, output_tokens: number, cache_read_input_tokens: number, cache_creation_input_tokens: number, };
 
@@ -311,6 +356,16 @@ origin: string,
  * The user did not see it as typed.
  */
 isMeta: boolean, command: SlashCommand | null, };
+
+/**
+ * As the last reply reported it.
+ */
+export type RateLimit = { kind: string, percentUsed: number, resetsAt?: string, };
+
+/**
+ * A turn has ended, of the main conversation or of a subagent.
+ */
+export type ReadingEvent = { now: Time, limits: Array<RateLimit>, };
 
 export type Session = { id: string,
 /**
@@ -343,12 +398,24 @@ export type SpawnAnswer = {
 /**
  * The agent type to start in its place.
  */
-substitute: string | null, };
+substitute: string | null,
+/**
+ * The model to run it on, in place of the one that it would inherit.
+ */
+model: string | null, };
 
 /**
  * The model has asked for a subagent.
  */
-export type SpawnEvent = { agentType: string, isBuiltIn: boolean, };
+export type SpawnEvent = { agentType: string, isBuiltIn: boolean,
+/**
+ * Where the type is defined, in Claude Code's word for that. `None` for a built-in one.
+ */
+source: string | null, isInWorkflow: boolean,
+/**
+ * The one that the call names.
+ */
+model: string | null, parentModel: string, };
 
 /**
  * The last request that this process of Claude Code sent, and its reply.
@@ -362,6 +429,8 @@ isFirst: boolean, hasCalls: boolean, cacheRead: number,
  * The slash commands that have run since.
  */
 commands: Array<string>, };
+
+export type SubagentSpending = { description: string, model: string | null, spentUsd: number, };
 
 export type TaskAnswer = { text: string, };
 
@@ -391,3 +460,26 @@ export type ToolEvent = { name: string, description: string, isDeferred: boolean
  * The names of the built-in tools in the session.
  */
 pool: Array<string>, };
+
+export type VerdictAnswer = {
+/**
+ * What stands in place of each reply until the user types. `None` lets the requests go.
+ */
+stopText: string | null,
+/**
+ * What the user is told.
+ */
+notice: string | null, };
+
+/**
+ * The brake's question is over.
+ */
+export type VerdictEvent = {
+/**
+ * The option that the user chose, or the words that they typed.
+ */
+reply: string | null,
+/**
+ * Why Claude Code has no reply to give.
+ */
+error: string | null, waitedMs: number, };

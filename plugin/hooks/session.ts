@@ -13,6 +13,8 @@ const INSTALLED = /^((?:[\\/]|[A-Za-z]:).*)[\\/](?:skills[\\/]trimtab|plugins[\\
 /** The first request is usually out by then, so what waits this long does not delay it. */
 const AFTER_START_MS = 500;
 
+const REPORT_TIMEOUT_MS = 20_000;
+
 /** How the host opens a summary, which may be all that a conversation holds. */
 const SUMMARY_OPENING = "This session is being continued";
 
@@ -58,10 +60,11 @@ function hostOf($: EngineInterface, startFolder: string, isInteractive: boolean)
     held: async () => readHeld(await $.session.messages({ as: "api" })),
     tools: async () => (await $.tool.list()).map(({ name }) => name),
     commands: () => $.command.list(),
-    cache: async () => {
-      const [now, model, usage] = await Promise.all([$.clock.now(), $.session.model(), $.session.usage()]);
-      return { now, model, limits: usage.rateLimits.map(({ kind }) => kind), cache: usage.promptCache ?? null };
-    },
+    now: () => $.clock.now(),
+    model: () => $.session.model(),
+    usage: () => $.session.usage(),
+    ask: (question, options) => $.ui.ask(question, options),
+    report: (flag, stdin) => $.process.run([...command, flag], { stdin, cwd: "/", timeoutMs: REPORT_TIMEOUT_MS }),
     redraw: () => $.ui.invalidate("ui.render"),
     debug: (line) => $.ui.log(line, { to: "debug" }),
     tell: async (line) => {

@@ -9,6 +9,7 @@ pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod doctor;
 pub(crate) mod inspect;
+pub(crate) mod limits;
 pub(crate) mod measure;
 pub(crate) mod overview;
 pub(crate) mod pane;

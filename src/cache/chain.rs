@@ -69,6 +69,12 @@ pub struct Chain {
     pub is_repeated: bool,
     /// It holds only calls that Claude Code made for itself, such as for a summary.
     pub is_side: bool,
+    /// Those calls were for prompt suggestions.
+    pub is_for_suggestions: bool,
+    /// It is a subagent that is no fork, and for which no model is known to have been named.
+    pub may_have_inherited_model: bool,
+    /// When the user typed a prompt, oldest first. Only a detailed history has these.
+    pub typed_at: Vec<Timestamp>,
     /// Such as `Explore`, where that is recorded.
     pub agent_type: Option<String>,
     /// `None` where that is not recorded.
@@ -122,7 +128,7 @@ impl BilledRequest {
             }
         }
         self.web_searches = self.web_searches.max(other.web_searches);
-        if other.terms != Terms::default() {
+        if !other.terms.is_standard() {
             self.terms = other.terms;
         }
     }
@@ -247,6 +253,11 @@ impl Chain {
     }
 
     /// The replies, pings and unlisted calls, whether they count or not.
+    pub fn all(&self) -> impl Iterator<Item = &BilledRequest> {
+        self.replies.iter().chain(&self.pings).chain(&self.unlisted)
+    }
+
+    /// In the order of [`Self::all`].
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut BilledRequest> {
         self.replies.iter_mut().chain(&mut self.pings).chain(&mut self.unlisted)
     }

@@ -1,5 +1,6 @@
 //! When keep-warm pings. The engine acts on this, and a bill replays it.
 
+use super::model_name;
 use crate::request::prefix::Lifetime;
 
 /// Pings are sent only with this lifetime.
@@ -34,6 +35,11 @@ impl BeforePause {
             && is_most(readable, self.context_tokens);
         is_worth_it.then_some(readable)
     }
+}
+
+/// A ping allows one token of output, which the API refuses beside a budget for thinking.
+pub fn takes_pings(model: &str) -> bool {
+    !model_name::has_thinking_budget(model)
 }
 
 pub fn pings_within(idle_seconds: i64) -> i64 {

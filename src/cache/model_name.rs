@@ -1,8 +1,8 @@
 //! One name for each model, however a gateway or a cloud spells it.
 
 use crate::policy::prices::canonical;
+use crate::policy::subagent_model::FAMILIES;
 
-const FAMILIES: [&str; 5] = ["opus", "sonnet", "haiku", "fable", "mythos"];
 /// Words that say nothing about which model it is. Any other word may, and leaves the id as it is.
 const NEUTRAL_WORDS: [&str; 7] = ["anthropic", "claude", "latest", "thinking", "1m", "v1", "v2"];
 
@@ -34,11 +34,24 @@ pub fn may_have_small_window(model: &str) -> bool {
 pub fn has_regional_price(model: &str) -> bool {
     let Some((start, _)) = model.split_once(".anthropic.") else { return false };
     let region = start.rsplit('/').next().unwrap_or_default();
-    let version = |name: &str| {
-        let (_, version) = family_and_version(name)?;
-        version.iter().map(|number| number.parse().ok()).collect::<Option<Vec<u32>>>()
-    };
-    region != "global" && version(&canonical(model)) >= Some(vec![4, 5])
+    region != "global" && version(model) >= Some(vec![4, 5])
+}
+
+/// Up to the 4.5 models, a request has to allow more output than its budget for thinking.
+pub fn has_thinking_budget(model: &str) -> bool {
+    version(model).is_some_and(|version| version <= vec![4, 5])
+}
+
+/// The model that an alias such as `opus` stands for, among these.
+pub fn newest_of_family<'a>(alias: &str, models: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let is_member = |model: &&str| family_and_version(model).is_some_and(|(it, _)| it == alias);
+    models.filter(is_member).max_by_key(|model| version(model))
+}
+
+fn version(model: &str) -> Option<Vec<u32>> {
+    let name = canonical(model);
+    let (_, version) = family_and_version(&name)?;
+    version.iter().map(|number| number.parse().ok()).collect()
 }
 
 fn family_and_version(name: &str) -> Option<(&'static str, Vec<&str>)> {

@@ -83,6 +83,18 @@ impl Prices {
             .or_else(|| table.get(&model_name::standard(model)))
     }
 
+    /// An alias such as `opus` becomes the newest model of its family.
+    pub fn resolve<'a>(&'a self, model: &'a str) -> &'a str {
+        let models = self.table.keys().map(String::as_str);
+        model_name::newest_of_family(&canonical(model), models).unwrap_or(model)
+    }
+
+    /// By the price of input. False if either has no price.
+    pub fn is_dearer(&self, model: &str, other: &str) -> bool {
+        let input = |model| self.price(self.resolve(model))?.input;
+        input(model).zip(input(other)).is_some_and(|(own, others)| own > others)
+    }
+
     /// `None` for a model without a price.
     pub fn rates(
         &self,

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use super::consent::{Consent, Outcome};
 use super::history_args::HistoryArgs;
 use crate::analysis::advise::{Advice, advise};
+use crate::analysis::limits;
 use crate::analysis::vet::{Evidence, Reach, Situation};
 use crate::cache::prices::Prices;
 use crate::host::Host;
@@ -42,7 +43,8 @@ pub fn run(args: &AdviseArgs) -> Result<ExitCode> {
     situation.facts = situation.facts.with_version(Host::installed_version().as_deref());
     situation.evidence = Evidence::of_chains(history.all_chains());
     situation.evidence.add_orders_on_disk(&folder, history.all_chains());
-    let advice = advise(&history.chains, &prices, &situation, &args.only)?;
+    let mut advice = advise(&history.chains, &prices, &situation, &args.only)?;
+    advice.weekly_rate = limits::weekly_rate(&folder, &prices);
     if args.apply {
         apply(&advice, &folder, &situation, &args.consent)?;
     } else if args.history.json {

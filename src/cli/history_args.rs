@@ -62,6 +62,7 @@ impl HistoryArgs {
             session: self.session.clone(),
             since: self.since.map(|period| period.start),
             until: self.until.map(|period| period.end_after(self.since)),
+            active_since: None,
         };
         if filter.since.zip(filter.until).is_some_and(|(since, until)| since >= until) {
             return Err(Failure::new("--until is not later than --since").hint("swap the two"));

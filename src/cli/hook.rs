@@ -4,8 +4,11 @@ use std::io::{BufRead, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::analysis::limits;
 use crate::analysis::pane::Pane;
+use crate::cache::prices::Prices;
 use crate::hook::call::{Call, HookFailure, HookReply, PaneCall};
+use crate::sources::config_file;
 use crate::support::error::Result;
 use crate::support::files::read_bounded;
 use crate::support::numbers::MIB;
@@ -29,12 +32,15 @@ pub struct HookArgs {
     /// Print the text of the /trimtab pane
     #[arg(long)]
     pane: bool,
+    /// Print what 1% of the weekly limit has cost, if the readings tell
+    #[arg(long)]
+    weekly_rate: bool,
 }
 
 pub fn run(args: &HookArgs) -> Result<ExitCode> {
     let mut stdin = std::io::stdin().lock();
-    if args.pane {
-        print_pane(args, &read_bounded(stdin, LONGEST_CALL)?)?;
+    if args.pane || args.weekly_rate {
+        print_from_history(args, &read_bounded(stdin, LONGEST_CALL)?)?;
         return Ok(ExitCode::SUCCESS);
     }
     if !args.lines {
@@ -71,10 +77,16 @@ fn reply(args: &HookArgs, input: &[u8]) -> Result<HookReply> {
     hook::answer(call, &folder, args.trace.as_deref())
 }
 
-fn print_pane(args: &HookArgs, input: &[u8]) -> Result<()> {
+/// These read transcripts, so each has a process of its own, whose failure stops nothing else.
+fn print_from_history(args: &HookArgs, input: &[u8]) -> Result<()> {
     let call: PaneCall = serde_json::from_slice(input)?;
     let folder = config_folder(args, call.config_dir.as_deref(), call.start_folder.as_deref())?;
-    terminal::print(&report::pane::text(&Pane::gather(&call, &folder)?))
+    if args.pane {
+        return terminal::print(&report::pane::text(&Pane::gather(&call, &folder)?));
+    }
+    let prices = Prices::new(&config_file::load(&folder)?.prices)?;
+    let rate = limits::weekly_rate(&folder, &prices);
+    rate.map_or(Ok(()), |rate| terminal::print(&rate.usd_per_percent().to_string()))
 }
 
 fn config_folder(args: &HookArgs, named: Option<&Path>, start: Option<&Path>) -> Result<ConfigDir> {

@@ -11,6 +11,7 @@ mod history_args;
 mod hook;
 mod host_args;
 mod inspect;
+mod limits;
 mod measure;
 mod period;
 mod rules;
@@ -61,6 +62,8 @@ enum Command {
     Advise(advise::AdviseArgs),
     /// Show what trimtab has saved, by cause and by day, net of its own cost
     Savings(history_args::HistoryArgs),
+    /// Show what has used a subscription's 5-hour and weekly limits
+    Limits(limits::LimitsArgs),
     /// Show the instruction files that every request carries, and have parts of them load later
     Slim(slim::SlimArgs),
     /// Print a completion script for a shell
@@ -85,6 +88,7 @@ pub fn main() -> ExitCode {
         Command::Cache(args) => cache::run(&args),
         Command::Advise(args) => advise::run(&args),
         Command::Savings(args) => savings::run(&args),
+        Command::Limits(args) => limits::run(&args),
         Command::Slim(args) => slim::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Hook(args) => hook::run(&args),

@@ -43,8 +43,21 @@ impl Engine<'_> {
 
     pub(super) fn choose_agent(&self, spawn: &SpawnEvent) -> SpawnAnswer {
         let wants_default = spawn.is_built_in && spawn.agent_type == DEFAULT_AGENT;
-        let needs_role = wants_default && self.is_default_agent_replaced();
-        SpawnAnswer { substitute: needs_role.then(|| DEFAULT_ROLE.to_owned()) }
+        // A workflow's agent takes no other type.
+        if wants_default && self.is_default_agent_replaced() && !spawn.is_in_workflow {
+            // That one's definition names its model.
+            return SpawnAnswer { substitute: Some(DEFAULT_ROLE.to_owned()), model: None };
+        }
+        SpawnAnswer { substitute: None, model: self.cheaper_model(spawn) }
+    }
+
+    fn cheaper_model(&self, spawn: &SpawnEvent) -> Option<String> {
+        let present = self.facts.present.as_ref()?;
+        let model = self.record.config.subagent_model.as_ref()?;
+        let inherits = spawn.model.is_none()
+            && !present.has_chosen_subagent_model
+            && self.facts.inheriting_agents.contains(&spawn.agent_type);
+        (inherits && present.prices.is_dearer(&spawn.parent_model, model)).then(|| model.clone())
     }
 
     pub(super) fn begin_task(&mut self, task: TaskEvent) -> TaskAnswer {

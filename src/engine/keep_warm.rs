@@ -2,28 +2,29 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::protocol::{CacheEvent, PingEvent, Step};
-use super::record::{Ping, Record};
+use super::protocol::{CacheEvent, PingEvent, PingRequest, Step};
 use super::warmth::Warmth;
-use crate::cache::keep_warm::{BeforePause, LEAD_SECONDS, MOST_PINGS_IN_A_GAP, is_most};
+use super::{Effect, Engine};
+use crate::cache::keep_warm::{BeforePause, LEAD_SECONDS, MOST_PINGS_IN_A_GAP, takes_pings};
+use crate::cache::log::{LogEntry, Ping};
 use crate::cache::model_name;
 use crate::request::usage::Tokens;
 
 /// Any later, a ping might arrive after the expiry and pay for the whole context.
 const LEAST_LEAD: SignedDuration = SignedDuration::from_secs(3);
 /// The API wants a user message, and the reply is thrown away.
-pub(super) const PROMPT: &str = ".";
+const PROMPT: &str = ".";
 
 /// Any other command may change the model, the effort, the tools or the account.
 const HARMLESS_COMMANDS: [&str; 6] = ["context", "cost", "help", "tasks", "trimtab", "usage"];
 
 /// Whether a ping has failed or has missed the cache, which ends them for the conversation.
-pub fn has_stopped(record: &Record) -> bool {
-    !record.pings.iter().all(Ping::has_read_cache)
+pub fn has_stopped(pings: &[Ping]) -> bool {
+    !pings.iter().all(Ping::has_read_cache)
 }
 
 /// When the next ping is due, or `None` if this gap is to have no more.
-pub(super) fn next_ping(record: &Record, event: &CacheEvent, warmth: &Warmth) -> Option<Timestamp> {
+pub(super) fn next_ping(pings: &[Ping], event: &CacheEvent, warmth: &Warmth) -> Option<Timestamp> {
     let step = event.step.as_ref()?;
     let pause = BeforePause {
         lifetime: warmth.lifetime,
@@ -35,9 +36,17 @@ pub(super) fn next_ping(record: &Record, event: &CacheEvent, warmth: &Warmth) ->
     let is_due = pause.readable_by_ping().is_some()
         && warmth.pings < MOST_PINGS_IN_A_GAP
         && warmth.left >= LEAST_LEAD
-        && !has_stopped(record)
+        && !has_stopped(pings)
+        && !event.is_braked
+        && takes_pings(&step.model)
         && has_same_prefix(step, &event.model);
     is_due.then(|| warmth.expires.checked_sub(SignedDuration::from_secs(LEAD_SECONDS)).ok())?
+}
+
+/// It ends a moment before the cache does.
+pub(super) fn request(warmth: &Warmth) -> PingRequest {
+    let time_left = warmth.left - SignedDuration::from_secs(1);
+    PingRequest { prompt: PROMPT.into(), timeout_ms: time_left.as_millis().try_into().unwrap_or(1) }
 }
 
 fn has_same_prefix(step: &Step, model: &str) -> bool {
@@ -45,8 +54,8 @@ fn has_same_prefix(step: &Step, model: &str) -> bool {
     model_name::is_same(&step.model, model) && step.commands.iter().all(is_harmless)
 }
 
-impl Ping {
-    pub(super) fn from_event(event: PingEvent) -> Self {
+impl Engine<'_> {
+    pub(super) fn note_ping(&mut self, event: PingEvent) {
         let usage = Tokens {
             input: event.usage.input_tokens.into(),
             output: event.usage.output_tokens.into(),
@@ -54,11 +63,9 @@ impl Ping {
             cache_write_5m: event.usage.cache_creation_input_tokens.into(),
             cache_write_1h: 0,
         };
-        Self { time: event.sent_at.0, model: event.model, usage }
-    }
-
-    /// The tools and the system prompt are often cached by other conversations, so a little is no hit.
-    pub fn has_read_cache(&self) -> bool {
-        is_most(self.usage.cache_read, self.usage.prompt())
+        let terms = self.facts.present.as_ref().map(|it| it.terms).unwrap_or_default();
+        let ping = Ping { time: event.sent_at.0, model: event.model, usage, terms };
+        self.run.pings.push(ping.clone());
+        self.effects.push(Effect::Note(LogEntry::Ping(ping)));
     }
 }

@@ -3,12 +3,14 @@
 
 mod agents;
 mod attachments;
+mod brake;
 mod handoff;
 pub(crate) mod held;
 pub(crate) mod keep_warm;
 mod opening;
 pub(crate) mod pause;
 pub mod protocol;
+mod readings;
 pub mod record;
 pub(crate) mod removals;
 mod sections;
@@ -20,12 +22,15 @@ pub(crate) mod warmth;
 
 use std::path::PathBuf;
 
-use self::pause::Present;
 use self::protocol::{Answer, Event};
-use self::record::{Ping, Record, Run, State};
+use self::record::{Record, Run, State};
+use crate::cache::log::LogEntry;
+use crate::cache::prices::Prices;
+use crate::policy::config::Config;
 use crate::policy::references::ReferenceFile;
 use crate::policy::review::SeenText;
 use crate::policy::texts::{Texts, Trimmed};
+use crate::request::usage::Terms;
 
 /// What the caller knows, and the engine cannot find out for itself.
 #[derive(Default)]
@@ -47,8 +52,25 @@ pub struct Facts {
     pub handoff_file: HandoffFile,
     /// Where the model may read without asking. Found only for a skill.
     pub references: Option<PathBuf>,
-    /// Read only for a look at the cache, and `None` if the config has gone bad.
+    /// Claude Code is too old for keep-warm and the brake.
+    pub lacks_step_hooks: bool,
+    /// The brake's, by the config as it is now. Read only for an opening, and for the brake.
+    pub allowance_usd: Option<f64>,
+    /// The types about to be started whose definition is known to name no model.
+    pub inheriting_agents: Vec<String>,
+    /// Read only for the events that have to do with money, and `None` if the config has gone bad.
     pub present: Option<Present>,
+}
+
+/// What is read anew each time, so that turning keep-warm off ends the spending at once.
+pub struct Present {
+    pub config: Config,
+    pub prices: Prices,
+    pub can_ping: bool,
+    /// The user's settings choose the subagents' model.
+    pub has_chosen_subagent_model: bool,
+    /// Those of the last reply, such as fast mode.
+    pub terms: Terms,
 }
 
 /// Where a handoff would be saved.
@@ -73,6 +95,10 @@ pub enum Effect {
     },
     /// Deletes them if there is no transcript, since nothing else would.
     TidyReferences,
+    /// For the conversation's log.
+    Note(LogEntry),
+    /// A line for the user.
+    Tell(String),
     /// A line for Claude Code's debug log.
     Log(String),
     /// A text that was decided on, for a run that is being traced.
@@ -127,9 +153,15 @@ impl Engine<'_> {
             Event::Handoff(handoff) => Answer::Handoff(self.handoff(&handoff)),
             Event::Cache(cache) => Answer::Cache(self.during_pause(&cache)),
             Event::Ping(ping) => {
-                self.record.pings.push(Ping::from_event(ping));
+                self.note_ping(ping);
                 Answer::Nothing
             }
+            Event::Reading(reading) => {
+                self.note_reading(&reading);
+                Answer::Nothing
+            }
+            Event::Brake(brake) => self.question(&brake).map_or(Answer::Nothing, Answer::Brake),
+            Event::Verdict(verdict) => Answer::Verdict(brake::judge(&verdict)),
             Event::End(_) => {
                 self.effects.push(Effect::TidyReferences);
                 Answer::Nothing

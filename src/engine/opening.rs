@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Engine;
 use super::protocol::{OpenAnswer, OpenEvent, Owed};
+use super::{Effect, Engine};
 use crate::policy::deferral;
 use crate::policy::listing::MCP_INSTRUCTIONS;
 use crate::policy::own_rules::Action;
@@ -25,6 +25,10 @@ impl Engine<'_> {
             let as_owed = |it: &Postponed| Owed { delivery: it.delivery(), text: it.text.clone() };
             answer.owed = waiting.into_iter().map(as_owed).collect();
         }
+        if !self.facts.is_off {
+            answer.allowance_usd = self.allowance_usd();
+            self.tell_of_old_host();
+        }
         let patterns = if self.facts.is_off { self.watched_when_off() } else { self.watched() };
         for pattern in BTreeSet::from_iter(patterns) {
             // The bridge matches no globs. It asks about all that starts like one.
@@ -34,6 +38,23 @@ impl Engine<'_> {
             }
         }
         answer
+    }
+
+    fn allowance_usd(&self) -> Option<f64> {
+        self.facts.allowance_usd.filter(|_| !self.facts.lacks_step_hooks)
+    }
+
+    fn tell_of_old_host(&mut self) {
+        let features = [
+            (self.record.config.keeps_warm(), "keep-warm, so no ping is sent"),
+            (self.facts.allowance_usd.is_some(), "the brake, so nothing is held"),
+        ];
+        for (is_on, feature) in features {
+            if is_on && self.facts.lacks_step_hooks {
+                let line = format!("this Claude Code is too old for {feature}.");
+                self.effects.push(Effect::Tell(line));
+            }
+        }
     }
 
     fn watched_when_off(&self) -> Vec<String> {
@@ -53,9 +74,11 @@ impl Engine<'_> {
             ("other-tools", own.tools.keys().any(|tool| may_be_foreign(tool))),
             ("other-attachments", !own.attachments.is_empty()),
             ("agent", config.has_role_agents() || !own.agents.is_empty()),
-            ("spawn", self.is_default_agent_replaced()),
+            ("spawn", self.is_default_agent_replaced() || config.subagent_model.is_some()),
             ("compact", true),
-            ("step", config.keeps_warm()),
+            ("reading", true),
+            ("brake", self.allowance_usd().is_some()),
+            ("step", config.keeps_warm() && !self.facts.lacks_step_hooks),
             ("cache", config.keeps_warm() || config.has_cache_line()),
         ];
         let kinds = kinds.into_iter().filter(|(_, is_watched)| *is_watched);

@@ -26,6 +26,9 @@ pub enum Event {
     Handoff(HandoffEvent),
     Cache(CacheEvent),
     Ping(PingEvent),
+    Reading(ReadingEvent),
+    Brake(BrakeEvent),
+    Verdict(VerdictEvent),
     End(EndEvent),
 }
 
@@ -45,6 +48,8 @@ pub enum Answer {
     Fork(ForkAnswer),
     Handoff(HandoffAnswer),
     Cache(CacheAnswer),
+    Brake(BrakeAnswer),
+    Verdict(VerdictAnswer),
     /// The event is only noted, or its text is left alone.
     Nothing,
 }
@@ -77,6 +82,8 @@ pub struct OpenAnswer {
     pub describes_tools_first: bool,
     /// The rows that it holds were stored unseen.
     pub has_unseen_rows: bool,
+    /// What may be spent before a `brake` event is due. `None` with the brake off.
+    pub allowance_usd: Option<f64>,
 }
 
 /// A text that 0.2.0 postponed.
@@ -184,12 +191,20 @@ pub struct AgentAnswer {
 pub struct SpawnEvent {
     pub agent_type: String,
     pub is_built_in: bool,
+    /// Where the type is defined, in Claude Code's word for that. `None` for a built-in one.
+    pub source: Option<String>,
+    pub is_in_workflow: bool,
+    /// The one that the call names.
+    pub model: Option<String>,
+    pub parent_model: String,
 }
 
 #[derive(Serialize, TS)]
 pub struct SpawnAnswer {
     /// The agent type to start in its place.
     pub substitute: Option<String>,
+    /// The model to run it on, in place of the one that it would inherit.
+    pub model: Option<String>,
 }
 
 /// A subagent has started, and is about to be given its task.
@@ -343,15 +358,90 @@ impl<'de> Deserialize<'de> for Time {
 
 /// The main conversation waits, for a tool or for the user.
 #[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct CacheEvent {
     pub now: Time,
     /// The one that the next request would name.
     pub model: String,
-    /// The kinds of rate limit that the last reply reported.
-    pub limits: Vec<String>,
+    pub limits: Vec<RateLimit>,
     /// `None` before the first reply, and on a Claude Code that does not tell.
     pub cache: Option<PromptCache>,
+    /// The size of the last request that the conversation still holds. A rewind lowers it.
+    #[ts(type = "number | null")]
+    pub context_tokens: Option<u64>,
+    /// Claude Code's own count for the conversation.
+    pub cost_usd: Option<f64>,
     pub step: Option<Step>,
+    /// The brake holds the conversation's requests.
+    pub is_braked: bool,
+    /// Sent once an answer has asked for it, if there are enough readings.
+    pub usd_per_weekly_percent: Option<f64>,
+}
+
+/// As the last reply reported it.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RateLimit {
+    pub kind: String,
+    pub percent_used: f64,
+    #[ts(optional)]
+    pub resets_at: Option<String>,
+}
+
+/// A turn has ended, of the main conversation or of a subagent.
+#[derive(Deserialize, TS)]
+pub struct ReadingEvent {
+    pub now: Time,
+    pub limits: Vec<RateLimit>,
+}
+
+/// The conversation has spent its allowance, and a request is about to go out. Each figure counts
+/// from when the user last typed or answered.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct BrakeEvent {
+    pub spent_usd: f64,
+    pub subagents: Vec<SubagentSpending>,
+    /// The turns that a schedule began.
+    pub wake_ups: u32,
+    /// The user has let it go on since they last typed.
+    pub has_gone_on: bool,
+    pub limits: Vec<RateLimit>,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SubagentSpending {
+    pub description: String,
+    pub model: Option<String>,
+    pub spent_usd: f64,
+}
+
+#[derive(Serialize, TS)]
+pub struct BrakeAnswer {
+    pub question: String,
+    pub header: String,
+    pub options: Vec<String>,
+}
+
+/// The brake's question is over.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct VerdictEvent {
+    /// The option that the user chose, or the words that they typed.
+    pub reply: Option<String>,
+    /// Why Claude Code has no reply to give.
+    pub error: Option<String>,
+    pub waited_ms: f64,
+}
+
+#[derive(Default, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct VerdictAnswer {
+    /// What stands in place of each reply until the user types. `None` lets the requests go.
+    pub stop_text: Option<String>,
+    /// What the user is told.
+    pub notice: Option<String>,
 }
 
 #[derive(Deserialize, TS)]
@@ -383,10 +473,20 @@ pub struct Step {
 pub struct CacheAnswer {
     /// What stands above the prompt.
     pub line: Option<String>,
-    /// The prompt of a ping to send now.
-    pub ping: Option<String>,
+    /// The line would be better with `usdPerWeeklyPercent`.
+    pub wants_weekly_rate: bool,
+    /// One to send now.
+    pub ping: Option<PingRequest>,
     /// When to look again.
     pub wait_ms: Option<u32>,
+}
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PingRequest {
+    pub prompt: String,
+    /// Claude Code tries a refused request again, and after the expiry that would pay for the whole context.
+    pub timeout_ms: u32,
 }
 
 /// A ping has ended.

@@ -3,15 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::handoff::Carried;
 use super::removals::Removals;
+use crate::cache::log::Ping;
 use crate::policy::config::{Compaction, Config};
 use crate::policy::deferral::Deferral;
 use crate::policy::postponed::Waiting;
-use crate::request::usage::Tokens;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -28,6 +27,10 @@ pub(super) struct Run {
     pub has_prepared_summary: bool,
     /// The conversation came with a past, and with no note of the user's prompts in it.
     pub has_unnoted_prompts: bool,
+    /// Those that were known at the start, and those sent since.
+    pub pings: Vec<Ping>,
+    /// The last reading showed no subscription, so another like it would say nothing new.
+    pub has_logged_no_limits: bool,
 }
 
 /// What is saved for a resume, and for reports.
@@ -58,24 +61,26 @@ pub struct Record {
     /// The ceiling in tokens, if the conversation began under one that trimtab had set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ceiling: Option<u64>,
-    /// Oldest first. No transcript holds them, so this is their only trace.
+    /// Those that 0.2.0 sent. Later ones are in the conversation's log.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pings: Vec<Ping>,
 }
 
-/// A request that keep-warm sent to renew the cache.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ping {
-    /// When it was sent.
-    pub time: Timestamp,
-    pub model: String,
-    /// All zero for one that failed.
-    pub usage: Tokens,
-}
-
 impl State {
     pub fn new(record: Record) -> Self {
-        Self { record, run: Run::default() }
+        let run = Run { pings: record.pings.clone(), ..Run::default() };
+        Self { record, run }
+    }
+
+    #[must_use]
+    pub fn with_logged_pings(mut self, pings: impl IntoIterator<Item = Ping>) -> Self {
+        self.run.pings.extend(pings);
+        self
+    }
+
+    /// Oldest first.
+    pub fn pings(&self) -> &[Ping] {
+        &self.run.pings
     }
 }
 

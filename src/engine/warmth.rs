@@ -2,12 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::Present;
 use super::protocol::CacheEvent;
-use super::record::Ping;
 use crate::cache::chain::{BilledRequest, Chain};
-use crate::cache::prices::Prices;
+use crate::cache::log::Ping;
 use crate::request::prefix::Lifetime;
-use crate::request::usage::Terms;
 
 pub struct Warmth {
     pub lifetime: Lifetime,
@@ -42,11 +41,10 @@ impl Warmth {
             _ => return None,
         };
         let time = cache.expires_at?.0.checked_sub(span(lifetime)).ok()?;
-        Self::after(
-            LastRequest { time, lifetime, tokens: cache.recache_tokens },
-            pings,
-            event.now.0,
-        )
+        // After a rewind, Claude Code still gives the old size for the cache.
+        let sizes = cache.recache_tokens.zip(event.context_tokens);
+        let tokens = sizes.map(|(cached, held)| cached.min(held));
+        Self::after(LastRequest { time, lifetime, tokens }, pings, event.now.0)
     }
 
     /// From a transcript, which also knows of the time before a resume.
@@ -76,9 +74,9 @@ impl Warmth {
     }
 
     /// `None` for a model without a price.
-    pub fn stake(&self, model: &str, prices: &Prices) -> Option<Stake> {
+    pub fn stake(&self, model: &str, present: &Present) -> Option<Stake> {
         let tokens = self.tokens?;
-        let rates = prices.rates(model, Some(self.expires), tokens, Terms::default())?;
+        let rates = present.prices.rates(model, Some(self.expires), tokens, present.terms)?;
         Some(Stake {
             warm_usd: tokens as f64 * rates.read,
             cold_usd: tokens as f64 * rates.write(self.lifetime),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::cache::log::LogEntry;
 use crate::engine::protocol::{Answer, CacheEvent, Event};
 use crate::engine::record::State;
 use crate::support::error::{Failure, FailureKind, Result};
@@ -45,6 +46,8 @@ pub struct Kept {
     pub state: State,
     pub saving: Saving,
     pub earlier_transcript_bytes: u64,
+    /// What waits for a transcript, beside which it can be logged.
+    pub unlogged: Vec<LogEntry>,
 }
 
 /// Whether the record on disk is up to date.
@@ -56,7 +59,7 @@ pub enum Saving {
     Failed,
 }
 
-/// What the bridge writes to `trimtab hook --pane`. It reads back plain text.
+/// What the bridge writes to `trimtab hook --pane` or `--weekly-rate`. It reads back plain text.
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct PaneCall {

@@ -1,11 +1,14 @@
 //! What the engine needs to know of the environment. Claude Code passes its own on, with what its
 //! settings add to it.
 
+use super::call::Session;
+use super::store::Store;
 use crate::cache::prices::Prices;
-use crate::engine::pause::Present;
+use crate::engine::Present;
 use crate::host::HostFacts;
 use crate::policy::settings::is_on;
 use crate::sources::config_file;
+use crate::sources::transcript::tail;
 use crate::support::error::Result;
 use crate::support::paths::ConfigDir;
 
@@ -13,12 +16,18 @@ use crate::support::paths::ConfigDir;
 const SCRIPTED_ENTRY_POINTS: [&str; 4] =
     ["sdk-cli", "sdk-ts", "sdk-py", "claude-code-github-action"];
 
-/// The config and the login as they are now, for a look at the cache.
-pub fn present(folder: &ConfigDir) -> Result<Present> {
+/// The config, the settings and the login as they are now.
+pub fn present(folder: &ConfigDir, session: &Session) -> Result<Present> {
     let config = config_file::load(folder)?;
-    let prices = Prices::new(&config.prices)?;
-    let may_hide_subscription = HostFacts::of_environment().may_hide_subscription();
-    Ok(Present { config, prices, may_hide_subscription })
+    let host = HostFacts::of_user(folder).with_version(Some(&session.host_version));
+    let transcript = Store::new(folder, &session.id)?.transcript();
+    Ok(Present {
+        prices: Prices::new(&config.prices)?,
+        config,
+        can_ping: host.can_ping(),
+        has_chosen_subagent_model: host.subagent_model_variable().is_some(),
+        terms: transcript.and_then(|path| tail::last_terms(&path)).unwrap_or_default(),
+    })
 }
 
 pub fn is_set(switch: &str) -> bool {

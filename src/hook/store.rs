@@ -1,11 +1,13 @@
-//! Keeps a conversation's record, handoffs and references beside its transcript. Unless Claude Code
+//! Keeps a conversation's record, log, handoffs and references beside its transcript. Unless Claude Code
 //! writes to that, nothing of the conversation is written.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use crate::cache::log::LogEntry;
 use crate::engine::record::Record;
 use crate::policy::postponed::Waiting;
+use crate::sources::conversation_log;
 use crate::sources::conversation_records::read;
 use crate::sources::transcript::layout;
 use crate::support::error::{Failure, Result};
@@ -55,6 +57,20 @@ impl<'a> Store<'a> {
         let Some(folder) = self.folder() else { return Ok(false) };
         let json = Format::ConversationRecord.to_json(record)?;
         files::write_private(&folder.record(), json.as_bytes())?;
+        Ok(true)
+    }
+
+    /// Empty if it cannot be read, which is no reason to send requests as stock.
+    pub fn log(&self) -> Vec<LogEntry> {
+        let file = self.newest(|conversation| ConversationDir::of(&conversation).log());
+        file.and_then(|file| conversation_log::read(&file).ok()).unwrap_or_default()
+    }
+
+    /// Says whether there was a transcript to log them beside.
+    pub fn append_to_log(&self, entries: &[LogEntry]) -> Result<bool> {
+        let Some(folder) = self.folder() else { return Ok(false) };
+        let lines = entries.iter().map(|entry| Format::ConversationLog.to_json_line(entry));
+        files::append_private(&folder.log(), lines.collect::<Result<String>>()?.as_bytes())?;
         Ok(true)
     }
 

@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 
-use super::{FIRST_WITH_LATE_HOOKS, managed, settings_files, version_numbers};
+use super::{
+    FIRST_WITH_LATE_HOOKS, FIRST_WITH_STEP_HOOKS, managed, settings_files, version_numbers,
+};
 use crate::cache::bill::IdleCompaction;
 use crate::policy::ceiling::{self, WINDOW_KEY};
 use crate::policy::settings::{self, Settings, is_on, text_of};
+use crate::policy::switches::SIDE_REQUESTS;
 use crate::request::origin::Mode;
 use crate::request::prefix::Lifetime;
 use crate::support::paths::ConfigDir;
@@ -13,6 +16,8 @@ use crate::support::paths::ConfigDir;
 const WINDOW_VARIABLE: &str = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
 const PERCENTAGE_VARIABLE: &str = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";
 const FORCE_5M: &str = "FORCE_PROMPT_CACHING_5M";
+const SUBAGENT_MODEL_VARIABLES: [&str; 2] =
+    ["CLAUDE_CODE_SUBAGENT_MODEL", "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL"];
 /// How a subscription's token starts.
 const LOGIN_TOKEN: &str = "sk-ant-oat";
 const USUAL_RETENTION_DAYS: u64 = 30;
@@ -56,8 +61,7 @@ impl HostFacts {
     /// Where it compacts a model with a 1M window, unless it is told otherwise.
     pub const OWN_CEILING: u64 = 367_000;
 
-    /// For a hook, whose environment already has what the settings add to it.
-    pub fn of_environment() -> Self {
+    fn of_environment() -> Self {
         let variables = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, Value::from(value.into_string().ok()?)))
         });
@@ -95,6 +99,11 @@ impl HostFacts {
         self.version.is_none() || self.version >= version_numbers(FIRST_WITH_LATE_HOOKS)
     }
 
+    /// Keep-warm and the brake need them.
+    pub fn takes_step_hooks(&self) -> bool {
+        self.version.is_none() || self.version >= version_numbers(FIRST_WITH_STEP_HOOKS)
+    }
+
     /// An organisation's guard keeps a plugin from editing sections, listings and reminders.
     pub fn has_organisation_guard(&self) -> bool {
         self.has_organisation_guard
@@ -111,12 +120,31 @@ impl HostFacts {
     pub fn may_hide_subscription(&self) -> bool {
         match self.variable("ANTHROPIC_AUTH_TOKEN").or_else(|| self.variable("ANTHROPIC_API_KEY")) {
             Some(credential) => credential.trim().starts_with(LOGIN_TOKEN),
-            None => self.variable("ANTHROPIC_BASE_URL").is_some(),
+            None => self.variable("ANTHROPIC_BASE_URL").is_some() && !self.has_key_helper(),
         }
     }
 
+    fn has_key_helper(&self) -> bool {
+        self.settings.get("apiKeyHelper").is_some_and(|it| !text_of(it).trim().is_empty())
+    }
+
     pub fn can_ping(&self) -> bool {
-        self.takes_late_hooks() && !self.may_hide_subscription()
+        self.takes_step_hooks() && !self.may_hide_subscription()
+    }
+
+    /// The name of a variable with which the user has chosen the subagents' model.
+    pub fn subagent_model_variable(&self) -> Option<&'static str> {
+        SUBAGENT_MODEL_VARIABLES.into_iter().find(|name| {
+            self.variable(name).is_some_and(|model| !model.trim().eq_ignore_ascii_case("inherit"))
+        })
+    }
+
+    /// Whether prompt suggestions and recaps are both turned off.
+    pub fn has_no_side_requests(&self) -> bool {
+        SIDE_REQUESTS.iter().all(|(key, variable)| match self.variable(variable) {
+            Some(value) => !is_on(&value),
+            None => self.settings.get(*key) == Some(&Value::Bool(false)),
+        })
     }
 
     pub fn can_compact(&self) -> bool {

@@ -29,7 +29,8 @@ pub use self::launch::Launch;
 pub use self::process::Running;
 pub use self::sandbox::Sandbox;
 pub use self::versions::{
-    FIRST_RECORDING, FIRST_WITH_LATE_HOOKS, NEWEST, OLDEST, PINNED, UNREVIEWED, version_numbers,
+    FIRST_RECORDING, FIRST_WITH_LATE_HOOKS, FIRST_WITH_STEP_HOOKS, NEWEST, OLDEST, PINNED,
+    UNREVIEWED, version_numbers,
 };
 use crate::request::origin::Mode;
 use crate::support::error::{Failure, Result};

@@ -16,6 +16,9 @@ pub const NEWEST: &str = "2.1.358";
 /// answers for an attachment.
 pub const FIRST_WITH_LATE_HOOKS: &str = "2.1.358";
 
+/// The first one that is known to let a plugin hold a request, or send a ping.
+pub const FIRST_WITH_STEP_HOOKS: &str = "2.1.345";
+
 /// The hosts that the rules are written for, oldest first.
 pub const PINNED: [&str; 3] = [OLDEST, FIRST_RECORDING, NEWEST];
 

@@ -8,6 +8,7 @@ use super::change::FileChange;
 use super::config_edit::ConfigEdit;
 use super::journal::Journal;
 use super::rule_edit;
+use crate::policy::brake;
 use crate::policy::change::UserRule;
 use crate::policy::config::Config;
 use crate::policy::switches::Group;
@@ -18,6 +19,9 @@ const FORMAT: &str = "format";
 const PROFILE: &str = "profile";
 const ROLE_AGENTS: &str = "role_agents";
 const CEILING: &str = "ceiling";
+const BRAKE: &str = "brake";
+const BRAKE_USD: &str = "brake_usd";
+const SUBAGENT_MODEL: &str = "subagent_model";
 pub(super) const KEEP_WARM: &str = "keep_warm";
 
 /// Makes the file, which now reads as `config`, agree with `goal` and the journal's groups, and
@@ -43,6 +47,11 @@ pub fn for_setup(
     }
     draft.follow_group(Group::Agents, ROLE_AGENTS, config.role_agents)?;
     draft.follow_group(Group::KeepWarm, KEEP_WARM, config.keep_warm)?;
+    draft.follow_brake(config)?;
+    if let Some(model) = goal.subagent_model.as_deref().filter(|_| config.subagent_model.is_none())
+    {
+        draft.set(SUBAGENT_MODEL, model.into())?;
+    }
     let is_new_file = draft.change.before.is_none() && !draft.text.is_empty();
     if is_new_file {
         draft.journal.created_config = true;
@@ -58,7 +67,8 @@ pub fn for_setup(
 
 pub fn for_uninstall(path: PathBuf, journal: &mut Journal) -> Result<FileChange> {
     let mut draft = ConfigDraft::read(path, journal)?;
-    for key in [CEILING, KEEP_WARM, ROLE_AGENTS, PROFILE, FORMAT] {
+    for key in [SUBAGENT_MODEL, BRAKE, BRAKE_USD, CEILING, KEEP_WARM, ROLE_AGENTS, PROFILE, FORMAT]
+    {
         draft.take_back(key);
     }
     while let Some(edit) = draft.journal.rules.pop() {
@@ -103,6 +113,23 @@ impl<'a> ConfigDraft<'a> {
             self.take_back(key);
         } else if value.is_none() {
             self.set(key, true.into())?;
+        }
+        Ok(())
+    }
+
+    /// An amount that the user has typed stays in the file, whether the brake is on or off.
+    fn follow_brake(&mut self, config: &Config) -> Result<()> {
+        let is_wanted = self.journal.groups.contains(&Group::Brake);
+        if is_wanted == config.allowance_usd().is_some() {
+            return Ok(());
+        }
+        self.take_back(BRAKE);
+        self.take_back(BRAKE_USD);
+        if is_wanted && Config::parse(&self.text)?.brake_usd.is_none() {
+            self.set(BRAKE_USD, i64::from(brake::DEFAULT_USD).into())?;
+        }
+        if is_wanted != Config::parse(&self.text)?.allowance_usd().is_some() {
+            self.set(BRAKE, is_wanted.into())?;
         }
         Ok(())
     }

@@ -30,9 +30,10 @@ pub(super) fn plugin_state(folder: &ConfigDir) -> Vec<Deletion> {
         .collect()
 }
 
-/// The record of each conversation that has one.
+/// The record and the log of each conversation that has them.
 pub(super) fn records(folder: &ConfigDir) -> Vec<Deletion> {
-    let places = conversation_folders(folder).map(|own| ConversationDir::of(&own).record());
+    let own = conversation_folders(folder).map(|it| ConversationDir::of(&it));
+    let places = own.flat_map(|own| [own.record(), own.log()]);
     places.filter(|path| path.is_file()).map(|path| Deletion { path, what: "a record" }).collect()
 }
 

@@ -4,6 +4,7 @@ mod apply;
 pub(crate) mod binary_copy;
 pub(crate) mod binary_path;
 pub(crate) mod change;
+pub mod choice;
 mod config_edit;
 mod config_plan;
 pub(crate) mod deletion;

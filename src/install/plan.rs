@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::binary_copy::{self, BinaryCopy};
 use super::change::FileChange;
+use super::choice::Choice;
 use super::deletion::{self, Deletion};
 use super::journal::Journal;
 use super::plugin::HookCommand;
 use super::{
     config_plan, earlier_state, marketplace, plugin_plan, project_plan, settings_plan, wanted,
 };
-use crate::host::{FIRST_WITH_LATE_HOOKS, HostFacts, settings_files};
+use crate::host::{HostFacts, settings_files};
 use crate::policy::change::{Change, UserRule};
 use crate::policy::config::{Config, Profile};
 use crate::policy::settings::Entry;
@@ -21,21 +22,13 @@ use crate::support::files;
 use crate::support::format::Format;
 use crate::support::paths::ConfigDir;
 
-#[derive(Default)]
-pub struct Choice {
-    /// `None` keeps the profile in `trimtab.toml`.
-    pub profile: Option<Profile>,
-    pub with: Vec<Group>,
-    pub without: Vec<Group>,
-    pub host: HostFacts,
-}
-
 /// What only `advise` asks for.
 #[derive(Default)]
 struct Advised {
     rules: Vec<UserRule>,
     settings: Vec<Entry>,
     ceiling: Option<u64>,
+    subagent_model: Option<String>,
 }
 
 pub struct Plan {
@@ -103,6 +96,7 @@ impl Plan {
                     choice.with.push(Group::Ceiling);
                     advised.ceiling = Some(*tokens);
                 }
+                Change::SubagentModel(model) => advised.subagent_model = Some((*model).into()),
                 Change::Group(group) => choice.with.push(*group),
                 Change::Compact(_) | Change::Step(_) => {}
             }
@@ -130,15 +124,19 @@ impl Plan {
         let user = settings_files::read(&self.folder.settings());
         self.profile = choice.profile.unwrap_or(config.profile);
         let ceiling = advised.ceiling.or(config.ceiling);
-        let goal = Config { profile: self.profile, ceiling, ..config.clone() };
+        let subagent_model = advised.subagent_model.clone();
+        let goal = Config { profile: self.profile, ceiling, subagent_model, ..config.clone() };
         // Pings cost money, so deleting the line switches them off for good.
         if config.keep_warm.is_none() {
             self.new_journal.groups.retain(|group| *group != Group::KeepWarm);
         }
+        // The file alone says whether the brake is on.
+        self.new_journal.groups.remove(&Group::Brake);
+        self.new_journal.groups.extend(config.allowance_usd().map(|_| Group::Brake));
         self.new_journal.groups.extend(&choice.with);
         self.new_journal.groups.retain(|group| !choice.without.contains(group));
-        self.add_notes(&config);
-        self.notes.extend(keep_warm_note(choice, &config, &self.old_journal));
+        let journals = [&self.old_journal, &self.new_journal];
+        self.notes.extend(choice.notes(&config, journals, &self.folder));
 
         let journal = &mut self.new_journal;
         let notes = &mut self.notes;
@@ -170,28 +168,6 @@ impl Plan {
     pub(super) fn created_project_folders(&self) -> impl Iterator<Item = &Path> {
         let created = self.old_journal.projects.iter().filter(|(_, edits)| edits.created_folder);
         created.filter_map(|(file, _)| file.parent())
-    }
-
-    fn add_notes(&mut self, config: &Config) {
-        let has = |group| self.new_journal.groups.contains(&group);
-        if self.profile != config.profile
-            && let Some(summary) = &self.profile.definition().summary
-        {
-            self.notes.push(summary.clone());
-        }
-        if has(Group::Agents) && config.role_agents == Some(false) {
-            self.notes.push("keeping your role_agents = false".into());
-        }
-        if has(Group::KeepWarm) && config.keep_warm == Some(false) {
-            self.notes.push("keeping your keep_warm = false".into());
-        }
-        if has(Group::Ceiling) && has(Group::NoCompact) {
-            self.notes.push("the ceiling does nothing while no-compact is on".into());
-        }
-        let facts = HostFacts::of_user(&self.folder);
-        if let Some(name) = facts.outranking_ceiling().filter(|_| has(Group::Ceiling)) {
-            self.notes.push(format!("your {name} outranks the ceiling; remove it"));
-        }
     }
 
     fn install_plugin(&mut self, choice: &Choice, binary: &Path) -> Result<()> {
@@ -335,22 +311,4 @@ impl Plan {
             && self.binary_copy == other.binary_copy
             && self.deletions == other.deletions)
     }
-}
-
-/// Keep-warm spends money, so a choice that does not do what it says must not pass in silence.
-fn keep_warm_note(choice: &Choice, config: &Config, journal: &Journal) -> Option<String> {
-    if choice.without.contains(&Group::KeepWarm) {
-        let is_our_line = journal.config.iter().any(|edit| edit.key == config_plan::KEEP_WARM);
-        let note = "your own keep_warm = true stays, and so pings go on; delete that line";
-        return (config.keeps_warm() && !is_our_line).then(|| note.into());
-    }
-    if !choice.with.contains(&Group::KeepWarm) {
-        return None;
-    }
-    Some(if !choice.host.takes_late_hooks() {
-        format!("your Claude Code is too old for keep-warm, which needs {FIRST_WITH_LATE_HOOKS}")
-    } else {
-        "keep-warm spends money: up to four requests in a pause, each reading the whole context"
-            .into()
-    })
 }

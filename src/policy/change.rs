@@ -22,6 +22,8 @@ pub enum Change {
     Profile(Option<Profile>),
     /// The group `ceiling`, at this many tokens.
     Ceiling(u64),
+    /// The key `subagent_model` of `trimtab.toml`.
+    SubagentModel(&'static str),
     /// Any other group of `trimtab setup --with`.
     Group(Group),
     /// `/compact`, and what would keep it from being needed again.
@@ -73,7 +75,7 @@ impl Change {
     /// The change by itself: a whole TOML or JSON document, a command, or the step.
     pub fn lines(&self) -> String {
         match self {
-            Self::Rules(_) => config_fragment([self]).unwrap_or_default(),
+            Self::Rules(_) | Self::SubagentModel(_) => config_fragment([self]).unwrap_or_default(),
             Self::Setting(_) | Self::Ceiling(_) => {
                 Value::Object(merged_settings([self])).to_string()
             }
@@ -93,6 +95,7 @@ impl Change {
             Self::Profile(None) => "trimtab setup".into(),
             Self::Profile(Some(profile)) => format!("trimtab setup --profile {}", profile.name()),
             Self::Ceiling(tokens) => format!("set a ceiling of {} tokens", count(*tokens)),
+            Self::SubagentModel(model) => format!("set subagent_model to {model}"),
             Self::Group(group) => format!("trimtab setup --with {}", group.name()),
             Self::Compact(None) => "/compact".into(),
             Self::Compact(Some(habit)) => format!("/compact; next time, {habit}"),
@@ -196,12 +199,16 @@ pub fn quoted_key(name: &str) -> String {
     if is_bare { format!("\"{key}\"") } else { key }
 }
 
-/// The rules among `changes` as one valid `trimtab.toml`. Of two rules for one id, the first wins.
+/// The keys and rules among `changes` as one valid `trimtab.toml`. Of two rules for one id, the first wins.
 pub fn config_fragment<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Option<String> {
     let mut rules = Vec::new();
     let mut tables = Vec::new();
     let mut seen = BTreeSet::new();
+    let mut top_line = None;
     for change in changes {
+        if let Change::SubagentModel(model) = change {
+            top_line.get_or_insert(format!("subagent_model = \"{model}\""));
+        }
         for rule in change.rules() {
             if seen.insert((rule.table(), pattern_meaning(&rule.id))) {
                 rules.push(rule);
@@ -211,7 +218,7 @@ pub fn config_fragment<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Opt
             }
         }
     }
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(top_line);
     for table in tables {
         lines.push(format!("[{table}]"));
         lines.extend(rules.iter().filter(|rule| rule.table() == table).map(|rule| rule.line()));

@@ -1,5 +1,6 @@
 //! What trimtab does to a text or a setting: the shipped rules, the profiles and the user's own rules.
 
+pub(crate) mod brake;
 pub(crate) mod ceiling;
 pub(crate) mod change;
 pub mod config;
@@ -20,5 +21,6 @@ pub(crate) mod selection;
 pub mod sentence;
 pub mod settings;
 pub mod stock_sizes;
+pub(crate) mod subagent_model;
 pub mod switches;
 pub(crate) mod texts;

@@ -32,6 +32,14 @@ const RISKY_COMMANDS: [&str; 20] = [
     "docker push*",
 ];
 
+/// The key and the variable of prompt suggestions, and of recaps.
+pub const SIDE_REQUESTS: [(&str, &str); 2] = [
+    ("promptSuggestionEnabled", "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION"),
+    ("awaySummaryEnabled", "CLAUDE_CODE_ENABLE_AWAY_SUMMARY"),
+];
+pub const NO_SIDE_REQUESTS: &str =
+    "no next prompt is suggested, and no recap waits when you come back";
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
 )]
@@ -51,6 +59,10 @@ pub enum Group {
     KeepWarm,
     /// Compact at 200,000 tokens, or at the `ceiling` in trimtab.toml
     Ceiling,
+    /// Ask before a conversation spends more than $10, or `brake_usd`, since you last typed
+    Brake,
+    /// No prompt suggestions and no recaps, which each send the whole context again
+    NoSideRequests,
 }
 
 impl Group {
@@ -84,7 +96,8 @@ pub fn for_profile(profile: Profile) -> Vec<Switch> {
 fn for_group(group: Group) -> Vec<Switch> {
     match group {
         // The ceiling's settings depend on the config, so `install::wanted` adds them.
-        Group::Agents | Group::KeepWarm | Group::Ceiling => Vec::new(),
+        Group::Agents | Group::KeepWarm | Group::Ceiling | Group::Brake => Vec::new(),
+        Group::NoSideRequests => without_side_requests(),
         Group::Concise => vec![Switch {
             entry: Entry::key(&["outputStyle"], json!("trimtab:Concise")),
             stock: json!("default"),
@@ -99,6 +112,19 @@ fn for_group(group: Group) -> Vec<Switch> {
         )],
         Group::Guards => RISKY_COMMANDS.into_iter().map(ask_before).collect(),
     }
+}
+
+/// A variable in the shell outranks its key, so both are set.
+fn without_side_requests() -> Vec<Switch> {
+    let off = |(key, variable)| {
+        let key = Entry::key(&[key], json!(false));
+        let variable = Entry::key(&["env", variable], json!("0"));
+        [
+            Switch { entry: key, stock: json!(true), cost: NO_SIDE_REQUESTS },
+            Switch { entry: variable, stock: json!(""), cost: NO_SIDE_REQUESTS },
+        ]
+    };
+    SIDE_REQUESTS.into_iter().flat_map(off).collect()
 }
 
 fn set_variable(name: &str, cost: &'static str) -> Switch {

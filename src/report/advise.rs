@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::fixes::{block, blocks_to_paste, in_brief};
-use super::money::{cost, dollars, host_notes, small_print};
+use super::money::{cost, dollars, host_notes, share_of_week, small_print};
 use super::spending;
 use crate::analysis::advise::{Advice, ENOUGH_REQUESTS, LifetimeCosts, Standing, Suggestion};
 use crate::analysis::vet::{ENOUGH_CONVERSATIONS, Fix, Reach, Situation};
+use crate::cache::brake::BrakeReplay;
+use crate::cache::limits::WeeklyRate;
 use crate::cache::prices::Prices;
 use crate::host::ChainKind;
 use crate::policy::change::{Change, config_fragment};
@@ -54,9 +56,7 @@ pub fn text(advice: &Advice, situation: &Situation, prices: &Prices) -> String {
     for costs in &advice.lifetimes {
         text += &lifetime_text(costs);
     }
-    for note in
-        notes(advice, &situation.reach).into_iter().chain(trade_off(advice).map(str::to_owned))
-    {
+    for note in notes(advice, &situation.reach).into_iter().chain(trade_offs(advice)) {
         text += &format!("{note}\n");
     }
     text + &small_print(prices, &advice.unpriced_models)
@@ -102,7 +102,8 @@ fn saving_text(advice: &Advice, usd: f64, is_upper_bound: bool) -> String {
         return format!("{} more, {share} of the bill", dollars(-usd));
     }
     let bound = if is_upper_bound { "at most " } else { "" };
-    format!("{bound}{}, {share} of the bill", dollars(usd))
+    let of_week = advice.weekly_rate.map(|rate| format!(", or {}", share_of_week(usd, rate)));
+    format!("{bound}{}, {share} of the bill{}", dollars(usd), of_week.unwrap_or_default())
 }
 
 fn suggestion_text(advice: &Advice, suggestion: &Suggestion) -> String {
@@ -156,8 +157,30 @@ fn lifetime_text(costs: &LifetimeCosts) -> String {
     )
 }
 
-fn trade_off(advice: &Advice) -> Option<&'static str> {
-    (advice.can_lower_effort && advice.requests > 0).then_some(LOWER_EFFORT)
+fn trade_offs(advice: &Advice) -> Vec<String> {
+    let effort = (advice.can_lower_effort && advice.requests > 0).then(|| LOWER_EFFORT.to_owned());
+    effort.into_iter().chain(brake_text(advice)).collect()
+}
+
+fn brake_text(advice: &Advice) -> Option<String> {
+    let BrakeReplay { allowance_usd, questions, conversations, spent_after_usd } = advice.brake;
+    let brake = format!("A brake at {}", dollars(allowance_usd));
+    if questions == 0 {
+        let could_have_asked = advice.replayed_usd >= allowance_usd;
+        return could_have_asked.then(|| format!("{brake} would never have asked."));
+    }
+    let of_week =
+        advice.weekly_rate.map(|rate| format!(" ({})", share_of_week(spent_after_usd, rate)));
+    let next_step =
+        advice.brake_fix.as_ref().map(|fix| format!(" `{}` turns it on.", in_brief(fix)));
+    Some(format!(
+        "{brake} would have asked {}, in {}. After those points {}{} was spent before you next typed.{}",
+        plural(questions, "time"),
+        plural(conversations, "conversation"),
+        dollars(spent_after_usd),
+        of_week.unwrap_or_default(),
+        next_step.unwrap_or_default()
+    ))
 }
 
 fn notes(advice: &Advice, reach: &Reach) -> Vec<String> {
@@ -178,7 +201,7 @@ fn destination(change: &Change, reach: &Reach) -> &'static str {
     match (change, reach) {
         (Change::Rules(_), Reach::Part) => "nowhere",
         (Change::Rules(_), Reach::Project(_)) => ".claude/trimtab.toml",
-        (Change::Rules(_), Reach::Everywhere) => "trimtab.toml",
+        (Change::Rules(_), Reach::Everywhere) | (Change::SubagentModel(_), _) => "trimtab.toml",
         (Change::Setting(_) | Change::Ceiling(_), _) => "settings.json",
         _ => "shell",
     }
@@ -202,10 +225,20 @@ struct AdviceJson<'a> {
     unpriced_models: &'a [String],
     plan: PlanJson,
     suggestions: Vec<SuggestionJson<'a>>,
-    trade_offs: Vec<&'static str>,
+    trade_offs: Vec<String>,
+    brake: BrakeJson,
+    usd_per_weekly_percent: Option<f64>,
     lifetimes: Vec<LifetimeJson>,
     causes: Vec<spending::CauseJson<'a>>,
     notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct BrakeJson {
+    brake_usd: f64,
+    questions: usize,
+    conversations: usize,
+    spent_after_usd: f64,
 }
 
 #[derive(Serialize)]
@@ -271,7 +304,14 @@ pub fn json<'a>(advice: &'a Advice, reach: &Reach) -> impl Serialize + 'a {
             .iter()
             .map(|suggestion| suggestion_json(advice, suggestion, reach))
             .collect(),
-        trade_offs: trade_off(advice).into_iter().collect(),
+        trade_offs: trade_offs(advice),
+        brake: BrakeJson {
+            brake_usd: advice.brake.allowance_usd,
+            questions: advice.brake.questions,
+            conversations: advice.brake.conversations,
+            spent_after_usd: advice.brake.spent_after_usd,
+        },
+        usd_per_weekly_percent: advice.weekly_rate.map(WeeklyRate::usd_per_percent),
         lifetimes: advice.lifetimes.iter().map(lifetime_json).collect(),
         causes: spending::json(&advice.spending, spending::THINGS_NAMED),
         notes: notes(advice, reach),

@@ -12,6 +12,7 @@ mod fixes;
 pub(crate) mod html;
 pub(crate) mod inspect;
 pub(crate) mod json;
+pub(crate) mod limits;
 pub(crate) mod measure;
 pub mod money;
 pub(crate) mod pane;

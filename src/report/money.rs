@@ -1,6 +1,7 @@
 //! Amounts of money, and the small print that goes with them.
 
 use crate::cache::ledger::HostFigures;
+use crate::cache::limits::WeeklyRate;
 use crate::cache::prices::Prices;
 use crate::policy::change::quoted_key;
 use crate::request::usage::Tokens;
@@ -12,6 +13,10 @@ pub fn dollars(usd: f64) -> String {
 
 pub fn cost(usd: Option<f64>) -> String {
     usd.map_or("unpriced".into(), dollars)
+}
+
+pub fn share_of_week(usd: f64, rate: WeeklyRate) -> String {
+    format!("about {} of a weekly limit", rate.share(usd))
 }
 
 /// What a bill takes from Claude Code's own count, one line for each point.

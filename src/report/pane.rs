@@ -1,4 +1,5 @@
-//! The text of the `/trimtab` pane. Its lines fit a terminal of 80 columns.
+//! The text of the `/trimtab` pane. Claude Code wraps it, and in a wide terminal the pane is a narrow
+//! column, so only the table's lines must stay short.
 
 use jiff::tz::TimeZone;
 
@@ -6,7 +7,7 @@ use super::cache::local_time;
 use super::money::{cost, dollars};
 use super::table::Table;
 use crate::analysis::inspect::Inspection;
-use crate::analysis::pane::{Activity, KeepWarm, Pane, Past};
+use crate::analysis::pane::{Activity, Context, Gain, KeepWarm, Pane, Past};
 use crate::analysis::savings::Savings;
 use crate::cache::ledger::CauseTotals;
 use crate::engine::warmth::Warmth;
@@ -23,12 +24,17 @@ pub fn text(pane: &Pane) -> String {
     if let Some(past) = &pane.past {
         lines.push(misses(&past.misses));
         lines.push(saved(&past.savings));
-        if let Ok(inspection) = &past.last_request {
+        lines.extend(hosts_count(pane, &past.savings));
+        lines.extend(shares_of_week(pane, &past.savings));
+        if let Context::AsLastSent(last_request) = &past.context
+            && let Ok(inspection) = last_request.as_ref()
+        {
             lines.push(sources_table(inspection).to_string());
             lines.push("Sizes are as last sent. /context shows the listings uncut.".into());
         }
         lines.push("Costs are list prices; on a subscription, only an equivalent.".into());
     }
+    lines.push(next_step(pane));
     inert(&lines.join("\n")).into_owned()
 }
 
@@ -42,9 +48,17 @@ fn activity(activity: Activity) -> Option<&'static str> {
 }
 
 fn context(past: Option<&Past>) -> String {
-    let inspection = match past.map(|past| &past.last_request) {
-        Some(Ok(inspection)) => inspection,
-        Some(Err(failure)) => return format!("Context: not known ({}).", failure.message),
+    let inspection = match past.map(|past| &past.context) {
+        Some(Context::AsLastSent(last_request)) => match last_request.as_ref() {
+            Ok(inspection) => inspection,
+            Err(failure) => return format!("Context: not known ({}).", failure.message),
+        },
+        Some(Context::Compacted) => {
+            return "Context: compacted. The next reply tells its size.".into();
+        }
+        Some(Context::Rewound(tokens)) => {
+            return format!("Context: {}, after a rewind.", plural(*tokens, "token"));
+        }
         None => return "Context: this conversation's transcript holds no reply yet.".into(),
     };
     let size = match inspection.billed_tokens {
@@ -63,14 +77,9 @@ fn sources_table(inspection: &Inspection) -> Table {
     if total > inspection.total.tokens {
         sources.push(("not recorded", total - inspection.total.tokens));
     }
-    // Two lists stand side by side, since rows are scarcer than columns.
-    let (left, right) = sources.split_at(sources.len().div_ceil(2));
-    let cells = |&(name, tokens): &(&str, u64)| {
-        [format!("  {name}"), count(tokens), percent(tokens as f64, total as f64)]
-    };
-    let mut table = Table::new(&["  Source", ">~Tokens", ">Share"].repeat(2));
-    for (index, source) in left.iter().enumerate() {
-        table.row([cells(source), right.get(index).map(cells).unwrap_or_default()].concat());
+    let mut table = Table::new(&["  Source", ">~Tokens", ">Share"]);
+    for (name, tokens) in sources {
+        table.row([format!("  {name}"), count(tokens), percent(tokens as f64, total as f64)]);
     }
     table
 }
@@ -113,6 +122,8 @@ fn keep_warm(pane: &Pane) -> Option<String> {
         KeepWarm::On => "on",
         KeepWarm::Stopped => "stopped, as a ping failed or missed the cache",
         KeepWarm::MaybeSubscription => "paused, as this may be a subscription",
+        KeepWarm::UnfitModel => "paused, as this model takes no ping",
+        KeepWarm::OldHost => "off, as this Claude Code is too old for it",
     };
     Some(format!("Keep-warm: {state}. {} so far.", plural(pane.pings, "ping")))
 }
@@ -142,4 +153,41 @@ fn saved(savings: &Savings) -> String {
     }
     let share = percent(saved, total.stock_bill_usd());
     format!("Saved: about {} net, or {share}. The bill is {bill}.", dollars(saved))
+}
+
+/// Only where the two would read differently.
+fn hosts_count(pane: &Pane, savings: &Savings) -> Option<String> {
+    let (theirs, ours) = (pane.host_cost_usd?, savings.total.bill_usd);
+    let reason = if theirs > ours {
+        "with titles and other calls that no reply shows"
+    } else {
+        "at its own prices, and since it last began to count"
+    };
+    (dollars(theirs) != dollars(ours))
+        .then(|| format!("Claude Code counts {}, {reason}.", dollars(theirs)))
+}
+
+fn shares_of_week(pane: &Pane, savings: &Savings) -> Option<String> {
+    let rate = pane.weekly_rate?;
+    let used = rate.share(pane.host_cost_usd.unwrap_or(0.0).max(savings.total.bill_usd));
+    let saved = rate.share(savings.total.saved_usd().max(0.0));
+    let at_stake = pane.stake.as_ref().map(|it| format!(", {} at stake", rate.share(it.cold_usd)));
+    Some(format!(
+        "Of the weekly limit: about {used} used, {saved} saved{}.",
+        at_stake.unwrap_or_default()
+    ))
+}
+
+fn next_step(pane: &Pane) -> String {
+    let Some(step) = &pane.next_step else {
+        return "Next: nothing here is worth changing yet.".into();
+    };
+    let of_week = pane.weekly_rate.map(|rate| format!(" ({} of the week)", rate.share(step.usd)));
+    let amount = dollars(step.usd) + &of_week.unwrap_or_default();
+    let gain = match step.gain {
+        Gain::Ahead(requests) => format!("It saves about {amount} over {requests} requests."),
+        Gain::SoFar => format!("It would have saved up to {amount} here."),
+        Gain::OfCause(cause) => format!("So far, {amount} went on {cause}."),
+    };
+    format!("Next: {} {gain}", step.fix.change().summary())
 }

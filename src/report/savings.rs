@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::money::{dollars, small_print};
+use super::money::{dollars, share_of_week, small_print};
 use super::table::{Column, Table};
 use crate::analysis::savings::Savings;
 use crate::analysis::savings::tally::{SavingCause, Tally};
 use crate::cache::groups::UNDATED;
+use crate::cache::limits::WeeklyRate;
 use crate::cache::prices::Prices;
 use crate::support::numbers::{count, percent, plural};
 
@@ -22,7 +23,7 @@ pub fn text(savings: &Savings, prices: &Prices) -> String {
         dollars(total.bill_usd)
     );
     if savings.conversations > savings.unrecorded_conversations || savings.pings > 0 {
-        text += &format!("{}\n\n{}\n\n{}\n", headline(total), causes(total), days(savings));
+        text += &format!("{}\n\n{}\n\n{}\n", headline(savings), causes(total), days(savings));
     }
     text.push('\n');
     for note in notes(savings) {
@@ -31,14 +32,18 @@ pub fn text(savings: &Savings, prices: &Prices) -> String {
     text + &small_print(prices, &Vec::from_iter(&savings.unpriced_models))
 }
 
-fn headline(total: &Tally) -> String {
+fn headline(savings: &Savings) -> String {
+    let total = &savings.total;
     let saved = total.saved_usd();
+    let of_week =
+        savings.weekly_rate.map(|it| format!("\nThat is {}.", share_of_week(saved.abs(), it)));
     format!(
-        "trimtab {} {}, which is {} of the {} that you would have paid without it.",
+        "trimtab {} {}, which is {} of the {} that you would have paid without it.{}",
         if saved < 0.0 { "has cost you" } else { "saved" },
         dollars(saved.abs()),
         percent(saved.abs(), total.stock_bill_usd()),
-        dollars(total.stock_bill_usd())
+        dollars(total.stock_bill_usd()),
+        of_week.unwrap_or_default()
     )
 }
 
@@ -126,6 +131,7 @@ struct SavingsJson<'a> {
     days: Vec<DayJson>,
     unrecorded_conversations: usize,
     pings: usize,
+    usd_per_weekly_percent: Option<f64>,
     unpriced_models: &'a BTreeSet<String>,
     prices_date: &'a str,
     notes: Vec<String>,
@@ -166,6 +172,7 @@ pub fn json<'a>(savings: &'a Savings, prices: &'a Prices) -> impl Serialize + 'a
         days: savings.days.iter().map(day_json).collect(),
         unrecorded_conversations: savings.unrecorded_conversations,
         pings: savings.pings,
+        usd_per_weekly_percent: savings.weekly_rate.map(WeeklyRate::usd_per_percent),
         unpriced_models: &savings.unpriced_models,
         prices_date: &prices.date,
         notes: notes(savings),

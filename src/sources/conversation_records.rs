@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
+use super::conversation_log;
 use super::transcript::layout;
 use crate::cache::chain::Chain;
+use crate::cache::log::LogEntry;
 use crate::support::error::{Failure, FailureKind, Result};
 use crate::support::files;
 use crate::support::format::Format;
@@ -59,6 +61,15 @@ impl RecordFiles {
     pub fn read<T: DeserializeOwned>(&self, session: &str) -> Result<Option<T>> {
         let places = self.0.get(session).filter(|_| !session.is_empty()).into_iter().flatten();
         places.max_by_key(|path| files::modified(path)).map_or(Ok(None), |path| read(path))
+    }
+
+    /// From every place, since a transcript that is moved leaves the first part behind.
+    pub fn log(&self, session: &str) -> Result<Vec<LogEntry>> {
+        let mut entries = Vec::new();
+        for record in self.0.get(session).filter(|_| !session.is_empty()).into_iter().flatten() {
+            entries.extend(conversation_log::read(&record.with_file_name(ConversationDir::LOG))?);
+        }
+        Ok(entries)
     }
 }
 

@@ -1,8 +1,10 @@
 //! Reads what the user has: transcripts, captures and their config.
 
+pub(crate) mod agent_files;
 mod arrivals;
 pub(crate) mod captures;
 pub(crate) mod config_file;
+pub(crate) mod conversation_log;
 pub mod conversation_records;
 pub mod history;
 mod ids;

@@ -148,9 +148,22 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// Adds to a file that only the user can read. Several processes may do so at once.
+pub fn append_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    fs_err::create_dir_all(folder_of(path))?;
+    let mut options = fs_err::OpenOptions::new();
+    #[cfg(unix)]
+    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    Ok(options.create(true).append(true).open(path)?.write_all(bytes)?)
+}
+
 /// What a folder holds, or nothing if it cannot be read.
 pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+pub fn is_modified_since(path: &Path, since: jiff::Timestamp) -> bool {
+    modified(path).and_then(|time| jiff::Timestamp::try_from(time).ok()) >= Some(since)
 }
 
 /// `None` if there is no such file.

@@ -11,6 +11,7 @@ pub enum Format {
     Budget,
     Capture,
     Config,
+    ConversationLog,
     ConversationRecord,
     Handoff,
     Journal,
@@ -21,6 +22,13 @@ pub enum Format {
     Report,
 }
 
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    format: u64,
+    #[serde(flatten)]
+    document: &'a T,
+}
+
 impl Format {
     /// The version that this release writes. It reads that one and every earlier one.
     pub const fn version(self) -> u64 {
@@ -28,6 +36,7 @@ impl Format {
             Self::Budget => 1,
             Self::Capture => 1,
             Self::Config => 1,
+            Self::ConversationLog => 1,
             Self::ConversationRecord => 3,
             Self::Handoff => 1,
             Self::Journal => 1,
@@ -52,14 +61,14 @@ impl Format {
 
     /// A JSON object with `format` as its first key.
     pub fn to_json(self, document: &impl Serialize) -> Result<String> {
-        #[derive(Serialize)]
-        struct Versioned<'a, T> {
-            format: u64,
-            #[serde(flatten)]
-            document: &'a T,
-        }
         let versioned = Versioned { format: self.version(), document };
         Ok(serde_json::to_string_pretty(&versioned)? + "\n")
+    }
+
+    /// The same on one line.
+    pub fn to_json_line(self, document: &impl Serialize) -> Result<String> {
+        let versioned = Versioned { format: self.version(), document };
+        Ok(serde_json::to_string(&versioned)? + "\n")
     }
 
     /// Checks the version first, so that a newer file is called newer and not malformed.

@@ -94,6 +94,9 @@ impl ConfigDir {
 pub struct ConversationDir(PathBuf);
 
 impl ConversationDir {
+    /// With the ending `.jsonl`, other tools would take it for a transcript.
+    pub const LOG: &str = "events.log";
+
     /// `conversation` is the transcript, or the folder of the same name.
     pub fn of(conversation: &Path) -> Self {
         Self(conversation.with_extension("").join("trimtab"))
@@ -105,6 +108,10 @@ impl ConversationDir {
 
     pub fn record(&self) -> PathBuf {
         self.0.join("record.json")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join(Self::LOG)
     }
 
     pub fn handoffs(&self) -> PathBuf {

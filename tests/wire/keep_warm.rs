@@ -1,13 +1,11 @@
 //! Keep-warm's pings, as the fake API gets them. The engine's own tests have each reason to send none.
 
 use serde_json::{Value, json};
-use trimtab::engine::record::Record;
 use trimtab::host::Launch;
 use trimtab::host::api::Received;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::origin::{Class, Mode};
 use trimtab::request::{Request, blocks};
-use trimtab::sources::conversation_records::RecordFiles;
 
 use crate::support::*;
 
@@ -96,11 +94,8 @@ fn a_five_minute_call_gets_one_ping_which_is_recorded_and_none_by_default() {
     let received = play_fast(&world, replies(), hit());
     assert_one_ping_with_the_cached_prefix(&received);
 
-    let records = RecordFiles::in_folder(&world.sandbox().config());
-    let record: Record = records.read(SESSION).unwrap().unwrap();
-    let [ping] = &record.pings[..] else { panic!("{:?}", record.pings) };
-    assert_eq!(ping.model, received[2].request.model());
-    assert_eq!((ping.usage.cache_read, ping.usage.written()), (99_000, 1000));
+    let tokens = &world.trimtab(&["cache", "--json"]).ok().json()["pings"]["tokens"];
+    assert_eq!([&tokens["cache_read"], &tokens["cache_write_5m"]], [99_000, 1000], "{tokens}");
     world.trimtab(&["cache"]).ok().says("1 ping");
 
     assert_eq!(order(&play_fast(&World::installed(NEWEST), replies(), hit())), "main main main");
@@ -130,15 +125,62 @@ fn the_first_call_gets_no_ping_and_one_that_fails_is_the_last() {
 }
 
 #[test]
+fn a_ping_that_is_told_to_wait_is_not_sent_again_after_the_expiry() {
+    let busy = FakeReply::Error { status: 429, message: "Busy.".into() };
+    let busy = busy.with_headers(vec![("retry-after", "8".into())]);
+    let call = warm(bash("sleep 1; echo 294 > ../ahead; sleep 12"));
+    let received = play_fast(&with_keep_warm(NEWEST), vec![warm(echo("one")), call], busy);
+    assert_eq!(order(&received), "main main ping main");
+}
+
+#[test]
 fn a_login_gets_none() {
+    let mut world = with_keep_warm(NEWEST);
+    world.log_in();
+    let received = play_fast(&world, vec![warm(echo("one")), slow_call(&[275])], hit());
+    assert_eq!(order(&received), "main main main");
+}
+
+#[test]
+fn a_key_from_a_helper_gets_its_ping() {
     let world = with_keep_warm(NEWEST);
-    let api = FakeApi::playing(Script::main([warm(echo("one")), slow_call(&[275])])).unwrap();
-    let args = launch(&world).args([world.clock_flag()]).args;
+    world.set_key(crate::setup::SETTINGS, &["apiKeyHelper"], json!("echo dummy-key"));
+    let mut script = Script::main([warm(echo("one")), slow_call(&[275])]);
+    let api =
+        FakeApi::answering(move |it| if is_ping(it) { hit() } else { script.reply(it) }).unwrap();
     let mut host = world.command(world.host.path());
-    host.args(args).env("ANTHROPIC_BASE_URL", api.url());
-    host.env("CLAUDE_CODE_OAUTH_TOKEN", "dummy-login");
+    host.args(launch(&world).args([world.clock_flag()]).args).env("ANTHROPIC_BASE_URL", api.url());
     Ran::run(host.env("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")).ok();
-    assert_eq!(order(&api.received()), "main main main");
+    assert_eq!(order(&api.received()), "main main ping main");
+}
+
+#[test]
+fn the_pings_of_two_processes_on_one_conversation_all_count() {
+    let world = with_keep_warm(NEWEST);
+    play_fast(&world, vec![hit()], hit());
+    let api = FakeApi::answering(|_| hit()).unwrap();
+    let resume = |_| {
+        let launch = world.launch(Mode::Interactive, "Again.").args(["--resume", SESSION]);
+        launch.args([world.clock_flag()]).start_offline(&api.url()).unwrap()
+    };
+    let mut both = [0, 1].map(resume);
+    await_main(&mut both[0], &api, 2);
+    for (second, pings) in [(272, 2), (544, 4)] {
+        both.iter().for_each(await_quiet);
+        world.put_clock_ahead(second);
+        let sent = || api.received().into_iter().filter(is_ping).count();
+        both[0].wait_for(PATIENCE / 4, |_| (sent() == pings).then_some(())).unwrap();
+    }
+    both.iter().for_each(await_quiet);
+    world.trimtab(&["cache"]).ok().says("4 pings");
+}
+
+#[test]
+fn on_the_first_host_that_can_ping_setup_says_so() {
+    let world = World::new(trimtab::host::FIRST_WITH_STEP_HOOKS);
+    world.setup(&["--with", "keep-warm"]).says("keep-warm spends money");
+    let received = play_fast(&world, vec![warm(echo("one")), slow_call(&[275])], hit());
+    assert_eq!(order(&received), "main main ping main");
 }
 
 #[test]

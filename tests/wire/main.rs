@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test helper fails")]
 
 mod advise;
+mod brake;
 mod budgets;
 mod capture;
 mod ceiling;
@@ -21,6 +22,7 @@ mod guard_rails;
 mod heavy;
 mod instruction_files;
 mod keep_warm;
+mod limits;
 mod live;
 mod manual;
 #[path = "../shared/mcp.rs"]
@@ -46,10 +48,13 @@ mod savings;
 mod screen;
 mod sdk;
 mod setup;
+mod side_requests;
 mod size;
 mod slim;
 mod staying_on;
+mod subagent_model;
 mod support;
+mod terminal;
 mod untouched;
 mod upgrade;
 mod validity;

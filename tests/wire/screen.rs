@@ -1,66 +1,49 @@
-//! The pane and the line above the prompt, read from a terminal of 80 by 24.
+//! The pane and the line above the prompt, read from a terminal.
 
 use serde_json::json;
-use trimtab::host::Running;
+use trimtab::host::Launch;
+use trimtab::host::api::Received;
 use trimtab::host::api::fake::{FakeApi, FakeReply, Script};
 use trimtab::request::origin::{Class, Mode};
 
 use crate::keep_warm::{is_ping, warm};
 use crate::support::*;
+use crate::terminal::*;
 
-const ROWS: u16 = 24;
-const COLUMNS: u16 = 80;
-const ARROW_DOWN: &str = "\x1b[B";
 /// So 100,000 tokens cost $0.04 to read and $0.50 to write.
-const PRICES: &str =
-    "[prices]\nclaude-opus-5-5 = { input = 4, output = 20, cache_read = 0.4, cache_write_5m = 5 }";
+const PRICES: &str = "[prices]\nclaude-opus-5-5 = { input = 4, output = 20, cache_read = 0.4, cache_write_5m = 5, fast_multiplier = 2 }";
 
-fn start(world: &World, api: &FakeApi) -> Running {
+fn launch(world: &World) -> Launch<'_> {
     let launch = world.launch(Mode::Interactive, "Fly.").args(["--model", "claude-opus-5-5"]);
-    let running = launch.args([world.clock_flag()]).start_offline(&api.url()).unwrap();
-    running.resize(ROWS, COLUMNS).unwrap();
-    running
+    launch.args([world.clock_flag()])
 }
 
-fn screen(running: &Running) -> String {
-    let mut terminal = vt100::Parser::new(ROWS.try_into().unwrap(), COLUMNS.try_into().unwrap(), 0);
-    terminal.process(&running.raw_output());
-    let rows: Vec<String> = terminal.screen().rows(0, COLUMNS).collect();
-    rows.join("\n")
+fn start(world: &World, api: &FakeApi) -> Terminal {
+    Terminal::start(launch(world), api)
 }
 
-/// The screen, once `is_ready` holds for it.
-#[track_caller]
-fn await_screen(running: &mut Running, is_ready: impl Fn(&str) -> bool) -> String {
-    let look = |running: &Running| {
-        std::thread::sleep(std::time::Duration::from_millis(200));
-        Some(screen(running)).filter(|screen| is_ready(screen))
-    };
-    match running.wait_for(PATIENCE / 2, look) {
-        Ok(screen) => screen,
-        Err(_) => panic!("the screen stayed at:\n{}", screen(running)),
-    }
+fn priced() -> World {
+    let world = World::installed(NEWEST);
+    world.write("home/.claude/trimtab.toml", PRICES);
+    world
 }
 
-/// The words have to stand on one row.
-#[track_caller]
-fn await_words(running: &mut Running, words: &str) -> String {
-    await_screen(running, |screen| screen.contains(words))
+pub fn written(text: &str, tokens: u32) -> FakeReply {
+    let usage =
+        json!({"input_tokens": 0, "output_tokens": 1, "cache_creation_input_tokens": tokens});
+    FakeReply::text(text).billed(usage)
 }
 
 #[test]
 fn the_pane_and_the_line_follow_the_cache_and_add_nothing_to_a_request() {
-    let world = World::installed(NEWEST);
-    world.write("home/.claude/trimtab.toml", PRICES);
-    let usage =
-        json!({"input_tokens": 0, "output_tokens": 1, "cache_creation_input_tokens": 100_000});
-    let written = |text| FakeReply::text(text).billed(usage.clone());
-    let api = FakeApi::playing(Script::main([written("Flown."), written("Landed.")])).unwrap();
-    let mut running = start(&world, &api);
-    await_words(&mut running, "Flown.");
+    let world = priced();
+    let replies = [written("Flown.", 100_000), written("Landed.", 100_000)];
+    let api = FakeApi::playing(Script::main(replies)).unwrap();
+    let mut terminal = start(&world, &api);
+    terminal.await_words("Flown.");
 
-    enter(&mut running, "/trimtab");
-    let pane = await_words(&mut running, "Saved: ");
+    terminal.enter("/trimtab");
+    let pane = terminal.await_words("Saved: ");
     for words in [
         "Context: 100,000 tokens, by source below. The arrow keys scroll.",
         "Cache: warm until ",
@@ -71,24 +54,22 @@ fn the_pane_and_the_line_follow_the_cache_and_add_nothing_to_a_request() {
     ] {
         assert!(pane.contains(words), "no {words:?} in:\n{pane}");
     }
-    running.type_keys(&ARROW_DOWN.repeat(5)).unwrap();
-    await_screen(&mut running, |screen| {
-        screen.contains("  tools ") && screen.contains("  skills ")
-    });
-    running.type_keys("\x1b").unwrap();
-    let quiet = await_screen(&mut running, |screen| !screen.contains("  tools "));
+    terminal.press(&ARROW_DOWN.repeat(6));
+    terminal.await_words("  tools ");
+    terminal.press(ESCAPE);
+    let quiet = terminal.await_screen(|screen| !screen.contains("  tools "));
     assert!(!quiet.contains("trimtab: cache"), "{quiet}");
 
     world.put_clock_ahead(245);
     let warning = "trimtab: cache ends in a minute. Reply now for $0.04, or later for $0.50.";
-    await_words(&mut running, warning);
+    terminal.await_words(warning);
     world.put_clock_ahead(305);
-    await_words(&mut running, "trimtab: cache expired. Next message: $0.50. New task? /clear.");
+    terminal.await_words("trimtab: cache expired. Next message: $0.50. New task? /clear.");
 
-    enter(&mut running, "Land.");
-    await_words(&mut running, "Landed.");
-    enter(&mut running, "/trimtab");
-    let pane = await_words(&mut running, "Saved: ");
+    terminal.enter("Land.");
+    terminal.await_words("Landed.");
+    terminal.enter("/trimtab");
+    let pane = terminal.await_words("Saved: ");
     assert!(pane.contains("Misses: 1 ") && pane.contains("($0.46)"), "{pane}");
     assert!(!pane.contains("trimtab: cache"), "{pane}");
 
@@ -107,29 +88,101 @@ fn a_wait_for_the_user_gets_a_ping_until_a_command_changes_the_prefix() {
     world.setup(&["--with", "keep-warm"]);
     let api = FakeApi::answering(|_| warm(FakeReply::text("Flown."))).unwrap();
     let pings = || api.received().into_iter().filter(is_ping).count();
-    let mut running = start(&world, &api);
-    await_words(&mut running, "Flown.");
-    await_quiet(&running);
+    let mut terminal = start(&world, &api);
+    terminal.await_words("Flown.");
+    terminal.await_quiet();
 
     world.put_clock_ahead(272);
-    running.wait_for(PATIENCE, |_| (pings() == 1).then_some(())).unwrap();
-    enter(&mut running, "/trimtab");
-    await_words(&mut running, "Keep-warm: on. 1 ping so far.");
-    running.type_keys("\x1b").unwrap();
+    terminal.running.wait_for(PATIENCE, |_| (pings() == 1).then_some(())).unwrap();
+    terminal.enter("/trimtab");
+    terminal.await_words("Keep-warm: on. 1 ping so far.");
+    terminal.press(ESCAPE);
 
-    enter(&mut running, "/model haiku");
-    await_quiet(&running);
-    running.type_keys("\r").unwrap();
-    await_words(&mut running, "Set model to");
+    terminal.enter("/model haiku");
+    terminal.await_quiet();
+    terminal.press("\r");
+    terminal.await_words("Set model to");
     world.put_clock_ahead(545);
-    await_words(&mut running, "trimtab: cache ends in a minute.");
+    terminal.await_words("trimtab: cache ends in a minute.");
     assert_eq!(pings(), 1);
 
-    enter(&mut running, "/clear");
-    await_screen(&mut running, |screen| !screen.contains("trimtab: cache"));
+    terminal.enter("/clear");
+    terminal.await_screen(|screen| !screen.contains("trimtab: cache"));
 }
 
 #[test]
 fn in_print_mode_the_command_calls_no_model() {
     assert!(World::installed(NEWEST).talk("/trimtab", Script::default(), &[]).is_empty());
+}
+
+#[test]
+fn a_wide_terminal_has_a_readable_pane_that_explains_the_hosts_cost_and_follows_a_compaction() {
+    let world = priced();
+    let mut script = Script::main([written("Flown.", 100_000)]);
+    script.side.push_back(written("<summary>Flew.</summary>", 100_000));
+    let respond = move |sent: &Received| match class_header(sent) {
+        "auxiliary" => written("Kites", 20_000),
+        _ => script.reply(sent),
+    };
+    let api = FakeApi::answering(respond).unwrap();
+    let mut terminal = Terminal::sized(launch(&world), &api, 60, 120);
+    terminal.await_words("Flown.");
+    terminal.enter("/trimtab");
+    let screen = terminal.await_words("Next: ");
+    let row = regex_lite::Regex::new(r"(?m) tools +[\d,]+ +[\d.]+%[ │]*$").unwrap();
+    assert!(row.is_match(&screen), "{screen}");
+    assert!(screen.contains("Next: /clear"), "{screen}");
+    terminal.press(ESCAPE);
+
+    terminal.enter("/compact");
+    terminal.await_words("Compacted");
+    terminal.enter("/trimtab");
+    let screen = terminal.await_words("Context: compacted.");
+    assert!(screen.contains("Claude Code counts $") && !screen.contains("100,000"), "{screen}");
+}
+
+#[test]
+fn after_a_rewind_the_line_and_the_pane_have_the_new_size() {
+    let world = priced();
+    let replies = [written("Flown.", 60_000), written("Landed.", 200_000)];
+    let api = FakeApi::playing(Script::main(replies)).unwrap();
+    let mut terminal = start(&world, &api);
+    terminal.await_words("Flown.");
+    terminal.enter("Land.");
+    terminal.await_words("Landed.");
+    world.put_clock_ahead(305);
+    terminal.await_words("Next message: $1.00.");
+
+    terminal.enter("/rewind");
+    for keys in ["\x1b[A", "\r", "\r"] {
+        terminal.await_quiet();
+        terminal.press(keys);
+    }
+    terminal.await_words("Next message: $0.30.");
+    terminal.press("\x15");
+    terminal.enter("/trimtab");
+    terminal.await_words("Context: 60,000 tokens, after a rewind.");
+}
+
+#[test]
+fn in_fast_mode_the_line_and_a_ping_have_the_fast_price() {
+    let world = priced();
+    world.setup(&["--with", "keep-warm"]);
+    let usage = json!({"input_tokens": 0, "output_tokens": 0, "cache_read_input_tokens": 99_000,
+        "cache_creation_input_tokens": 1000, "speed": "fast"});
+    let api = FakeApi::answering(move |_| FakeReply::text("Flown.").billed(usage.clone())).unwrap();
+    let mut launch = launch(&world).env("CLAUDE_CODE_SKIP_FAST_MODE_ORG_CHECK", "1");
+    launch.settings.insert("fastMode".into(), true.into());
+    let mut terminal = Terminal::start(launch, &api);
+    terminal.await_words("Flown.");
+    terminal.await_quiet();
+    world.put_clock_ahead(272);
+    let ping = |_: &_| api.received().into_iter().find(is_ping);
+    let ping = terminal.running.wait_for(PATIENCE, ping).unwrap();
+    assert_eq!(ping.request.body()["speed"], "fast");
+    terminal.await_quiet();
+    world.put_clock_ahead(900);
+    terminal.await_words("Next message: $1.00.");
+    let pings = &world.trimtab(&["cache", "--json"]).ok().json()["pings"];
+    assert!((pings["cost_usd"].as_f64().unwrap() - 0.0892).abs() < 1e-6, "{pings}");
 }

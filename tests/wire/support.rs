@@ -124,6 +124,16 @@ impl World {
         path
     }
 
+    /// From now on the host runs on a dummy subscription.
+    pub fn log_in(&mut self) {
+        // The first two arguments are the settings that would take the login away. Their variables stay.
+        let wrapper = format!(
+            "[ \"$1\" = --settings ] && shift 2\nunset ANTHROPIC_API_KEY\nCLAUDE_CODE_OAUTH_TOKEN=dummy-login exec {} \"$@\"",
+            self.host.path().display()
+        );
+        self.host = Host::resolve(&self.script("logged-in/claude", &wrapper)).unwrap();
+    }
+
     /// Makes the installed plugin call a shell script in place of the binary.
     pub fn swap_binary(&self, body: &str) {
         let file = "home/.claude/skills/trimtab/hooks/command.ts";

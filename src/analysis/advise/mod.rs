@@ -10,12 +10,16 @@ use self::planner::Planner;
 use self::pricer::{Pricer, Scenario};
 pub use self::suggestion::{Standing, Suggestion};
 pub use self::switches::LifetimeCosts;
-use super::vet::{ENOUGH_CONVERSATIONS, Fix, Reach, Situation};
+use super::vet::{ENOUGH_CONVERSATIONS, Fix, Reach, Situation, vet};
+use crate::cache::brake::BrakeReplay;
 use crate::cache::chain::Chain;
 use crate::cache::ledger::{HostFigures, Ledger};
+use crate::cache::limits::WeeklyRate;
 use crate::cache::prices::Prices;
 use crate::cache::spending::{self, Spending};
+use crate::policy::brake;
 use crate::policy::change::Change;
+use crate::policy::switches::Group;
 use crate::support::error::{Failure, Result};
 
 pub const ENOUGH_REQUESTS: u64 = 50;
@@ -40,6 +44,11 @@ pub struct Advice {
     pub suggestions: Vec<Suggestion>,
     pub lifetimes: Vec<LifetimeCosts>,
     pub spending: Vec<Spending>,
+    pub brake: BrakeReplay,
+    /// `None` if the brake is on, or cannot be had.
+    pub brake_fix: Option<Fix>,
+    /// The caller adds it.
+    pub weekly_rate: Option<WeeklyRate>,
     pub can_apply: bool,
 }
 
@@ -98,6 +107,7 @@ pub fn advise(
     let planned = suggestions.iter().filter(|it| it.standing == Standing::Planned);
     let plan = planned.fold(Scenario::current(situation), |scenario, it| it.applied_to(&scenario));
 
+    let allowance_usd = situation.config.brake_usd.unwrap_or(brake::DEFAULT_USD.into());
     let mut advice = Advice {
         conversations,
         requests,
@@ -114,6 +124,9 @@ pub fn advise(
         suggestions,
         lifetimes: LifetimeCosts::all(&pricer),
         spending: spending::by_cause(&Vec::from_iter(chains), prices),
+        brake: BrakeReplay::new(chains, allowance_usd, prices),
+        brake_fix: vet(Change::Group(Group::Brake), situation).ok(),
+        weekly_rate: None,
         can_apply: false,
     };
     advice.can_apply = advice.require_applicable(situation).is_ok();

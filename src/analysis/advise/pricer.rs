@@ -1,6 +1,7 @@
 //! Bills a whole history under a set-up.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use rayon::prelude::*;
@@ -23,13 +24,16 @@ pub struct Scenario {
     /// By `ChainKind`. `None` keeps each request's own.
     pub lifetimes: [Option<Lifetime>; 2],
     pub ceiling: Option<u64>,
+    pub skips_side_requests: bool,
 }
 
 pub struct Pricer<'a> {
     pub chains: &'a [Chain],
     pub situation: &'a Situation,
     pub compaction: CompactionModel,
-    prices: &'a Prices,
+    pub prices: &'a Prices,
+    /// For each chain, the model that it has inherited as a subagent.
+    pub inherited_models: Vec<Option<&'a str>>,
     editor: TextEditor<'a>,
     /// Most scenarios share their texts with an earlier one.
     edits_by_config: RefCell<Vec<(Config, Rc<[TextEdits]>)>>,
@@ -44,6 +48,7 @@ impl Scenario {
             config: Config { keep_warm, ..situation.config.clone() },
             lifetimes: ChainKind::ALL.map(|kind| facts.lifetime(kind)),
             ceiling: facts.ceiling(),
+            skips_side_requests: facts.has_no_side_requests(),
         }
     }
 }
@@ -55,6 +60,7 @@ impl<'a> Pricer<'a> {
             situation,
             compaction: CompactionModel::learned_from(chains),
             prices,
+            inherited_models: inherited_models(chains),
             editor: TextEditor::new(chains, &situation.facts),
             edits_by_config: RefCell::default(),
         }
@@ -72,7 +78,9 @@ impl<'a> Pricer<'a> {
     pub fn cost_of(&self, scenario: &Scenario, kinds: &[ChainKind]) -> f64 {
         let edits = scenario.has_plugin.then(|| self.edits(&scenario.config));
         let (edits, facts, prices) = (edits.as_deref(), &self.situation.facts, self.prices);
-        let compaction = self.compaction;
+        let (compaction, inherited_models) = (self.compaction, &self.inherited_models);
+        let cheaper_model =
+            scenario.config.subagent_model.as_deref().filter(|_| scenario.has_plugin);
         let cost = |(index, chain): (usize, &Chain)| {
             let kind = kind_of(chain);
             let is_main = kind == ChainKind::Main;
@@ -85,6 +93,12 @@ impl<'a> Pricer<'a> {
                 idle_compaction: facts.idle_compaction(chain.mode).filter(|_| is_main),
                 lifted_ceiling: None,
                 compaction,
+                model: cheaper_model
+                    .filter(|it| {
+                        inherited_models[index].is_some_and(|own| prices.is_dearer(own, it))
+                    })
+                    .map(|model| prices.resolve(model).to_owned()),
+                skips_side_requests: scenario.skips_side_requests,
             };
             if kinds.contains(&kind) { bill(chain, &what_if, prices).total() } else { 0.0 }
         };
@@ -94,7 +108,7 @@ impl<'a> Pricer<'a> {
     }
 
     fn edits(&self, config: &Config) -> Rc<[TextEdits]> {
-        let config = Config { keep_warm: None, ..config.clone() };
+        let config = Config { keep_warm: None, subagent_model: None, ..config.clone() };
         let mut known = self.edits_by_config.borrow_mut();
         if let Some((_, edits)) = known.iter().find(|(other, _)| *other == config) {
             return edits.clone();
@@ -120,6 +134,21 @@ impl<'a> Pricer<'a> {
         let latest = requests.filter(|it| it.lifetime().is_some()).max_by_key(|it| it.start);
         scenario.lifetimes[kind as usize].or(latest.and_then(BilledRequest::lifetime))
     }
+}
+
+/// A transcript does not say whether an agent's file named the conversation's own model.
+fn inherited_models(chains: &[Chain]) -> Vec<Option<&str>> {
+    let mut of_conversations = HashSet::new();
+    for chain in chains.iter().filter(|chain| !chain.is_subagent) {
+        of_conversations
+            .extend(chain.replies.iter().map(|it| (chain.session.as_str(), &*it.model)));
+    }
+    let models = chains.iter().map(|chain| {
+        let model = &*chain.replies.first()?.model;
+        let is_parents = of_conversations.contains(&(chain.session.as_str(), model));
+        (chain.may_have_inherited_model && !chain.is_side && is_parents).then_some(model)
+    });
+    models.collect()
 }
 
 fn kind_of(chain: &Chain) -> ChainKind {

@@ -77,6 +77,9 @@ impl Suggestion {
     }
 
     pub(super) fn needs_plugin(&self) -> bool {
-        matches!(self.change, Change::Rules(_) | Change::Group(Group::KeepWarm))
+        matches!(
+            self.change,
+            Change::Rules(_) | Change::SubagentModel(_) | Change::Group(Group::KeepWarm)
+        )
     }
 }

@@ -15,6 +15,7 @@ use self::removed::Restoration;
 use self::tally::{SavingCause, Tally};
 use crate::cache::bill::{Bill, CompactionModel, PingPlan, WhatIf, bill};
 use crate::cache::chain::{BilledRequest, Chain};
+use crate::cache::limits::WeeklyRate;
 use crate::cache::prices::Prices;
 use crate::engine::record::Record;
 use crate::host::HostFacts;
@@ -43,6 +44,8 @@ pub struct Savings {
     pub pings: usize,
     pub unpriced_models: BTreeSet<String>,
     pub warnings: Vec<String>,
+    /// The caller adds it.
+    pub weekly_rate: Option<WeeklyRate>,
 }
 
 impl Savings {

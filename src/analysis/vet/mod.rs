@@ -108,6 +108,7 @@ pub fn vet(change: Change, situation: &Situation) -> Result<Fix, Refusal> {
             let is_same = profile.is_none_or(|profile| profile == situation.config.profile);
             require(!(is_same && situation.has_plugin), Refusal::NoEffect("it is set up already"))?;
         }
+        Change::SubagentModel(_) => vet_subagent_model(situation)?,
         Change::Group(group) => vet_group(*group, situation)?,
         Change::Compact(_) => require(facts.can_compact(), Refusal::NoEffect("compaction is off"))?,
         Change::Step(_) => {}
@@ -256,6 +257,13 @@ fn vet_ceiling(tokens: u64, situation: &Situation) -> Result<(), Refusal> {
     require(!is_ours && tokens < now, Refusal::NoEffect("you have a ceiling already"))
 }
 
+fn vet_subagent_model(situation: &Situation) -> Result<(), Refusal> {
+    if let Some(name) = situation.facts.subagent_model_variable() {
+        return Err(Refusal::UsersOwn(name.into()));
+    }
+    require(situation.config.subagent_model.is_none(), Refusal::NoEffect("it is set already"))
+}
+
 fn vet_group(group: Group, situation: &Situation) -> Result<(), Refusal> {
     let config = &situation.config;
     match group {
@@ -268,6 +276,16 @@ fn vet_group(group: Group, situation: &Situation) -> Result<(), Refusal> {
         Group::KeepWarm => require(
             !(config.keeps_warm() && situation.has_plugin),
             Refusal::NoEffect("it is on already"),
+        ),
+        Group::Brake if !situation.facts.takes_step_hooks() => {
+            Err(Refusal::NoEffect("this Claude Code is too old for it"))
+        }
+        Group::Brake => {
+            require(config.allowance_usd().is_none(), Refusal::NoEffect("it is on already"))
+        }
+        Group::NoSideRequests => require(
+            !situation.facts.has_no_side_requests(),
+            Refusal::NoEffect("they are off already"),
         ),
         Group::ShortPrompt => Err(Refusal::GuardRail),
         _ => require(

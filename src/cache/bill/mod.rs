@@ -12,6 +12,7 @@ use self::replay::Replay;
 pub use self::resizes::{PromptPlace, Resize};
 use super::chain::Chain;
 use super::prices::Prices;
+use super::side_requests;
 use crate::request::prefix::Lifetime;
 
 /// The default changes nothing. Requests go by their index among the chain's replies.
@@ -26,6 +27,10 @@ pub struct WhatIf {
     /// The recorded compactions at this ceiling do not happen.
     pub lifted_ceiling: Option<u64>,
     pub compaction: CompactionModel,
+    /// Every request goes to this model.
+    pub model: Option<String>,
+    /// No prompt suggestion or recap is asked for.
+    pub skips_side_requests: bool,
 }
 
 /// What other texts and tools do to a chain.
@@ -73,10 +78,16 @@ impl Bill {
 }
 
 pub fn bill(chain: &Chain, what_if: &WhatIf, prices: &Prices) -> Bill {
+    if what_if.skips_side_requests && chain.is_for_suggestions {
+        return Bill { replies: vec![0.0; chain.replies.len()], other: 0.0 };
+    }
     let replay = Replay::new(chain, what_if, prices);
     let others = chain.billed().filter(|request| {
         request.is_unlisted || (request.is_ping && replay.keeps_recorded_pings())
     });
-    let other = others.map(|request| request.cost_usd(prices)).sum();
+    let mut other = others.map(|request| request.cost_usd(prices)).sum();
+    if what_if.skips_side_requests {
+        other -= side_requests::cost_usd(chain, prices);
+    }
     Bill { replies: replay.costs(), other }
 }

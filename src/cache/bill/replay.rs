@@ -67,7 +67,8 @@ impl<'a> Replay<'a> {
         for (index, request) in self.chain.replies.iter().enumerate() {
             let mut usd = request.cost_usd(self.prices);
             if request.first_pass().prompt() > 0 {
-                usd -= self.cost(request, request.first_pass());
+                let pass = request.first_pass();
+                usd -= request.rates_at(pass.prompt(), self.prices).map_or(0.0, |it| it.cost(pass));
                 usd += previous.map_or(0.0, |before| self.between(before, index));
                 previous = Some(self.step(index, previous, &mut calls));
                 usd += calls.drain(..).map(|tokens| self.cost(request, tokens)).sum::<f64>();
@@ -307,7 +308,8 @@ impl<'a> Replay<'a> {
             has_calls: before.request.has_calls,
         };
         let is_on = self.what_if.pings == PingPlan::KeepWarm && self.chain.pings.is_empty();
-        pause.readable_by_ping().filter(|_| is_on && before.request.cached() > 0)
+        let readable = pause.readable_by_ping().filter(|_| is_on && before.request.cached() > 0);
+        readable.filter(|_| keep_warm::takes_pings(&before.request.model))
     }
 
     fn pings_usd(&self, before: Aftermath<'_>, idle: i64) -> f64 {
@@ -317,9 +319,13 @@ impl<'a> Replay<'a> {
         keep_warm::pings_within(idle) as f64 * self.cost(before.request, ping)
     }
 
-    /// At the rates of the recorded request that the call stands for.
+    /// At the rates of the recorded request that the call stands for, unless the model is another.
     fn cost(&self, request: &BilledRequest, tokens: Tokens) -> f64 {
-        request.rates_at(tokens.prompt(), self.prices).map_or(0.0, |rates| rates.cost(tokens))
+        let rates = match &self.what_if.model {
+            Some(model) => self.prices.rates(model, request.start, tokens.prompt(), request.terms),
+            None => request.rates_at(tokens.prompt(), self.prices),
+        };
+        rates.map_or(0.0, |rates| rates.cost(tokens))
     }
 }
 

@@ -1,13 +1,12 @@
 use serde_json::{Value, json};
 
-use super::Present;
 use crate::cache::prices::Prices;
 use crate::engine::record::{Record, State};
-use crate::engine::{Facts, step};
+use crate::engine::{Facts, Present, step};
 use crate::policy::config::Config;
 
 /// A million tokens cost $4 to send, $0.40 to read, and $5 or $8 to write.
-const PRICES: &str = "[prices]\nkite = { input = 4, output = 20 }";
+const PRICES: &str = "[prices]\nkite = { input = 4, output = 20, fast_multiplier = 2 }";
 const ON: &str = "keep_warm = true";
 
 /// A conversation whose last request was at second 0, with a bridge that does as it is told.
@@ -30,10 +29,17 @@ impl Pause {
     fn new(config: &str) -> Self {
         let config = Config::parse(&format!("{config}\n{PRICES}")).unwrap();
         let prices = Prices::new(&config.prices).unwrap();
-        let present = Present { config: config.clone(), prices, may_hide_subscription: false };
+        let present = Present {
+            config: config.clone(),
+            prices,
+            can_ping: true,
+            has_chosen_subagent_model: false,
+            terms: Default::default(),
+        };
         let facts = Facts { present: Some(present), ..Facts::default() };
         let event = json!({
-            "kind": "cache", "now": 1000, "model": "kite", "limits": [],
+            "kind": "cache", "now": 1000, "model": "kite", "limits": [], "contextTokens": 100_000, "isBraked": false,
+            "usdPerWeeklyPercent": null,
             "cache": {"expiresAt": 300_000, "ttl": "5m", "recacheTokens": 100_000},
             "step": {"model": "kite", "isFirst": false, "hasCalls": true, "cacheRead": 90_000, "commands": []},
         });
@@ -61,7 +67,8 @@ impl Pause {
             let now = self.event["now"].as_u64().unwrap();
             let answer = self.ask(self.event.clone());
             seen.lines.extend(answer["line"].as_str().map(|line| (now / 1000, line.into())));
-            if answer["ping"].is_string() {
+            if answer["ping"].is_object() {
+                assert_eq!(answer["ping"]["timeoutMs"], 29_000);
                 seen.pings.push(now / 1000);
                 let usage = self.ping_reads.map_or(json!({}), |read| {
                     json!({"cache_read_input_tokens": read, "cache_creation_input_tokens": 100_000 - read})
@@ -82,6 +89,10 @@ impl Pause {
     }
 }
 
+fn limit(kind: &str) -> Value {
+    json!([{"kind": kind, "percentUsed": 12}])
+}
+
 #[test]
 fn each_gap_gets_four_pings_and_only_then_the_line() {
     let mut pause = Pause::new(ON);
@@ -98,7 +109,7 @@ fn a_ping_that_fails_or_misses_is_recorded_and_is_the_last() {
         assert_eq!(pause.play().pings, [270]);
         let mut later = Pause { ping_reads: Some(90_000), ..pause.resumed_at(2000) };
         assert!(later.play().pings.is_empty());
-        assert_eq!(later.state.record.pings.len(), 1);
+        assert_eq!(later.state.pings().len(), 1);
     }
 }
 
@@ -106,7 +117,10 @@ fn a_ping_that_fails_or_misses_is_recorded_and_is_the_last() {
 fn these_get_no_ping() {
     assert!(Pause::new("").play().pings.is_empty());
     for (pointer, value) in [
-        ("/limits", json!(["five_hour"])),
+        ("/limits", limit("five_hour")),
+        ("/isBraked", json!(true)),
+        ("/contextTokens", json!(19_999)),
+        ("/contextTokens", Value::Null),
         ("/cache/ttl", json!("1h")),
         ("/cache/ttl", json!("2d")),
         ("/cache/expiresAt", Value::Null),
@@ -125,7 +139,7 @@ fn these_get_no_ping() {
         |facts| facts.is_off = true,
         |facts| facts.present = None,
         |facts| facts.present.as_mut().unwrap().config.keep_warm = None,
-        |facts| facts.present.as_mut().unwrap().may_hide_subscription = true,
+        |facts| facts.present.as_mut().unwrap().can_ping = false,
     ];
     for change in changes {
         let mut pause = Pause::new(ON);
@@ -138,7 +152,7 @@ fn these_get_no_ping() {
 fn these_still_get_theirs() {
     let first_reply = json!({"model": "kite", "isFirst": true, "hasCalls": false, "cacheRead": 0, "commands": []});
     for (pointer, value) in [
-        ("/limits", json!(["spend_limit"])),
+        ("/limits", limit("spend_limit")),
         ("/cache/recacheTokens", json!(20_000)),
         ("/model", json!("kite[1m]")),
         ("/step", first_reply),
@@ -166,8 +180,28 @@ fn the_line_comes_in_the_last_minute_and_changes_at_the_expiry() {
     assert_eq!(hour.play().lines, lines((3540, "for $0.04, or later for $0.80"), "$0.80"));
 
     let in_tokens = lines((240, "to reuse 100,000 tokens"), "100,000 tokens");
-    assert_eq!(Pause::new("").with("/limits", json!(["seven_day"])).play().lines, in_tokens);
+    assert_eq!(Pause::new("").with("/limits", limit("seven_day")).play().lines, in_tokens);
     assert_eq!(Pause::new("").with("/model", json!("glider")).play().lines, in_tokens);
+
+    let subscriber = Pause::new("").with("/limits", limit("seven_day"));
+    let seen = subscriber.with("/usdPerWeeklyPercent", json!(2)).play();
+    assert_eq!(seen.lines, lines((240, "to save ~0.23% of the week"), "~0.25% of the week"));
+
+    let rewound = Pause::new("").with("/contextTokens", json!(50_000)).play();
+    assert_eq!(rewound.lines, lines((240, "for $0.02, or later for $0.25"), "$0.25"));
+
+    let mut fast = Pause::new("");
+    fast.facts.present.as_mut().unwrap().terms.is_fast = true;
+    assert_eq!(fast.play().lines, lines((240, "for $0.08, or later for $1.00"), "$1.00"));
+}
+
+#[test]
+fn a_model_with_a_budget_for_thinking_gets_no_ping() {
+    for (model, pings) in [("claude-haiku-4-5-20251001", 0), ("claude-sonnet-4-6", 4)] {
+        let mut pause =
+            Pause::new(ON).with("/model", json!(model)).with("/step/model", json!(model));
+        assert_eq!(pause.play().pings.len(), pings, "{model}");
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use http_body_util::{BodyExt, Limited};
 use hyper::StatusCode;
 use hyper::body::Incoming;
+use hyper::header::HeaderName;
 use serde_json::{Value, json};
 
 use super::Received;
@@ -31,6 +32,7 @@ pub enum FakeReply {
     },
     /// The request stays open for as long as its sender waits.
     Silence,
+    WithHeaders(Box<Self>, Vec<(&'static str, String)>),
 }
 
 impl FakeReply {
@@ -63,6 +65,11 @@ impl FakeReply {
             Self::Message { blocks, .. } => Self::Message { blocks, usage },
             other => other,
         }
+    }
+
+    #[must_use]
+    pub fn with_headers(self, headers: Vec<(&'static str, String)>) -> Self {
+        Self::WithHeaders(Box::new(self), headers)
     }
 }
 
@@ -182,8 +189,21 @@ async fn handle(request: hyper::Request<Incoming>, state: Arc<Mutex<FakeState>>)
         state.received.push(received.clone());
         reply
     };
+    response(&received, reply).await
+}
+
+async fn response(received: &Received, reply: FakeReply) -> Response {
     match reply {
-        FakeReply::Message { blocks, usage } => message(&received, blocks, &usage),
+        FakeReply::WithHeaders(reply, headers) => {
+            let mut response = Box::pin(response(received, *reply)).await;
+            for (name, value) in headers {
+                response
+                    .headers_mut()
+                    .extend(value.parse().ok().map(|it| (HeaderName::from_static(name), it)));
+            }
+            response
+        }
+        FakeReply::Message { blocks, usage } => message(received, blocks, &usage),
         FakeReply::Error { status, message } => {
             refuse(StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST), &message)
         }

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::project::ProjectRules;
 pub(super) use self::rule_tables::pattern_meaning;
-use super::ceiling;
 use super::own_rules::{ActionTable, OwnRules, ToolRules};
 use super::prices::{self, PriceTable};
 pub use super::profile::Profile;
+use super::{brake, ceiling, subagent_model};
 use crate::support::error::Result;
 use crate::support::format::Format;
 use crate::support::toml_source::TomlFile;
@@ -44,6 +44,15 @@ pub struct Config {
     /// Warn above the prompt when a large cache expires. On by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cache_line: Option<bool>,
+    /// Ask before more than this is spent since the user last typed. Setting it turns the brake on.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "brake::read")]
+    pub brake_usd: Option<f64>,
+    /// `false` turns the brake off, and keeps the amount for later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brake: Option<bool>,
+    /// The dearest model that a subagent inherits.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "subagent_model::read")]
+    pub subagent_model: Option<String>,
     #[serde(deserialize_with = "rule_tables::texts")]
     pub sections: ActionTable,
     #[serde(deserialize_with = "rule_tables::tools")]
@@ -93,6 +102,12 @@ impl Config {
 
     pub fn keeps_warm(&self) -> bool {
         self.keep_warm == Some(true)
+    }
+
+    /// What may be spent without a question. `None` with the brake off.
+    pub fn allowance_usd(&self) -> Option<f64> {
+        let usual = self.brake.map(|_| brake::DEFAULT_USD.into());
+        self.brake_usd.or(usual).filter(|_| self.brake != Some(false))
     }
 
     pub fn ceiling_tokens(&self) -> u64 {

@@ -29,6 +29,15 @@ pub fn body_start(text: &str) -> usize {
     find(text).map_or(bom_length(text), |(_, body)| body)
 }
 
+/// The value of a key that stands on one line, without its quotes.
+pub fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let (keys, _) = find(text)?;
+    let mut pairs = text[keys].lines().filter_map(|line| line.split_once(':'));
+    let (_, value) = pairs.find(|(name, _)| name.trim_end().trim_matches(['"', '\'']) == key)?;
+    let without_comment = value.split(" #").next().unwrap_or_default();
+    Some(without_comment.trim().trim_matches(['"', '\'']))
+}
+
 /// Sets `paths`, and keeps any other key.
 pub fn with_paths(text: &str, globs: &[String], line_end: &str) -> String {
     let mut paths = format!("paths:{line_end}");

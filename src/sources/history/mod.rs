@@ -18,9 +18,10 @@ use super::conversation_records::RecordFiles;
 use super::shared_parts::SharedParts;
 use super::transcript::find::{self, FoundTranscripts};
 use super::transcript::scan::Scanned;
-use super::transcript::{self, head, scan, selection};
+use super::transcript::{self, head, layout, scan, selection};
 use crate::cache::chain::Chain;
 use crate::support::error::{Failure, FailureKind, Result};
+use crate::support::files;
 use crate::support::numbers::plural;
 use crate::support::paths::ConfigDir;
 use crate::support::terminal::Progress;
@@ -34,6 +35,8 @@ pub struct Filter {
     pub since: Option<Timestamp>,
     /// The first moment that is left out.
     pub until: Option<Timestamp>,
+    /// A conversation none of whose files has changed since is not even read.
+    pub active_since: Option<Timestamp>,
 }
 
 /// What is kept beyond each request's usage and each span's size. Both take time and memory.
@@ -99,6 +102,11 @@ impl History {
         }
         if filter.session.is_some() {
             transcripts.retain(|path| filter.admits_session(&head::session_id(path)));
+        }
+        if let Some(since) = filter.active_since {
+            let changed = transcripts.iter().filter(|path| files::is_modified_since(path, since));
+            let active: HashSet<String> = changed.map(|path| layout::session_id(path)).collect();
+            transcripts.retain(|path| active.contains(&layout::session_id(path)));
         }
         let has_all = paths.is_empty() && filter.project.is_none() && filter.session.is_none();
         let relatives = if has_all { Vec::new() } else { relatives::of(&transcripts) };

@@ -2,26 +2,20 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::cache::chain::{BilledRequest, Chain};
+use crate::cache::log::{LogEntry, Ping};
 use crate::request::usage::Tokens;
 use crate::sources::conversation_records::{RecordFiles, skipped_record};
+use crate::support::error::Result;
 
-/// The one part of a conversation's record that a bill needs.
+/// 0.2.0 kept them in the conversation's record.
 #[derive(Deserialize)]
 struct Pings {
     #[serde(default)]
-    pings: Vec<RecordedPing>,
-}
-
-#[derive(Deserialize)]
-struct RecordedPing {
-    time: Timestamp,
-    model: String,
-    usage: Tokens,
+    pings: Vec<Ping>,
 }
 
 /// Each original must stand before its forks, whose records may repeat its pings. Returns warnings.
@@ -29,11 +23,7 @@ pub fn apply(chains: &mut [Chain], records: &RecordFiles) -> Vec<String> {
     let mut sessions = HashSet::new();
     let mut conversations: Vec<&mut Chain> = chains.iter_mut().collect();
     conversations.retain(|chain| !chain.is_subagent && sessions.insert(chain.session.clone()));
-    let read_pings = |chain: &&mut Chain| {
-        let record = records.read::<Pings>(&chain.session);
-        record.map(|record| record.map(|record| record.pings).unwrap_or_default())
-    };
-    let found: Vec<_> = conversations.par_iter().map(read_pings).collect();
+    let found: Vec<_> = conversations.par_iter().map(|it| read(records, &it.session)).collect();
 
     let mut counted = HashSet::new();
     let mut warnings = Vec::new();
@@ -51,6 +41,14 @@ pub fn apply(chains: &mut [Chain], records: &RecordFiles) -> Vec<String> {
     warnings
 }
 
+/// Oldest first.
+fn read(records: &RecordFiles, session: &str) -> Result<Vec<Ping>> {
+    let mut pings = records.read::<Pings>(session)?.map(|it| it.pings).unwrap_or_default();
+    pings.extend(records.log(session)?.into_iter().filter_map(LogEntry::into_ping));
+    pings.sort_by_key(|ping| ping.time);
+    Ok(pings)
+}
+
 /// A ping that failed has no usage. No real count comes near the limit, which keeps sums from overflowing.
 fn was_billed(usage: Tokens) -> bool {
     let Tokens { input, output, cache_read, cache_write_5m, cache_write_1h } = usage;
@@ -58,11 +56,12 @@ fn was_billed(usage: Tokens) -> bool {
     (1..=u32::MAX.into()).contains(&largest)
 }
 
-fn billed(ping: &RecordedPing) -> BilledRequest {
+fn billed(ping: &Ping) -> BilledRequest {
     BilledRequest {
         start: Some(ping.time),
         model: ping.model.as_str().into(),
         tokens: ping.usage,
+        terms: ping.terms,
         is_ping: true,
         ..BilledRequest::default()
     }

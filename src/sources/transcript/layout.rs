@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 pub const SUBAGENT_PREFIX: &str = "agent-";
+const SUGGESTIONS: &str = "aprompt_suggestion-";
 
 /// Claude Code cuts a longer folder name here, and adds a hash.
 const SLUG_LIMIT: usize = 200;
@@ -42,10 +43,15 @@ pub fn is_subagent(transcript: &Path) -> bool {
 
 /// Old versions wrote their own calls, such as those for a summary, like a subagent's.
 pub fn is_side_calls(transcript: &Path) -> bool {
-    const KINDS: [&str; 3] = ["acompact-", "aprompt_suggestion-", "aside_question-"];
+    const KINDS: [&str; 3] = ["acompact-", SUGGESTIONS, "aside_question-"];
     let name = file_name(transcript);
     let id = name.strip_prefix(SUBAGENT_PREFIX).unwrap_or_default();
     KINDS.iter().any(|kind| id.starts_with(kind))
+}
+
+pub fn is_for_suggestions(transcript: &Path) -> bool {
+    let name = file_name(transcript);
+    name.strip_prefix(SUBAGENT_PREFIX).is_some_and(|id| id.starts_with(SUGGESTIONS))
 }
 
 /// Such as `a.jsonl.gz`.

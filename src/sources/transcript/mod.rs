@@ -18,6 +18,7 @@ pub(crate) mod scan;
 pub(crate) mod selection;
 mod skim;
 pub(crate) mod start;
+pub(crate) mod tail;
 mod timeline;
 mod title;
 

@@ -115,6 +115,7 @@ struct OpenChain {
     mode: Option<Mode>,
     title: Title,
     host_counts: Vec<HostCount>,
+    typed_at: Vec<Timestamp>,
     /// The time of the last row that could have started a request. It is parsed only if it is needed.
     asked_at: String,
 }
@@ -179,6 +180,9 @@ impl Scanner {
             RowKind::Attachment => {
                 let chain = self.chain_for(row);
                 chain.timeline.add_attachment(chain.replies.list.len(), scanned);
+                if scanned.shared.is_some() && row::may_be_queued_prompt(line.bytes) {
+                    chain.note_if_typed(scanned);
+                }
             }
             RowKind::Blob => remember(&mut self.index.blobs, row.hash.as_deref()),
             RowKind::System if row.is_compact_boundary() => {
@@ -315,11 +319,20 @@ impl OpenChain {
         }
         if !row::is_tool_result(row.line) {
             self.replies.turns.prompts += 1;
+            if row.shared.is_some() {
+                self.note_if_typed(row);
+            }
             return self.title.add_user_row(row.line);
         }
         self.replies.turns.results += 1;
         if let Some(last) = self.replies.list.last_mut() {
             last.has_calls = true;
+        }
+    }
+
+    fn note_if_typed(&mut self, row: &ScannedRow<'_>) {
+        if self.agent.is_none() && Row::parse(row.line).is_some_and(|row| row.is_typed_by_user()) {
+            self.typed_at.extend(row.summary.time());
         }
     }
 
@@ -345,6 +358,9 @@ impl OpenChain {
             is_subagent,
             is_repeated: self.is_repeated,
             is_side: layout::is_side_calls(path),
+            is_for_suggestions: layout::is_for_suggestions(path),
+            may_have_inherited_model: is_subagent && metadata.may_have_inherited_model(),
+            typed_at: self.typed_at,
             title: title::of_subagent(&metadata).or(self.title.into_text()),
             agent_type: metadata.agent_type.or(self.agent_type),
             mode: self.mode,

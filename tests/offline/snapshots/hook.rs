@@ -82,8 +82,8 @@ pub fn events() -> Vec<Value> {
     let calls =
         json!([{"tool": "Edit", "input": {"file_path": "/kites/tail.rs"}, "hasSucceeded": true}]);
     events.extend([
-        json!({"kind": "spawn", "agentType": "general-purpose", "isBuiltIn": true}),
-        json!({"kind": "spawn", "agentType": "Explore", "isBuiltIn": true}),
+        json!({"kind": "spawn", "agentType": "general-purpose", "isBuiltIn": true, "isInWorkflow": false, "parentModel": "opus"}),
+        json!({"kind": "spawn", "agentType": "Explore", "isBuiltIn": true, "isInWorkflow": false, "parentModel": "opus"}),
         json!({"kind": "task", "model": "claude-haiku-5-5", "agentId": "a", "agentType": "judge", "isBuiltIn": false, "text": "Judge."}),
         json!({"kind": "prompt", "text": "Mend the tail.", "origin": "composer", "isMeta": false}),
         json!({"kind": "prompt", "text": "/fly high", "origin": "composer", "isMeta": false, "command": {"name": "fly", "args": "high"}}),

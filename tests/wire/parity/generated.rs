@@ -15,7 +15,10 @@ use super::{breaks_prefix, differences_in_effect};
 use crate::setup::SETTINGS;
 use crate::support::*;
 
+const CONFIG: &str = "home/.claude/trimtab.toml";
 const USUAL_SEEDS: Range<u64> = 0..8;
+/// Of every eight seeds, this one.
+const IN_TERMINAL: u64 = 1;
 
 /// None prints an id or a time. `FILE` stands for one of the project's files.
 const COMMANDS: [&str; 16] = [
@@ -125,6 +128,17 @@ impl Author<'_> {
         }
     }
 
+    /// Only there is the brake hooked. A subagent would run in the background, and race the rest.
+    fn play_in_terminal(&mut self) {
+        const REPLIES: usize = 4;
+        let script = Script::main((0..REPLIES).map(|_| self.reply()));
+        self.stage.type_in("Fly.", script, |running, api| {
+            await_main(running, api, REPLIES + 1);
+            enter(running, "Land.");
+            await_main(running, api, REPLIES + 2);
+        });
+    }
+
     fn play(&mut self) {
         for run in 0..self.random.usize(1..=3) {
             if run > 0 || self.one_in(4) {
@@ -161,8 +175,10 @@ fn furnished(world: World) -> Stage {
 fn with_trimtab(version: &str, profile: &str) -> World {
     let binary = std::env::var("TRIMTAB_OTHER_BINARY").unwrap_or_else(|_| BINARY.into());
     let world = World::new(version);
-    let setup = ["setup", "--yes", "--no-measure", "--profile", profile];
+    let setup = ["setup", "--yes", "--no-measure", "--profile", profile, "--with", "brake"];
     Ran::run(world.command(&binary).args(setup)).ok();
+    // The script's compactions are dear, and the brake is never to be reached.
+    world.write(CONFIG, world.read(CONFIG).replace("brake_usd = 10", "brake_usd = 1000"));
     let gone = world.path("binary-is-gone");
     let stand_in = format!("[ ! -e {} ] && exec {binary} \"$@\"", gone.display());
     let command = "home/.claude/skills/trimtab/hooks/command.ts";
@@ -184,7 +200,11 @@ fn failure_of(seed: u64) -> Option<String> {
         let mut stage = furnished(world);
         let mut author =
             Author { random: Rng::with_seed(seed), stage: &mut stage, told: String::new() };
-        author.play();
+        if seed % 8 == IN_TERMINAL && version == NEWEST {
+            author.play_in_terminal();
+        } else {
+            author.play();
+        }
         let told = author.told;
         (stage, told)
     });

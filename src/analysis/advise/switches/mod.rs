@@ -4,6 +4,8 @@ mod ceiling;
 mod keep_warm;
 mod lifetime;
 mod often_loaded;
+mod side_requests;
+mod subagent_model;
 mod trim;
 mod unused;
 
@@ -15,6 +17,8 @@ use crate::host::ChainKind;
 
 /// A smaller gain from caching or compacting, as a share of the cost, is within the replay's error.
 const WORTH_A_CHANGE: f64 = 0.005;
+/// For a trade-off, which only the user can put into the plan.
+const NEVER: f64 = f64::INFINITY;
 
 /// The plan takes at most one of its actions.
 pub struct Question {
@@ -23,7 +27,7 @@ pub struct Question {
     pub is_about_rules: bool,
 }
 
-pub static QUESTIONS: [Question; 10] = [
+pub static QUESTIONS: [Question; 12] = [
     on_rules(|pricer, _| unused::SKILLS.actions(pricer)),
     on_rules(|pricer, _| unused::AGENTS.actions(pricer)),
     on_rules(|pricer, _| unused::SERVERS.actions(pricer)),
@@ -40,6 +44,8 @@ pub static QUESTIONS: [Question; 10] = [
     }),
     // It loses detail, so it has to pay on top of all that does not.
     on_settings(|pricer, _| ceiling::actions(pricer)),
+    on_settings(|pricer, _| vec![subagent_model::action(pricer)]),
+    on_settings(|pricer, _| vec![side_requests::action(pricer)]),
 ];
 
 const fn on_rules(actions: fn(&Pricer<'_>, &Scenario) -> Vec<Suggestion>) -> Question {

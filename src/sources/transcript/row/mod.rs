@@ -31,6 +31,7 @@ const SYNTHETIC_MODEL: &str = "<synthetic>";
 const COMPACT_BOUNDARY: &str = "compact_boundary";
 const SHAPE_TYPE: &str = "api-request-shape";
 const PROMPT_SNAPSHOT: &str = "prompt_snapshot";
+const QUEUED_PROMPT: &str = "queued_command";
 const TOOL_CALL: &str = "tool_use";
 const TOOL_RESULT: &str = "tool_result";
 /// Attachments and notices that come with nearly every turn, or that the model never sees.
@@ -211,6 +212,17 @@ impl Row {
         blocks(Some(self.content())).iter().filter_map(invocation)
     }
 
+    /// Whether it is a prompt of the user's, be it one that waited in the queue. Old rows name no origin.
+    pub fn is_typed_by_user(&self) -> bool {
+        let is_queued = self.attachment_id() == QUEUED_PROMPT;
+        let about = if is_queued { &self.0["attachment"] } else { &self.0 };
+        match about["origin"]["kind"].as_str() {
+            Some(kind) => kind == "human",
+            None if is_queued => about["commandMode"] == "prompt",
+            None => self.typed_text().is_some(),
+        }
+    }
+
     /// Leaves out what comes with every request.
     pub fn events(&self) -> Vec<RowEvent<'_>> {
         let notice = self.0["subtype"].as_str().unwrap_or_default();
@@ -371,6 +383,11 @@ pub fn is_tool_result(line: &[u8]) -> bool {
     MARK.find(line).is_some()
 }
 
+/// Tells from the bytes of an attachment's row.
+pub fn may_be_queued_prompt(line: &[u8]) -> bool {
+    memchr::memmem::find(line, QUEUED_PROMPT.as_bytes()).is_some()
+}
+
 fn model_count(model: &str, usage: &Value) -> ModelCount {
     // No conversation comes near the limit, which keeps sums from overflowing.
     let count = |key: &str| usage[key].as_u64().filter(|count| *count < 1 << 48);
@@ -406,9 +423,16 @@ pub fn invocation(block: &Value) -> Option<Invocation<'_>> {
 pub struct SubagentMetadata {
     pub description: Option<String>,
     pub agent_type: Option<String>,
+    model: Option<String>,
+    model_not_named: bool,
 }
 
 impl SubagentMetadata {
+    /// Old versions note a model only if the call named it.
+    pub fn may_have_inherited_model(&self) -> bool {
+        (self.model.is_none() || self.model_not_named) && self.agent_type.as_deref() != Some("fork")
+    }
+
     pub fn beside(transcript: &Path) -> Option<Self> {
         let text = files::read_optional(&transcript.with_extension("meta.json")).ok()??;
         serde_json::from_str(without_bom(&text)).ok()
