@@ -17,7 +17,7 @@ runs:
   steps:
     - name: Build trimtab, unless it is on the PATH
       shell: bash
-      run: command -v trimtab || cargo install --locked --path "$GITHUB_ACTION_PATH"
+      run: bash "$GITHUB_ACTION_PATH/action/build"
     - name: Check the budget
       shell: bash
       working-directory: ${{ inputs.working-directory }}

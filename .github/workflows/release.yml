@@ -21,7 +21,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - name: Check that the tag and Cargo.toml describe this release
@@ -57,12 +57,13 @@ jobs:
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
       CC_aarch64_unknown_linux_musl: musl-gcc
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
+          package-manager-cache: false
       - if: runner.os == 'Linux'
         run: sudo apt-get update -qq && sudo apt-get install -qq musl-tools
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
@@ -84,59 +85,61 @@ jobs:
           mkdir "trimtab-$TARGET"
           cp "$BINARY" LICENSE README.md "trimtab-$TARGET"
           tar -czf "trimtab-$TARGET.tar.gz" "trimtab-$TARGET"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.platform }}
           path: trimtab-${{ matrix.target }}.tar.gz
           if-no-files-found: error
 
-  publish:
-    if: github.event_name == 'push'
+  archives:
+    needs: [test, build]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          merge-multiple: true
+      - run: sha256sum -- *.tar.gz >SHA256SUMS
+      - if: github.event_name == 'push'
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *.tar.gz SHA256SUMS
+
+  # It has no token: npm trusts this workflow in this environment. CONTRIBUTING.md says how to set that up.
+  npm:
     needs: [test, build]
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     environment: release
     permissions:
-      contents: write
+      contents: read
+      id-token: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      # Trusted publishing needs npm 11.5.1, and Node.js 24 comes with a later one.
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
-      - uses: actions/download-artifact@v4
+          check-latest: true
+          package-manager-cache: false
+      - uses: actions/download-artifact@v8
         with:
           path: target/platforms
       - name: Pack the binaries of the archives
         run: |
-          mkdir target/archives
           binaries=()
           for folder in target/platforms/*; do
             tar -xzf "$folder"/*.tar.gz -C "$folder" --strip-components 1
-            mv "$folder"/*.tar.gz target/archives
+            rm "$folder"/*.tar.gz
             binaries+=("${folder##*/}=$(echo "$folder"/trimtab*)")
           done
           npm/pack "${binaries[@]}"
-          cd target/archives
-          sha256sum -- *.tar.gz >SHA256SUMS
-      - name: Publish to npm
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          # npm expands the variable when it reads the file, so the token is never written down.
-          echo "${registry#https:}:_authToken=\${NPM_TOKEN}" >~/.npmrc
-          version=${GITHUB_REF_NAME#v}
-          # The launcher goes last, so that nobody gets it without a binary.
-          for tarball in ./target/npm/trimtab-*-*-"$version".tgz "./target/npm/trimtab-$version.tgz"; do
-            name=$(tar -xzOf "$tarball" package/package.json | jq -r .name)
-            # A run that failed halfway can be started again.
-            if [ "$(npm view "$name@$version" version 2>/dev/null)" != "$version" ]; then
-              npm publish --access public "$tarball"
-            fi
-          done
-      - name: Publish the archives
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes target/archives/*
+      - if: github.event_name == 'push'
+        run: npm/publish
+      - if: github.event_name != 'push'
+        run: npm/publish --dry-run

@@ -2,6 +2,7 @@
 // Starts the binary of this platform's package. The plugin never comes through here: `trimtab setup`
 // gives it a copy of the binary.
 import { spawn } from "node:child_process";
+import { accessSync, chmodSync, constants as modes } from "node:fs";
 import { createRequire } from "node:module";
 import { constants } from "node:os";
 
@@ -33,7 +34,21 @@ function findBinary() {
   }
 }
 
+/** Some caches and archives lose the execute bit. */
+function makeExecutable(file) {
+  try {
+    accessSync(file, modes.X_OK);
+  } catch {
+    try {
+      chmodSync(file, 0o755);
+    } catch {
+      fail(`${file} has lost its execute bit`, "run `chmod +x` on it as its owner, or install trimtab again");
+    }
+  }
+}
+
 const binary = findBinary();
+makeExecutable(binary);
 const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
 
 // The binary cleans up after a signal, so this process waits for it. On Windows the console tells
@@ -43,5 +58,8 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) {
     if (!isWindows) child.kill(signal);
   });
 }
-child.on("error", (error) => fail(`cannot start ${binary}: ${error.code}`, FROM_SOURCE));
+child.on("error", ({ code }) => {
+  const hint = code === "EACCES" ? "its folder may be mounted with noexec; install trimtab elsewhere" : FROM_SOURCE;
+  fail(`cannot start ${binary}: ${code}`, hint);
+});
 child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));

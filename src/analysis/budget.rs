@@ -16,6 +16,9 @@ use crate::support::toml_source::TomlFile;
 
 pub const FILE: &str = "trimtab-budget.toml";
 
+/// The name of the excess of all parts together.
+pub const TOTAL: &str = "total";
+
 const HEADING: &str = "\
 # Limits for `trimtab check`, in prompt bytes: the measured size plus 5%. `trimtab check --init` writes
 # this file again. start_tokens, for `trimtab measure`, is an estimate unless it came from a billed request.
@@ -80,6 +83,14 @@ pub struct Excess {
     pub over: usize,
 }
 
+/// A part that is smaller than when the budget was made.
+pub struct Fall {
+    pub request: &'static str,
+    pub part: String,
+    pub bytes_before: usize,
+    pub bytes: usize,
+}
+
 #[derive(Default)]
 struct PartSize {
     bytes: usize,
@@ -115,6 +126,11 @@ fn is_volatile(part: &Part) -> bool {
 
 fn plus_five_percent(size: usize) -> usize {
     size + size.div_ceil(20)
+}
+
+/// The size that a limit was made from.
+pub fn without_margin(limit: usize) -> usize {
+    limit - limit.div_ceil(21)
 }
 
 impl Limits {
@@ -177,7 +193,7 @@ impl Limits {
         {
             let total = Excess {
                 request: request_name,
-                part: "total".into(),
+                part: TOTAL.into(),
                 bytes,
                 limit: Some(limit),
                 over: bytes - limit,

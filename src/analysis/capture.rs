@@ -89,7 +89,7 @@ impl CaptureRun<'_> {
         let mode = if self.has_print_flag() { Mode::Print } else { self.trial.mode };
         let launch = self.launch(mode)?;
         launch.require_valid_settings(&api.url(), self.trial.timeout)?;
-        let launch = self.with_prompt(launch.unrecorded(), mode);
+        let launch = self.with_prompt(launch.unrecorded().awaiting_servers(), mode);
 
         let is_users_run = match mode {
             Mode::Print => self.has_print_flag(),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::budget::{Budget, Excess, Limits};
+use super::budget::{Budget, Excess, Fall, Limits};
 use super::budget_setup::Setup;
 use super::trial::{Trial, Variant, offers_agent};
 use crate::install::change::FileChange;
@@ -32,6 +32,8 @@ pub struct Verdict {
     /// How the set-up differs from the budget's. Each is among the notes too.
     pub differences: Vec<String>,
     pub excesses: Vec<Excess>,
+    /// Only for a repository.
+    pub falls: Vec<Fall>,
     pub notes: Vec<String>,
 }
 
@@ -120,6 +122,7 @@ impl FirstRequests {
             is_of_repo: false,
             differences,
             excesses,
+            falls: Vec::new(),
             notes,
         })
     }

@@ -81,10 +81,8 @@ impl Trial<'_> {
     ) -> Result<Observation> {
         let scratch = tempfile::Builder::new().prefix("trimtab").tempdir()?;
         let debug_file = scratch.path().join("debug.log");
-        let mut launch = self.launch(self.mode).prompt(PROMPT).unrecorded();
+        let mut launch = self.launch(self.mode).prompt(PROMPT).unrecorded().awaiting_servers();
         launch = launch.args(["--debug-file".as_ref(), debug_file.as_os_str()]);
-        // Otherwise the first request races the MCP servers, and their text is in it only by luck.
-        launch = launch.env("MCP_CONNECTION_NONBLOCKING", "false");
         // The debug log tells us of a failure, so the plugin need not leave word for a later command.
         launch = launch.env("TRIMTAB_MEASURING", "1");
         launch = self.as_variant(launch, variant, scratch.path())?;

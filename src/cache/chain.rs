@@ -128,7 +128,7 @@ impl BilledRequest {
             }
         }
         self.web_searches = self.web_searches.max(other.web_searches);
-        if !other.terms.is_standard() {
+        if other.terms != Terms::default() {
             self.terms = other.terms;
         }
     }

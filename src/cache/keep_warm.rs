@@ -2,6 +2,7 @@
 
 use super::model_name;
 use crate::request::prefix::Lifetime;
+use crate::request::usage::Terms;
 
 /// Pings are sent only with this lifetime.
 pub const LIFETIME: Lifetime = Lifetime::FiveMinutes;
@@ -37,9 +38,10 @@ impl BeforePause {
     }
 }
 
-/// A ping allows one token of output, which the API refuses beside a budget for thinking.
-pub fn takes_pings(model: &str) -> bool {
-    !model_name::has_thinking_budget(model)
+/// A ping allows one token of output, which the API refuses beside a budget for thinking. And Claude Code
+/// sends it at the standard speed, whose cache is not that of fast mode.
+pub fn takes_pings(model: &str, terms: Terms) -> bool {
+    !terms.is_fast && !model_name::has_thinking_budget(model)
 }
 
 pub fn pings_within(idle_seconds: i64) -> i64 {

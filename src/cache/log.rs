@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::keep_warm::is_most;
-use crate::request::usage::{Terms, Tokens};
+use crate::request::usage::Tokens;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,8 +21,6 @@ pub struct Ping {
     pub model: String,
     /// All zero for one that failed.
     pub usage: Tokens,
-    #[serde(default, skip_serializing_if = "Terms::is_standard")]
-    pub terms: Terms,
 }
 
 /// A subscription's limits at the end of a turn, as the last reply had reported them.

@@ -47,7 +47,7 @@ pub fn run(args: &CacheArgs) -> Result<ExitCode> {
     let usage = CacheUsage::new(&history, &prices, &situation, args.by);
     let listed = RowsAsked { top: args.top, has_misses: args.misses || args.diff };
     if let Some(file) = page_file {
-        file.save(report::cache_page::page(&usage))?;
+        file.save(report::cache_page::page(&usage, args.history.selection().as_deref()))?;
     }
     if args.history.json {
         print_json(&report::cache::json(&usage, listed))?;

@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use super::period::Period;
 use crate::cache::prices::Prices;
 use crate::host::HostFacts;
+use crate::report::cache::local_time;
 use crate::sources::config_file;
 use crate::sources::history::{Detail, Filter, History};
 use crate::support::error::{Failure, Result};
@@ -54,6 +55,19 @@ impl HistoryArgs {
         let has_all_files =
             self.paths.is_empty() || self.paths.iter().filter_map(real).any(holds_them);
         has_all_files && self.session.is_none()
+    }
+
+    /// In words. `None` for the whole history.
+    pub fn selection(&self) -> Option<String> {
+        let mut words =
+            Vec::from_iter(self.paths.iter().map(|path| format!("from {}", path.display())));
+        words.extend(self.project.as_ref().map(|project| format!("the project {project}")));
+        words.extend(self.session.as_ref().map(|session| format!("the session {session}")));
+        words.extend(self.since.map(|period| format!("since {}", local_time(period.start))));
+        words.extend(
+            self.until.map(|it| format!("before {}", local_time(it.end_after(self.since)))),
+        );
+        (!words.is_empty()).then(|| words.join(", "))
     }
 
     pub fn load(&self, detail: Detail) -> Result<History> {

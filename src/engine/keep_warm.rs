@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::protocol::{CacheEvent, PingEvent, PingRequest, Step};
 use super::warmth::Warmth;
 use super::{Effect, Engine};
-use crate::cache::keep_warm::{BeforePause, LEAD_SECONDS, MOST_PINGS_IN_A_GAP, takes_pings};
+use crate::cache::keep_warm::{BeforePause, LEAD_SECONDS, MOST_PINGS_IN_A_GAP};
 use crate::cache::log::{LogEntry, Ping};
 use crate::cache::model_name;
 use crate::request::usage::Tokens;
@@ -38,7 +38,6 @@ pub(super) fn next_ping(pings: &[Ping], event: &CacheEvent, warmth: &Warmth) -> 
         && warmth.left >= LEAST_LEAD
         && !has_stopped(pings)
         && !event.is_braked
-        && takes_pings(&step.model)
         && has_same_prefix(step, &event.model);
     is_due.then(|| warmth.expires.checked_sub(SignedDuration::from_secs(LEAD_SECONDS)).ok())?
 }
@@ -63,8 +62,7 @@ impl Engine<'_> {
             cache_write_5m: event.usage.cache_creation_input_tokens.into(),
             cache_write_1h: 0,
         };
-        let terms = self.facts.present.as_ref().map(|it| it.terms).unwrap_or_default();
-        let ping = Ping { time: event.sent_at.0, model: event.model, usage, terms };
+        let ping = Ping { time: event.sent_at.0, model: event.model, usage };
         self.run.pings.push(ping.clone());
         self.effects.push(Effect::Note(LogEntry::Ping(ping)));
     }

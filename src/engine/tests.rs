@@ -163,8 +163,8 @@ fn a_hidden_default_agent_leaves_the_listing_and_a_role_takes_its_calls() {
     let listing = "Crew:\n- general-purpose: Does all.\n- Plan: Plans.";
     assert_eq!(conversation.attach("agent_listing_delta", listing, None), "Crew:\n- Plan");
     for (is_built_in, substitute) in [(true, json!("trimtab:edit")), (false, Value::Null)] {
-        let spawn =
-            json!({"kind": "spawn", "agentType": "general-purpose", "isBuiltIn": is_built_in});
+        let spawn = json!({"kind": "spawn", "agentType": "general-purpose", "isBuiltIn": is_built_in,
+            "isInWorkflow": false, "parentModel": "opus"});
         assert_eq!(conversation.ask(spawn)["substitute"], substitute);
     }
 }

@@ -45,7 +45,7 @@ pub fn gather(call: &Call, folder: &ConfigDir, store: &Store<'_>) -> Facts {
     if has(|event| matches!(event, Event::Open(_) | Event::Brake(_))) {
         facts.allowance_usd = config_file::load(folder).ok().and_then(|it| it.allowance_usd());
     }
-    if has(|event| matches!(event, Event::Cache(_) | Event::Ping(_) | Event::Spawn(_))) {
+    if has(|event| matches!(event, Event::Cache(_) | Event::Spawn(_))) {
         facts.present = environment::present(folder, &call.session).ok();
     }
     for event in &call.events {

@@ -61,6 +61,12 @@ impl<'a> Launch<'a> {
         self.args(flag).env("CLAUDE_CODE_SKIP_PROMPT_HISTORY", "1")
     }
 
+    /// Otherwise the first request races the MCP servers, and their text is in it only by luck.
+    #[must_use]
+    pub fn awaiting_servers(self) -> Self {
+        self.env("MCP_CONNECTION_NONBLOCKING", "false")
+    }
+
     /// Starts the host out of sight, against the fake API at `url`.
     pub fn start_offline(self, url: &str) -> Result<Running> {
         if self.mode == Mode::Interactive && !self.place.is_trusted() {

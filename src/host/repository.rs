@@ -75,7 +75,7 @@ fn copy_link(name: &str, link: &Path, copy: &Path) -> Result<()> {
 }
 
 /// The name from the top for a path that is relative to `file`. `None` if it leaves the repository.
-pub fn resolve_beside(file: &str, relative: &Path) -> Option<String> {
+fn resolve_beside(file: &str, relative: &Path) -> Option<String> {
     let mut names: Vec<&str> = file.split('/').collect();
     names.pop();
     for component in relative.components() {

@@ -1,10 +1,12 @@
-//! The plugin's own copy of a binary that came from npm.
+//! The plugin's own copy of a binary whose folder will not last.
 //!
-//! npm's folders do not last: npx's cache is cleared, a project is deleted, Node.js is switched.
+//! npx's cache is cleared, a project is deleted, Node.js is switched, and a version manager deletes
+//! the folder of the version before.
 
 use std::path::{Path, PathBuf};
 
 use super::deletion::Deletion;
+use crate::policy::rules::pattern;
 use crate::support::error::{Failure, Result};
 use crate::support::files;
 use crate::support::paths::ConfigDir;
@@ -23,6 +25,13 @@ pub(super) struct StagedCopy {
 
 pub fn is_from_npm(binary: &Path) -> bool {
     binary.canonicalize().is_ok_and(|real| real.iter().any(|name| name == "node_modules"))
+}
+
+/// Whether a folder on the way to it is named after a version. Those that also lead to the config last.
+pub fn is_in_versioned_folder(binary: &Path, config: &ConfigDir) -> bool {
+    let version = pattern(r"^v?\d+$|\d\.\d");
+    let own_folders = binary.ancestors().skip(1).filter(|it| !config.path().starts_with(it));
+    own_folders.filter_map(Path::file_name).any(|name| version.is_match(&name.to_string_lossy()))
 }
 
 /// `None` if there is no copy.

@@ -186,7 +186,9 @@ impl Plan {
         if files::is_same(binary, &copy) {
             return Ok(copy);
         }
-        if binary_copy::is_from_npm(binary) {
+        if binary_copy::is_from_npm(binary)
+            || binary_copy::is_in_versioned_folder(binary, &self.folder)
+        {
             self.binary_copy = BinaryCopy::plan(binary, &self.folder)?;
             return Ok(copy);
         }

@@ -167,7 +167,7 @@ fn closest_rule<'a>(
 }
 
 /// `*` stands for any text, and letter case does not count.
-pub(super) fn glob_matches(pattern: &str, id: &str) -> bool {
+pub fn glob_matches(pattern: &str, id: &str) -> bool {
     let pattern = pattern.to_lowercase();
     let id = id.to_lowercase();
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == id };

@@ -304,7 +304,7 @@ fn share(fraction: Option<f64>) -> String {
     fraction.map_or("-".into(), |fraction| percent(fraction, 1.0))
 }
 
-pub(super) fn local_time(time: Timestamp) -> String {
+pub fn local_time(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::json::OriginJson;
 use super::table::Table;
-use crate::analysis::budget::{Budget, Excess, Limits};
+use crate::analysis::budget::{Budget, Excess, Fall, Limits};
 use crate::analysis::check::Verdict;
 use crate::request::origin::Origin;
 use crate::support::numbers::count;
@@ -27,6 +27,10 @@ pub fn text(verdict: &Verdict) -> String {
         version(&verdict.budget_origin),
         version(&verdict.measured_origin)
     );
+    if !verdict.falls.is_empty() {
+        let table = falls_table(&verdict.falls);
+        text += &format!("\n\n{table}\n\n`trimtab check --repo --init` holds the gain.");
+    }
     let is_said =
         |note: &&String| !verdict.is_within_budget() && verdict.differences.contains(note);
     for note in verdict.notes.iter().filter(|note| !is_said(note)) {
@@ -68,6 +72,20 @@ fn excesses_table(excesses: &[Excess]) -> Table {
     table
 }
 
+fn falls_table(falls: &[Fall]) -> Table {
+    let mut table = Table::new(&["Request", "Fell", ">Bytes", ">Before", ">Less by"]);
+    for Fall { request, part, bytes_before, bytes } in falls {
+        table.row([
+            request,
+            part.as_str(),
+            &count(*bytes),
+            &count(*bytes_before),
+            &count(bytes_before - bytes),
+        ]);
+    }
+    table
+}
+
 pub fn budget_text(budget: &Budget, path: &Path) -> String {
     let byte_limit = |limits: Option<&Limits>| {
         limits.and_then(|limits| limits.bytes).map_or("none".into(), count)
@@ -95,6 +113,7 @@ struct VerdictJson<'a> {
     measured: OriginJson<'a>,
     setup_differences: &'a [String],
     excesses: Vec<ExcessJson<'a>>,
+    falls: Vec<FallJson<'a>>,
     notes: &'a [String],
 }
 
@@ -114,7 +133,25 @@ pub fn json(verdict: &Verdict) -> impl Serialize {
         measured: OriginJson::new(&verdict.measured_origin),
         setup_differences: &verdict.differences,
         excesses: verdict.excesses.iter().map(excess_json).collect(),
+        falls: verdict.falls.iter().map(fall_json).collect(),
         notes: &verdict.notes,
+    }
+}
+
+#[derive(Serialize)]
+struct FallJson<'a> {
+    request: &'static str,
+    part: &'a str,
+    bytes: usize,
+    bytes_before: usize,
+}
+
+fn fall_json(fall: &Fall) -> FallJson<'_> {
+    FallJson {
+        request: fall.request,
+        part: &fall.part,
+        bytes: fall.bytes,
+        bytes_before: fall.bytes_before,
     }
 }
 

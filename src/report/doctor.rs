@@ -213,6 +213,7 @@ fn cause_id(cause: Cause) -> &'static str {
         Cause::BinaryVersion => "binary_version",
         Cause::BadConfig => "bad_config",
         Cause::ProjectRulesUnused => "project_rules_unused",
+        Cause::RuleMatchesNothing => "rule_matches_nothing",
         Cause::HookFailed => "hook_failed",
         Cause::StateUnwritable => "state_unwritable",
         Cause::OrganisationGuard => "organisation_guard",

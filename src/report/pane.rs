@@ -122,7 +122,7 @@ fn keep_warm(pane: &Pane) -> Option<String> {
         KeepWarm::On => "on",
         KeepWarm::Stopped => "stopped, as a ping failed or missed the cache",
         KeepWarm::MaybeSubscription => "paused, as this may be a subscription",
-        KeepWarm::UnfitModel => "paused, as this model takes no ping",
+        KeepWarm::UnfitModel => "paused, as this model or speed takes no ping",
         KeepWarm::OldHost => "off, as this Claude Code is too old for it",
     };
     Some(format!("Keep-warm: {state}. {} so far.", plural(pane.pings, "ping")))

@@ -67,6 +67,32 @@ impl ToolCall {
     }
 }
 
+/// A call with each text of its input as the model wrote it, and not as JSON escapes it.
+pub fn readable(tool: &str, input: &Value) -> String {
+    let mut lines = vec![tool.to_owned()];
+    add_fields("", input, &mut lines);
+    lines.join("\n")
+}
+
+fn add_fields(path: &str, value: &Value, lines: &mut Vec<String>) {
+    let below = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+    match value {
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                add_fields(&below(key), field, lines);
+            }
+        }
+        Value::Array(items) => {
+            for (number, item) in (1..).zip(items) {
+                add_fields(&below(&format!("{number}")), item, lines);
+            }
+        }
+        Value::String(text) if text.contains('\n') => lines.push(format!("{path}:\n{text}")),
+        Value::String(text) => lines.push(format!("{path}: {text}")),
+        other => lines.push(format!("{path}: {other}")),
+    }
+}
+
 /// The tool whose result a reminder holds. It follows the reminder that describes the call.
 pub fn tool_answering_in(reminder: &str) -> Option<&str> {
     let line = reminder.strip_prefix("Result of calling the ")?.lines().next()?;

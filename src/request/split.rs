@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::calls::ToolCall;
+use super::calls::{self, ToolCall};
 use super::kind::PartKind;
 use super::pieces::{
     Arrival, CLOSE_TAG, DefinitionBytes, OPEN_TAG, Split, TOOL_CALLS, escaped_length, paragraphs,
@@ -170,7 +170,7 @@ fn tool_call<'a>(split: &mut Split<'a>, block: &'a Value) {
         split.calls_by_id.insert(id, (tool, call));
     }
     let first = split.pieces.len();
-    split.add_block(PartKind::History, TOOL_CALLS, block, format!("{tool} {}", block["input"]));
+    split.add_block(PartKind::History, TOOL_CALLS, block, calls::readable(tool, &block["input"]));
     split.assign_to_call(first, call);
 }
 

@@ -91,17 +91,11 @@ enum Term {
 }
 
 /// What changes the price of every token of a request.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Terms {
     pub is_fast: bool,
     pub is_us_only: bool,
     pub is_batch: bool,
-}
-
-impl Terms {
-    pub fn is_standard(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -3,10 +3,18 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
+
 use crate::cache::log::LogEntry;
 use crate::support::error::{FailureKind, Result};
 use crate::support::files;
 use crate::support::format::Format;
+
+#[derive(Deserialize)]
+struct LogLine {
+    #[serde(flatten)]
+    entry: LogEntry,
+}
 
 /// Passes over a line that a crash has cut short.
 pub fn read(path: &Path) -> Result<Vec<LogEntry>> {
@@ -14,7 +22,7 @@ pub fn read(path: &Path) -> Result<Vec<LogEntry>> {
     let mut entries = Vec::new();
     for line in text.lines() {
         match Format::ConversationLog.parse_json(line) {
-            Ok(entry) => entries.push(entry),
+            Ok(LogLine { entry }) => entries.push(entry),
             Err(failure) if failure.kind == FailureKind::Version => {
                 return Err(failure.within(path.display()));
             }

@@ -11,7 +11,8 @@ use crate::support::files;
 use crate::support::files::real_path;
 use crate::support::paths::ConfigDir;
 
-const NAMES: [&str; 4] = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md"];
+const AGENTS_FILE: &str = "AGENTS.md";
+const NAMES: [&str; 4] = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", AGENTS_FILE];
 
 /// Claude Code follows so many imports in a row.
 const DEEPEST_IMPORT: usize = 4;
@@ -36,6 +37,35 @@ pub fn of_user(config: &ConfigDir) -> Vec<PathBuf> {
 pub fn in_folder(folder: &Path) -> Vec<PathBuf> {
     let named = NAMES.into_iter().map(|name| folder.join(name)).filter(|file| file.is_file());
     named.chain(rules_in(&folder.join(".claude"))).collect()
+}
+
+/// Whether Claude Code would find this file by its name and its place.
+pub fn is_found_by_name(path: &Path) -> bool {
+    let is_in_rules = path.ancestors().any(|folder| folder.ends_with(".claude/rules"));
+    let is_rule = is_in_rules && path.extension().is_some_and(|it| it == "md");
+    is_rule || NAMES.iter().any(|name| path.ends_with(name))
+}
+
+/// The project's files that Claude Code loads sooner or later when the model works in these folders,
+/// each by its real path.
+pub fn of_project<'a>(
+    project: &Path,
+    folders: impl Iterator<Item = &'a Path>,
+) -> BTreeSet<PathBuf> {
+    let has_own_kind =
+        |folder: &Path| NAMES.iter().any(|it| *it != AGENTS_FILE && folder.join(it).is_file());
+    let reads_agents_files = !has_own_kind(project);
+    let roots = folders.flat_map(|folder| {
+        let mut found = in_folder(folder);
+        found.retain(|file| {
+            *file != folder.join(AGENTS_FILE) || (reads_agents_files && !has_own_kind(folder))
+        });
+        found
+    });
+    let mut found = with_imports(roots);
+    let project = files::real_place(project);
+    found.retain(|file| file.starts_with(&project));
+    found
 }
 
 pub fn rules_in(folder: &Path) -> Vec<PathBuf> {

@@ -32,7 +32,7 @@ async function requireBothSchemesAtBothWidths(page) {
     }
   }
   assert.equal(colors.size, 4, "dark and light differ");
-  for (const width of [390, 1280]) {
+  for (const width of [390, 870, 1010, 1280]) {
     await page.setViewportSize({ width, height: 800 });
     const tooWide = await page.evaluate(
       () => [...document.querySelectorAll("html, .card")].filter((box) => box.scrollWidth > box.clientWidth + 1).length,

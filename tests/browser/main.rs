@@ -21,7 +21,7 @@ use serde_json::json;
 
 use crate::invented::{reply, transcript, usage};
 use crate::ran::Ran;
-use crate::scratch::{BINARY, SYSTEM_PATH, Scratch};
+use crate::scratch::{BINARY, CONFIG, SYSTEM_PATH, Scratch};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--{{data}}{{nonce}}&amp;";
@@ -91,6 +91,76 @@ fn a_long_conversation_fits_its_chart() {
 #[test]
 fn compare_names_its_profile_and_what_loads_on_demand() {
     drive("compare", &shop::with_host(), &["compare --host host/claude"]);
+}
+
+#[test]
+fn every_copy_button_gives_valid_config() {
+    let home = shop::history();
+    shop::add_unused_past(&home);
+    let Some(folder) = drive("copyButtons", &home, &["inspect 5b1d"]) else { return };
+    let copied = fs_err::read_to_string(folder.join("copied.json")).unwrap();
+    let (settings, configs): (Vec<String>, Vec<String>) =
+        serde_json::from_str::<Vec<String>>(&copied)
+            .unwrap()
+            .into_iter()
+            .partition(|it| it.starts_with('{'));
+    assert!(configs.len() > 5 && !settings.is_empty(), "{copied}");
+    for text in settings {
+        assert!(serde_json::from_str::<serde_json::Value>(&text).unwrap().is_object());
+    }
+    for text in configs {
+        assert!(text.contains(" = "), "{text}");
+        home.write(CONFIG, &text);
+        home.succeeds("savings");
+    }
+}
+
+#[test]
+fn a_row_that_sums_up_opens_its_own_members_and_the_focus_follows() {
+    let home = shop::history();
+    shop::add_unused_past(&home);
+    drive("membersAndFocus", &home, &["inspect 5b1d"]);
+}
+
+#[test]
+fn inputs_colours_and_emoji_are_readable_and_a_search_keeps_the_place() {
+    drive("readableTexts", &shop::history(), &["inspect 5b1d"]);
+}
+
+#[test]
+fn an_old_transcripts_headline_has_one_base() {
+    let home = Scratch::new();
+    let prompt =
+        json!({"type": "user", "message": {"role": "user", "content": "Fly. ".repeat(4000)}});
+    transcript(&home, "01d", &[prompt, reply("a", 0, usage(0, 76_350, "5m"))]);
+    drive("oldHeadline", &home, &["inspect 01d"]);
+}
+
+#[test]
+fn the_dearest_day_is_that_of_the_whole_history_and_a_filter_is_named() {
+    let home = Scratch::new();
+    transcript(&home, "dear", &[reply("a", -170 * 86_400, usage(0, 900_000, "5m"))]);
+    transcript(&home, "cheap", &[reply("b", 0, usage(0, 9000, "5m"))]);
+    drive("dearestDay", &home, &["cache --since 2026-01-01"]);
+}
+
+#[test]
+fn subagents_of_one_name_differ_and_the_dearest_miss_is_open() {
+    drive("namesakes", &shop::with_namesakes(), &["cache"]);
+}
+
+#[test]
+fn a_request_that_grew_is_not_called_a_saving() {
+    let home = shop::with_host();
+    let [stock, trimmed] = ["stock", "trimmed"].map(|name| home.read(&format!("host/{name}.json")));
+    home.write("host/stock.json", trimmed);
+    home.write("host/trimmed.json", stock);
+    drive("growth", &home, &["compare --host host/claude"]);
+}
+
+#[test]
+fn limits_shows_each_share() {
+    drive("limits", &shop::on_a_subscription(), &["limits"]);
 }
 
 #[test]

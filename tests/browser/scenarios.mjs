@@ -1,6 +1,7 @@
 // What a user does on each page that `main.rs` writes.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { requireAllShown } from "./coverage.mjs";
 
@@ -106,7 +107,7 @@ export async function map(page) {
 
   for (const link of await section(page, "Largest").getByRole("link").all()) {
     await link.click();
-    await page.locator(".crumbs a:nth-child(2)").waitFor();
+    await page.locator('.crumbs a:nth-child(2), h2:text-is("What it is made of")').waitFor();
     await page.goBack();
     await arrivesAt(page, "Whole request");
   }
@@ -166,8 +167,7 @@ export async function conversation(page, { report }) {
 
   await section(page, "Misses").getByRole("link").nth(1).click();
   await page.locator(".chosen", { hasText: "Request 12 " }).waitFor();
-  assert.deepEqual(await texts(page, "option:checked"), ["Subagent: Find every rounding call"]);
-  await page.focus(".plot");
+  assert.match((await texts(page, "option:checked"))[0], /^Subagent 1, \$[\d.]+: Find every rounding call$/);
   await page.keyboard.press("ArrowRight");
   await page.reload();
   assert.match((await texts(page, ".chosen"))[0], /^Request 13 (?!.*Miss)/s);
@@ -184,7 +184,7 @@ export async function overview(page) {
   assert.deepEqual(await texts(page, "tbody a"), [first, "Translate the reviews page"]);
   await page.getByRole("link", { name: first }).click();
   await page.locator("h1", { hasText: first }).waitFor();
-  assert.match((await texts(page, ".chosen"))[0], /^Request 7 .*Miss: system/s);
+  assert.match((await texts(page, ".chosen"))[0], /^Request 20 .*Miss: expired/s);
 
   await page.fill("input", "rounding call");
   assert.ok((await texts(page, "h2")).includes("Subagents"));
@@ -218,6 +218,128 @@ export async function compare(page) {
   assert.match(added, /^In short/);
   const [before, after] = await Promise.all((await page.locator("pre.text").all()).map((pre) => pre.boundingBox()));
   assert.ok(before.y === after.y && before.x + before.width <= after.x);
+}
+
+/** @type {(page: Page) => Promise<boolean>} */
+const isFocusInView = (page) =>
+  page.evaluate(() => {
+    const { top, bottom } = document.activeElement.getBoundingClientRect();
+    return document.activeElement !== document.body && top >= 0 && bottom <= innerHeight + 1;
+  });
+
+/** @type {Scenario} */
+export async function copyButtons(page, { folder }) {
+  const copied = await page.evaluate(async () => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const found = new Set();
+    navigator.clipboard.writeText = async (text) => found.add(text);
+    const searches = ["photo-resize", "skills", "collapse", "cap", "warehouse", "memory", "=", "[", "}", "e"];
+    const places = new Set(["#view=", ...searches.map((words) => `#search=${encodeURIComponent(words)}`)]);
+    for (const hash of places) {
+      const hasMoved = new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+      location.hash = hash;
+      await hasMoved;
+      for (const button of all(".copy")) button.click();
+      for (const link of all("main a[href]")) if (!link.hash.includes("find=")) places.add(link.hash);
+    }
+    return [...found];
+  });
+  writeFileSync(join(folder, "copied.json"), JSON.stringify(copied));
+  await page.fill("input", "autoMemory");
+  assert.match((await texts(page, ".drawbacks"))[0], /keeps no notes/);
+}
+
+/** @type {Scenario} */
+export async function membersAndFocus(page) {
+  await page.getByRole("link", { name: "5 skills, never used" }).press("Enter");
+  await page.locator("h1:focus", { hasText: "5 skills, never used" }).waitFor();
+  assert.equal(await page.locator("tbody").count(), 5);
+  assert.match((await texts(page, ".code pre"))[0], /^\[skills\](\n.+){5}$/);
+
+  for (const width of [1280, 390]) {
+    await page.setViewportSize({ width, height: 700 });
+    await page.getByRole("link", { name: "triage" }).press("Enter");
+    await arrivesAt(page, "triage");
+    assert.ok(await isFocusInView(page), `at ${width} px`);
+    await page.goBack();
+  }
+  await page.fill("input", "e");
+  const shown = await page.locator("tbody").count();
+  await page.locator(".more:visible").first().press("Enter");
+  assert.ok((await page.locator("tbody").count()) > shown && (await isFocusInView(page)));
+}
+
+/** @type {Scenario} */
+export async function readableTexts(page) {
+  await page.fill("input", 'class="hero"');
+  await page.getByRole("link", { name: "index.html" }).click();
+  await arrivesAt(page, "index.html");
+  assert.match((await texts(page, "pre.text"))[0], /content:\n<body>\n<p class="hero">/);
+  await page.mouse.wheel(0, 90);
+  await page.waitForTimeout(400);
+  const place = () => page.evaluate(() => [location.hash, scrollY]);
+  const before = await place();
+
+  await page.keyboard.press("/");
+  await page.keyboard.type("gust");
+  const [found] = await texts(page, "tbody td:last-child");
+  assert.ok(found.includes("🪁") && found.isWellFormed(), found);
+  await page.fill("input", "painted");
+  assert.match((await texts(page, "tbody td:last-child"))[0], /^painted 🪁/);
+  await page.fill("input", "");
+  await arrivesAt(page, "index.html");
+  assert.deepEqual(await place(), before);
+}
+
+/** @type {Scenario} */
+export async function oldHeadline(page, { report }) {
+  const known = report.parts.reduce((sum, part) => sum + part.estimated_tokens, 0);
+  assert.equal(await figure(page, "Known context"), `~${known.toLocaleString("en-US")}`);
+  assert.match((await texts(page, ".figures"))[0], /of\s76,350 billed/);
+}
+
+/** @type {Scenario} */
+export async function dearestDay(page) {
+  assert.match((await texts(page, ".lead"))[0], /Only since 2026-01-01/);
+  await page.hover("a.day");
+  assert.match((await texts(page, ".dearest"))[0], /^Dearest: 2026-06-14/);
+  await page.click(".dearest a");
+  await page.locator('h1:text-is("2026-06-14")').waitFor();
+}
+
+/** @type {Scenario} */
+export async function namesakes(page) {
+  const costs = (await texts(page, "option")).map((title) => title.match(/\$[\d.]+/)[0]);
+  assert.equal(new Set(costs).size, 4);
+  assert.match((await texts(page, "option:checked"))[0], /^Subagent 3/);
+  assert.match((await texts(page, ".chosen"))[0], /^Request 19 .*Miss/s);
+  await section(page, "Misses").getByRole("link").last().press("Enter");
+  await page.locator(".plot:focus").waitFor();
+  assert.ok(await isFocusInView(page));
+}
+
+/** @type {Scenario} */
+export async function growth(page) {
+  assert.match(await figure(page, "Grew by, in bytes"), /^[\d,]+$/);
+  assert.doesNotMatch(await page.locator("main").textContent(), /saved/);
+}
+
+/** @type {Scenario} */
+export async function limits(page, { report }) {
+  const names = { five_hour: "5-hour", seven_day: "weekly" };
+  for (const { kind, percent_used, conversations, causes } of report.windows) {
+    assert.equal(await figure(page, `The ${names[kind]} limit`), `${percent_used.toFixed(1)}%`);
+    assert.equal(conversations.length, 3);
+    for (const [title, shares] of Object.entries({ conversation: conversations, cause: causes })) {
+      const rows = await section(page, `The ${names[kind]} limit, by ${title}`).locator("tbody").allInnerTexts();
+      for (const [index, share] of shares.entries()) {
+        assert.ok(
+          rows[index].includes(share.title ?? share.name) && rows[index].includes(`${share.percent.toFixed(1)}%`),
+        );
+      }
+    }
+  }
+  assert.equal(report.windows.length, 2);
 }
 
 /** @type {Scenario} */

@@ -47,6 +47,11 @@ fn first_request() -> Value {
     request["model"] = json!(MODEL);
     request["system"][1] = text(&format!("<scope>{}</scope>", filler(5200)));
 
+    request["system"]
+        .as_array_mut()
+        .unwrap()
+        .push(text(&format!("# Memory\n\nYou have a persistent file-based {}", filler(1500))));
+
     let skills = ["release-notes", "migrate", "triage", "photo-resize", "price-check"]
         .map(|name| format!("- {name}: {}", filler(900)));
     let files = PACKAGES.map(|package| {
@@ -81,6 +86,11 @@ fn tool_round(step: usize) -> (&'static str, Value, Value) {
         }
         7 => ("mcp__mail__send", json!({}), json!("Sent.")),
         9 => run("git log -p", 11_000),
+        11 => {
+            let input = json!({"file_path": "/kites/index.html", "content": "<body>\n<p class=\"hero\">Kites</p>\n"});
+            let output = format!("\u{1b}[32mpainted\u{1b}[0m {0}gust{0}", "🪁".repeat(40) + " ");
+            ("Write", input, json!(output))
+        }
         _ if step.is_multiple_of(4) => run("cargo test", 4500),
         _ if step % 8 == 2 => read("/kites/checkout/src/total.rs", 12_000),
         _ => read(&format!("/kites/{}/src/lib.rs", PACKAGES[step % 6]), 1500 + 170 * step),
@@ -178,6 +188,50 @@ pub fn history() -> Scratch {
     // As 0.2.0 left it, so that the page has its table of postponed texts.
     let text = json!({"source": {"server": "tracker"}, "text": "Close a ticket last."});
     record(&home, SESSION, json!({"waiting": {"texts": {"a": text}, "main": {"keys": ["a"]}}}));
+    home
+}
+
+/// Adds weeks in which the same things were on offer, so that some count as never used.
+pub fn add_unused_past(home: &Scratch) {
+    for day in 0..6 {
+        let rows =
+            recorded(&format!("past{day}"), -3 * day * DAY, &first_request(), billed(0, 18_000));
+        transcript(home, &format!("0000000{day}"), &in_shop(rows));
+    }
+}
+
+/// Three subagents of one name. The third has the dearest miss.
+pub fn with_namesakes() -> Scratch {
+    let home = Scratch::new();
+    transcript(&home, SESSION, &plain_conversation("Look around", 0, 4, 2));
+    for (number, steps) in [(1, 5), (2, 9), (3, 20)] {
+        let subagent = format!("{SESSION}/subagents/agent-a{number}");
+        transcript(&home, &subagent, &plain_conversation("", number, steps, steps - 2)[1..]);
+        home.write(&format!("{PROJECT}/{subagent}.meta.json"), r#"{"agentType": "Explore"}"#);
+    }
+    home
+}
+
+/// Three conversations of the last two hours, with a reading after each.
+pub fn on_a_subscription() -> Scratch {
+    let home = Scratch::new();
+    let began: jiff::Timestamp =
+        reply("", 0, json!({}))["timestamp"].as_str().unwrap().parse().unwrap();
+    let now = jiff::Timestamp::now().as_second();
+    let at = |ahead: i64| jiff::Timestamp::from_second(now + ahead).unwrap();
+    for (number, steps, five_hour, weekly) in
+        [(0, 9, 21.0, 40.5), (1, 30, 40.0, 44.3), (2, 16, 48.0, 45.9)]
+    {
+        let (session, ahead) = (format!("a11ce00{number}"), 1200 * number as i64 - 3500);
+        let rows = plain_conversation(TITLES[number], now + ahead - began.as_second(), steps, 99);
+        transcript(&home, &session, &rows);
+        let windows = json!([
+            {"kind": "five_hour", "percent_used": five_hour, "resets_at": at(10_000)},
+            {"kind": "seven_day", "percent_used": weekly, "resets_at": at(200_000)},
+        ]);
+        let entry = json!({"format": 1, "reading": {"time": at(ahead + 700), "windows": windows}});
+        home.write(&format!("{PROJECT}/{session}/trimtab/events.log"), entry.to_string());
+    }
     home
 }
 

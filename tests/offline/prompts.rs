@@ -17,6 +17,8 @@ const SIZES: &[(&str, usize)] = &[
     ("plugin/commands/handoff.md", 340),
     ("plugin/commands/slim.md", 2862),
     ("plugin/output-styles/concise.md", 429),
+    ("prompts/brake/stopped.md", 157),
+    ("prompts/brake/words.md", 26),
     ("prompts/deferred/load.md", 52),
     ("prompts/handoff/instructions.md", 66),
     ("prompts/handoff/label.md", 143),

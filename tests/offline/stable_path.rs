@@ -7,6 +7,7 @@ use std::process::Command;
 use crate::scratch::{BINARY, SETUP, Scratch, exits};
 
 const STORED: &str = "store/1/bin/trimtab";
+const COPY: &str = ".claude/trimtab/bin/trimtab";
 
 fn home() -> Scratch {
     let home = Scratch::new();
@@ -54,7 +55,7 @@ fn the_path_that_the_user_called_is_written() {
     home.write("other/trimtab", "#!/bin/sh\n");
     home.set_mode("other/trimtab", 0o755);
     assert_writes(&home, called_as("trimtab").env("PATH", "other:bin"), "bin/trimtab");
-    assert_writes(&home, &mut called_as("other/trimtab"), STORED);
+    assert_writes(&home, &mut called_as("other/trimtab"), COPY);
 }
 
 #[test]
@@ -63,4 +64,14 @@ fn a_short_lived_link_is_passed_over() {
     home.link("runtime/shell-7/trimtab", home.path("bin/trimtab"));
     let mut setup = home.command(home.path("runtime/shell-7/trimtab"), SETUP);
     assert_writes(&home, setup.env("XDG_RUNTIME_DIR", home.path("runtime")), "bin/trimtab");
+}
+
+#[test]
+fn a_binary_in_a_folder_for_its_version_is_copied() {
+    let home = home();
+    home.link("installs/trimtab-0.3.0/bin/trimtab", home.path(STORED));
+    let mut setup = home.command(home.path(STORED), SETUP);
+    assert_writes(&home, setup.arg0("trimtab").env("PATH", "installs/trimtab-0.3.0/bin"), COPY);
+    fs_err::remove_dir_all(home.path("store")).unwrap();
+    exits(&mut home.command(home.path(COPY), "--version"), 0);
 }

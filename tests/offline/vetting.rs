@@ -296,6 +296,8 @@ fn keep_warm_is_not_advised_where_no_ping_would_be_sent() {
         SETTINGS,
         r#"{"apiKeyHelper": "cat key", "env": {"ANTHROPIC_BASE_URL": "https://gateway.example"}}"#,
     );
+    assert!(suggestion(&advise(&home), "keep_warm").is_some());
+    home.write(SETTINGS, r#"{"env": {"ANTHROPIC_BASE_URL": "https://gateway.example"}}"#);
     assert_eq!(suggestion(&advise(&home), "keep_warm"), None);
 }
 

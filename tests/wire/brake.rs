@@ -37,8 +37,14 @@ fn count(api: &FakeApi, class: Class) -> usize {
     of_class(&api.received(), class).len()
 }
 
+/// A question takes no key in its first moment.
+fn choose(terminal: &mut Terminal, key: &str) {
+    std::thread::sleep(Duration::from_secs(1));
+    terminal.press(key);
+}
+
 fn go_on(terminal: &mut Terminal) {
-    terminal.press(ARROW_DOWN);
+    choose(terminal, ARROW_DOWN);
     terminal.press("\r");
 }
 
@@ -57,7 +63,6 @@ fn a_runaway_loop_is_held_goes_on_for_as_much_again_stops_and_is_resumed() {
     let api = FakeApi::answering(respond).unwrap();
     let mut terminal = start(&world, "Fly.", &api);
     let screen = terminal.await_words(QUESTION);
-    println!("{screen}");
     let question = "spent $1.17 at list prices since you last typed: all of it in the main conversation. \
         You have used 62% of the 5-hour limit and 31.5% of the weekly limit. Go on?";
     assert!(unwrapped(&screen).contains(question), "{screen}");
@@ -66,7 +71,7 @@ fn a_runaway_loop_is_held_goes_on_for_as_much_again_stops_and_is_resumed() {
     go_on(&mut terminal);
     terminal.await_screen(|screen| unwrapped(screen).contains("since you last answered"));
     assert_eq!(count(&api, Class::Main), 6);
-    terminal.press("\r");
+    choose(&mut terminal, "\r");
     terminal.await_words(STOPPED);
     terminal.enter("/exit");
     terminal.running.wait_for_exit(PATIENCE).unwrap();
@@ -94,7 +99,6 @@ fn twenty_subagents_wait_for_one_question() {
     let api = FakeApi::answering(respond).unwrap();
     let mut terminal = start(&world, "Fly.", &api);
     let screen = terminal.await_words(QUESTION);
-    println!("{screen}");
     assert!(
         unwrapped(&screen)
             .contains("subagents, and $0.00 in the main conversation. The dearest is \"Kite"),
@@ -111,7 +115,7 @@ fn twenty_subagents_wait_for_one_question() {
     let held_again = count(&api, Class::Subagent);
     assert!((34..34 + 20).contains(&(held_again - held)), "{held_again}");
     let main_requests = count(&api, Class::Main);
-    terminal.press(ESCAPE);
+    choose(&mut terminal, ESCAPE);
     terminal.await_words(STOPPED);
     terminal.await_quiet();
     assert!(!terminal.screen().contains(QUESTION));
@@ -144,7 +148,7 @@ fn a_loops_wake_ups_count_together() {
         .unwrap();
     let screen = terminal.await_words(QUESTION);
     assert!(unwrapped(&screen).contains("over 1 scheduled wake-up"), "{screen}");
-    terminal.press("\r");
+    choose(&mut terminal, "\r");
     terminal.await_words(STOPPED);
     assert_eq!(count(&api, Class::Main), 3);
 }

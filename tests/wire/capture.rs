@@ -74,3 +74,13 @@ fn a_live_capture_goes_to_the_users_endpoint_and_saves_the_usage() {
     assert!(!world.read("project/out/0001-main.json").contains(TOKEN));
     assert_eq!(world.read(SETTINGS), settings);
 }
+
+#[test]
+fn an_offline_capture_waits_for_a_slow_server() {
+    let world = World::new(NEWEST);
+    world.furnish();
+    world.write("server", world.read("server").replacen('\n', "\nsleep 3\n", 1));
+    world.trimtab(&["capture"]).ok();
+    let first = captured(&world, "trimtab-capture/0001-main.json");
+    assert!(first.to_string().contains("Ask the tracker first."));
+}

@@ -205,3 +205,20 @@ fn the_marketplace_copy_finds_the_binary_on_the_path_and_never_trims_twice() {
     world.setup(&[]);
     assert_eq!(sent(), alone);
 }
+
+#[test]
+fn a_rule_that_matches_nothing_gets_a_note_and_a_cut_that_a_hook_repeats_has_landed() {
+    let world = World::installed(NEWEST);
+    world.furnish();
+    let rules = "[skills]\n'ktie-*' = 'collapse'\nkite-1 = 'collapse'\n[mcp]\nTracker = 'collapse'\n\
+        [tools]\n'mcp__warehouse__*' = 'hide'\nWebFetch = 'load'\nAskUserQuestion = 'load'\n\
+        [agents]\njudge = 'collapse'\n[attachments]\ntask_reminder = 'drop'";
+    world.write(CONFIG, rules);
+    let repeat =
+        "cat ~/.claude/skills/kite-1/SKILL.md; echo Judges kites.; echo mcp__warehouse__t0";
+    let hook = json!([{"hooks": [{"type": "command", "command": repeat}]}]);
+    world.set_key(SETTINGS, &["hooks", "SessionStart"], hook);
+    let report = assert_finds(&world, 0, &["rule_matches_nothing"]);
+    let finding = report["findings"][0].to_string();
+    assert!(finding.contains("ktie-*") && finding.contains("against kite-"), "{finding}");
+}

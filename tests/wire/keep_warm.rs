@@ -94,7 +94,7 @@ fn a_five_minute_call_gets_one_ping_which_is_recorded_and_none_by_default() {
     let received = play_fast(&world, replies(), hit());
     assert_one_ping_with_the_cached_prefix(&received);
 
-    let tokens = &world.trimtab(&["cache", "--json"]).ok().json()["pings"]["tokens"];
+    let tokens = &world.trimtab(&["cache", "--json"]).ok().json()["pings"];
     assert_eq!([&tokens["cache_read"], &tokens["cache_write_5m"]], [99_000, 1000], "{tokens}");
     world.trimtab(&["cache"]).ok().says("1 ping");
 

@@ -195,7 +195,7 @@ fn without_readings_it_says_why_and_without_a_transcript_nothing_is_noted() {
     world.log_in();
     play(world.launch(Mode::Print, "Fly.").args(["--no-session-persistence"]), &api);
     assert!(world.stored(LOG).is_empty());
-    world.trimtab(&["limits"]).ok().says("as each turn ends");
+    world.trimtab(&["limits"]).ok().says("Start a new conversation");
 
     world.host = with_key;
     play(world.launch(Mode::Print, "Fly."), &api);

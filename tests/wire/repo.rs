@@ -100,3 +100,44 @@ fn a_failure_in_another_setup_says_so_first() {
     assert!(opening.contains("the personal skills"), "{report}");
     runner.trimtab(&["check", "--repo"]).exits(2).says("--repo --init");
 }
+
+#[test]
+fn text_that_moves_to_later_passes_and_growth_beyond_it_does_not() {
+    let world = World::new(NEWEST);
+    let knots = "Tie a bow.\n".repeat(3500);
+    world.write("project/src/tail.rs", "");
+    world.write("project/CLAUDE.md", format!("# Kites\n\nFly.\n\n## Knots\n\n{knots}"));
+    git(&world, &["add", "--all"]);
+    world.trimtab(&["check", "--repo", "--init"]).ok();
+
+    world.trimtab(&["slim", "--move", "CLAUDE.md#Knots", "--paths", "src/**", "--yes"]).ok();
+    git(&world, &["add", "--all"]);
+    world
+        .trimtab(&["check", "--repo"])
+        .ok()
+        .says("Fell")
+        .says("instructions CLAUDE.md")
+        .says("holds the gain");
+
+    world.write("project/src/CLAUDE.md", "Use a hitch.\n".repeat(1500));
+    git(&world, &["add", "--all"]);
+    world.trimtab(&["check", "--repo"]).exits(1).says("instructions src/CLAUDE.md");
+}
+
+#[test]
+fn the_action_builds_with_its_own_rust_whatever_the_caller_pins() {
+    let world = World::new(NEWEST);
+    world.write("project/rust-toolchain.toml", "[toolchain]\nchannel = '1.70'");
+    let log = world.write("calls", "");
+    world.script("bin/rustup", &format!("echo \"$PWD $*\" >> {log}"));
+    let root = env!("CARGO_MANIFEST_DIR");
+    let mut step = world.command(format!("{root}/action/build"));
+    step.env("PATH", format!("{}:/usr/bin:/bin", world.path("bin").display()));
+    Ran::run(step.env("RUSTUP_TOOLCHAIN", "1.70")).ok();
+    let rust = env!("CARGO_PKG_RUST_VERSION");
+    assert!(
+        world
+            .read("calls")
+            .ends_with(&format!("{root} run {rust} cargo install --locked --path .\n"))
+    );
+}

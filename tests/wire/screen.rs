@@ -150,6 +150,7 @@ fn after_a_rewind_the_line_and_the_pane_have_the_new_size() {
     terminal.await_words("Flown.");
     terminal.enter("Land.");
     terminal.await_words("Landed.");
+    terminal.await_quiet();
     world.put_clock_ahead(305);
     terminal.await_words("Next message: $1.00.");
 
@@ -165,7 +166,7 @@ fn after_a_rewind_the_line_and_the_pane_have_the_new_size() {
 }
 
 #[test]
-fn in_fast_mode_the_line_and_a_ping_have_the_fast_price() {
+fn in_fast_mode_the_line_has_the_fast_price_and_no_ping_is_sent() {
     let world = priced();
     world.setup(&["--with", "keep-warm"]);
     let usage = json!({"input_tokens": 0, "output_tokens": 0, "cache_read_input_tokens": 99_000,
@@ -177,12 +178,7 @@ fn in_fast_mode_the_line_and_a_ping_have_the_fast_price() {
     terminal.await_words("Flown.");
     terminal.await_quiet();
     world.put_clock_ahead(272);
-    let ping = |_: &_| api.received().into_iter().find(is_ping);
-    let ping = terminal.running.wait_for(PATIENCE, ping).unwrap();
-    assert_eq!(ping.request.body()["speed"], "fast");
-    terminal.await_quiet();
-    world.put_clock_ahead(900);
-    terminal.await_words("Next message: $1.00.");
-    let pings = &world.trimtab(&["cache", "--json"]).ok().json()["pings"];
-    assert!((pings["cost_usd"].as_f64().unwrap() - 0.0892).abs() < 1e-6, "{pings}");
+    terminal.await_words("Reply now for $0.08, or later for $1.00.");
+    assert_eq!(api.first(Class::Main).unwrap().request.body()["speed"], "fast");
+    assert!(!api.received().iter().any(is_ping));
 }

@@ -80,13 +80,13 @@ fn the_users_setting_stands_and_a_fork_keeps_its_parents() {
 #[test]
 fn advise_prices_it_outside_the_plan_and_can_set_it() {
     let world = World::installed(NEWEST);
-    let prices = "[prices]\nclaude-opus-5-5 = { input = 10, output = 0 }\nclaude-sonnet-5-6 = { input = 4, output = 0 }\n";
+    let prices = "[prices]\nclaude-opus-5-6 = { input = 10, output = 0 }\nclaude-sonnet-5-6 = { input = 4, output = 0 }\n";
     world.write("home/.claude/trimtab.toml", prices);
     let reply =
         FakeReply::text("Seen.").billed(json!({"input_tokens": 100_000, "output_tokens": 0}));
     let mut script = Script::main([call(json!({})), call(json!({"model": "opus"}))]);
     script.subagent.extend([reply.clone(), reply]);
-    play(on(&world, "claude-opus-5-5"), &FakeApi::playing(script).unwrap());
+    play(on(&world, "claude-opus-5-6"), &FakeApi::playing(script).unwrap());
 
     let advice = world.trimtab(&["advise", "--json"]).ok().json();
     let mut suggestions = advice["suggestions"].as_array().unwrap().iter();
@@ -94,7 +94,7 @@ fn advise_prices_it_outside_the_plan_and_can_set_it() {
     assert!((suggestion["saving_usd"].as_f64().unwrap() - 0.6).abs() < 0.01, "{advice:#}");
     assert!(!advice["plan"]["ids"].to_string().contains("subagent_model"));
     world.trimtab(&["advise", "--only", "subagent_model", "--apply", "--yes"]).ok();
-    assert_eq!(families(on(&world, "opus"), &[json!({})]), ["sonnet"]);
+    assert_eq!(families(on(&world, "claude-opus-5-6"), &[json!({})]), ["sonnet"]);
     world.trimtab(&["uninstall", "--yes"]).ok();
     assert_eq!(world.read("home/.claude/trimtab.toml"), prices);
 }

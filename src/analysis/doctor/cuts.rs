@@ -42,6 +42,7 @@ pub struct CheckedCuts {
 struct SentRequest<'a> {
     request: &'a Request,
     parts: Vec<Part>,
+    /// Without what the user wrote, which may repeat any text that was cut.
     text: String,
 }
 
@@ -58,8 +59,7 @@ pub fn check(
     untrimmed: &Request,
     sent: &Request,
 ) -> CheckedCuts {
-    let sent =
-        SentRequest { request: sent, parts: parts::by_source(sent), text: text::render(sent) };
+    let sent = SentRequest::new(sent);
     let can_compact =
         !home.variable("DISABLE_COMPACT").is_some_and(|value| settings::is_on(&value));
     let texts = Texts::new(config.rules_in_effect(), can_compact.then_some(config.compaction));
@@ -79,8 +79,9 @@ pub fn check(
         let after = texts.trim(target.clone(), &before);
         seen.extend(after.seen);
         if after.text != before {
-            let is_gone = !sent.has(part.kind, &part.name) && !sent.text.contains(&before);
-            let has_landed = is_gone || sent.shows_rewrite(&before, &after.text);
+            let place = sent.place_of(part);
+            let is_gone = !sent.has(part.kind, &part.name) && !place.contains(&before);
+            let has_landed = is_gone || shows_rewrite(place, &before, &after.text);
             cuts.push(CheckedCut::new(CutSubject::Text(target), has_landed));
         }
     }
@@ -144,7 +145,7 @@ fn server_tools_cut(rules: &OwnRules, names: &Part, sent: &SentRequest<'_>) -> O
     if hidden.is_empty() {
         return None;
     }
-    let are_gone = hidden.iter().all(|name| !sent.text.contains(&format!("{name}\n")));
+    let are_gone = hidden.iter().all(|name| !deferral::names(sent.text_of(names)).contains(name));
     Some(CheckedCut::new(CutSubject::HiddenServerTools(names.name.clone()), are_gone))
 }
 
@@ -175,7 +176,34 @@ fn distinct_lines(text: &str) -> HashSet<&str> {
     text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
 
-impl SentRequest<'_> {
+fn shows_rewrite(sent: &str, before: &str, after: &str) -> bool {
+    let old_lines = distinct_lines(before);
+    let new_lines = distinct_lines(after);
+    if new_lines.is_subset(&old_lines) {
+        return old_lines.difference(&new_lines).all(|line| !sent.contains(line));
+    }
+    let is_sent = |line: &&str| sent.contains(&line[..line.floor_char_boundary(SOUGHT_LINE_BYTES)]);
+    new_lines.difference(&old_lines).all(is_sent) && !sent.contains(before)
+}
+
+impl<'a> SentRequest<'a> {
+    fn new(request: &'a Request) -> Self {
+        const USERS_OWN: [PartKind; 3] =
+            [PartKind::Hook, PartKind::Instructions, PartKind::History];
+        let parts = parts::by_source(request);
+        let of_host = parts.iter().filter(|part| !USERS_OWN.contains(&part.kind));
+        let text = of_host.map(|part| format!("{}\n", part.text)).collect();
+        Self { request, parts, text }
+    }
+
+    /// Where the cut of a part shows. A section or a reminder is known by its words, so a rewrite can rename it.
+    fn place_of(&self, untrimmed: &Part) -> &str {
+        match untrimmed.kind {
+            PartKind::System | PartKind::Reminder => &self.text,
+            _ => self.text_of(untrimmed),
+        }
+    }
+
     fn has(&self, kind: PartKind, name: &str) -> bool {
         self.parts.iter().any(|part| part.kind == kind && part.name == name)
     }
@@ -187,18 +215,8 @@ impl SentRequest<'_> {
     }
 
     fn offers_tool(&self, tool: &str) -> bool {
-        self.request.tool(tool).is_some() || deferral::names(&self.text).contains(&tool)
-    }
-
-    fn shows_rewrite(&self, before: &str, after: &str) -> bool {
-        let old_lines = distinct_lines(before);
-        let new_lines = distinct_lines(after);
-        if new_lines.is_subset(&old_lines) {
-            return old_lines.difference(&new_lines).all(|line| !self.text.contains(line));
-        }
-        let is_sent =
-            |line: &&str| self.text.contains(&line[..line.floor_char_boundary(SOUGHT_LINE_BYTES)]);
-        new_lines.difference(&old_lines).all(is_sent) && !self.text.contains(before)
+        self.request.tool(tool).is_some()
+            || deferral::names(&text::render(self.request)).contains(&tool)
     }
 
     /// Whether the request shows a setting at work. `None` for one that leaves no trace there.

@@ -12,6 +12,7 @@ pub enum Cause {
     BinaryVersion,
     BadConfig,
     ProjectRulesUnused,
+    RuleMatchesNothing,
     HookFailed,
     StateUnwritable,
     OrganisationGuard,
@@ -54,6 +55,7 @@ impl Finding {
                 | Cause::HostNotPinned
                 | Cause::LargeInstructions
                 | Cause::ProjectRulesUnused
+                | Cause::RuleMatchesNothing
         )
     }
 }

@@ -4,6 +4,7 @@ mod claude_code;
 mod cuts;
 mod debug_log;
 mod finding;
+mod idle_rules;
 mod instructions;
 mod plugin;
 mod rule_files;
@@ -71,6 +72,7 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
     let is_at_work = checked.cuts.iter().any(|cut| cut.has_landed);
     let sides = [(Variant::Stock, &stock), (Variant::AsInstalled, sent)];
     let skill_load = if is_at_work { skill_load::measure(trial, sides)? } else { None };
+    findings.extend(idle_rules::findings(&rules, [&stock, sent]));
     findings.extend(instructions::finding(sent, &config));
     let situation = Situation { config, journal, ..Situation::without_own_files(&home.config()) };
     Ok(Diagnosis {

@@ -14,7 +14,7 @@ pub use self::costs::BillSoFar;
 use self::costs::TokenCosts;
 pub use self::hints::Hint;
 use self::hints::Hints;
-pub use self::things::{Thing, ThingGroup, ThingKind, UseSoFar};
+pub use self::things::{PartPlace, Thing, ThingGroup, ThingKind, UseSoFar};
 use super::postponed::{self, PostponedText};
 use super::vet::{Evidence, Fix, Situation};
 use crate::cache::prices::Prices;

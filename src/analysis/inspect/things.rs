@@ -18,6 +18,8 @@ pub struct Thing {
     pub hint: Hint,
     /// Its largest piece.
     pub place: PartPlace,
+    /// All its pieces, if it stands for several.
+    pub members: Vec<PartPlace>,
 }
 
 pub enum ThingKind {
@@ -143,6 +145,7 @@ fn by_item(inspected: &InspectedPart, index: usize, threshold: u64) -> Vec<Thing
             weight: *weight,
             hint: hint.clone(),
             place: PartPlace { part: index, item: Some(item_index) },
+            members: Vec::new(),
         });
     }
 
@@ -154,6 +157,10 @@ fn by_item(inspected: &InspectedPart, index: usize, threshold: u64) -> Vec<Thing
         weight,
         hint: inspected.hint.clone(),
         place: PartPlace { part: index, item: None },
+        members: Vec::from_iter(
+            (alone.len()..inspected.items.len())
+                .map(|item| PartPlace { part: index, item: Some(item) }),
+        ),
     });
     things
 }
@@ -164,6 +171,7 @@ fn whole_part(inspected: &InspectedPart, index: usize) -> Thing {
         weight: inspected.weight,
         hint: inspected.hint.clone(),
         place: PartPlace { part: index, item: None },
+        members: Vec::new(),
     }
 }
 
@@ -175,5 +183,6 @@ fn grouped(group: ThingGroup, members: &[usize], parts: &[InspectedPart]) -> Thi
         weight: members.iter().map(|&index| parts[index].weight).sum(),
         hint: Fix::merged(fixes).map_or_else(|| parts[members[0]].hint.clone(), Hint::Cut),
         place: PartPlace { part: members[0], item: None },
+        members: members.iter().map(|&part| PartPlace { part, item: None }).collect(),
     }
 }

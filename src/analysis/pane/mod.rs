@@ -150,7 +150,7 @@ fn keep_warm_state(call: &PaneCall, state: &State, present: &Present) -> Option<
         Some(KeepWarm::OldHost)
     } else if !present.can_ping || call.look.is_on_subscription() {
         Some(KeepWarm::MaybeSubscription)
-    } else if !takes_pings(&call.look.model) {
+    } else if !takes_pings(&call.look.model, present.terms) {
         Some(KeepWarm::UnfitModel)
     } else if keep_warm::has_stopped(state.pings()) {
         Some(KeepWarm::Stopped)

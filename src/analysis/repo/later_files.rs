@@ -1,41 +1,28 @@
 //! The instruction files that no first request shows, such as a CLAUDE.md in a subfolder.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use super::Sizes;
-use crate::host::repository::resolve_beside;
+use crate::policy::markdown::outline;
 use crate::request::parts::PartKind;
+use crate::sources::instruction_files;
 use crate::support::files;
 
-const AGENTS_FILE: &str = "AGENTS.md";
-
-/// The size of each such file among `tracked`, and of each file that one of them imports.
-pub fn sizes(project: &Path, tracked: &[String], loaded_at_start: &[String]) -> Sizes {
-    let reads_agents_files = loaded_at_start.iter().any(|name| name == AGENTS_FILE);
-    let mut waiting = tracked.to_vec();
-    waiting.retain(|name| is_instructions(name, reads_agents_files));
-    let mut sizes = Sizes::new();
-    while let Some(name) = waiting.pop() {
-        let label = format!("{} {name}", PartKind::Instructions.label());
-        if loaded_at_start.contains(&name) || sizes.contains_key(&label) {
-            continue;
-        }
-        let Ok(Some(text)) = files::read_optional(&project.join(&name)) else { continue };
-        sizes.insert(label, text.len());
-        waiting.extend(imports(&name, &text).filter(|import| tracked.contains(import)));
+/// What Claude Code would send of each. `tracked` are the names of all the project's files.
+pub fn sizes(project: &Path, tracked: &[String], loaded_at_start: &[PathBuf]) -> Sizes {
+    let project = files::real_place(project);
+    let folders = tracked.iter().flat_map(|name| Path::new(name).ancestors().skip(1));
+    let folders: BTreeSet<PathBuf> = folders.map(|folder| project.join(folder)).collect();
+    let mut later = instruction_files::of_project(&project, folders.iter().map(PathBuf::as_path));
+    for file in loaded_at_start {
+        later.remove(&files::real_place(file));
     }
-    sizes
-}
-
-pub fn is_instructions(name: &str, with_agents_files: bool) -> bool {
-    let path = Path::new(name);
-    let is_in_rules = path.ancestors().any(|folder| folder.ends_with(".claude/rules"));
-    let is_rule = is_in_rules && path.extension().is_some_and(|extension| extension == "md");
-    is_rule || path.ends_with("CLAUDE.md") || (with_agents_files && path.ends_with(AGENTS_FILE))
-}
-
-/// An import is a word such as `@docs/style.md`.
-fn imports(file: &str, text: &str) -> impl Iterator<Item = String> {
-    let paths = text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
-    paths.filter_map(move |path| resolve_beside(file, Path::new(path)))
+    let size = |file: &PathBuf| {
+        let name = file.strip_prefix(&project).ok()?.to_string_lossy().replace('\\', "/");
+        let text = files::read_lossy(file)?;
+        let sent = outline::sent(&text, outline::body(&text), &outline::comments(&text));
+        Some((format!("{} {name}", PartKind::Instructions.label()), sent.len()))
+    };
+    later.iter().filter_map(size).collect()
 }

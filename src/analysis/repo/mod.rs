@@ -1,10 +1,11 @@
 //! Measures what a repository brings: the first request with its files, less the one without them.
 //! Whatever comes from the machine or from Claude Code itself is in both, and so drops out.
 
+mod falls;
 mod later_files;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::budget::{Budget, Limits};
 use super::check::Verdict;
@@ -16,7 +17,7 @@ use crate::policy::listing::in_tool_names;
 use crate::request::origin::{Class, Origin};
 use crate::request::parts::{self, Part, PartKind};
 use crate::sources::loaded::LoadedRequest;
-use crate::sources::project_rules;
+use crate::sources::{instruction_files, project_rules};
 use crate::support::error::{Failure, Result};
 
 /// A part that grew by less has only gained a line break or a digit beside something else.
@@ -68,7 +69,8 @@ impl Brought {
         }
         at_start.retain(|_, bytes| *bytes >= LEAST_GROWTH);
 
-        let loaded: Vec<_> = parts.iter().filter_map(|part| file_name(part, &project)).collect();
+        let files = parts.iter().filter(|part| part.kind == PartKind::Instructions);
+        let loaded = Vec::from_iter(files.map(|part| PathBuf::from(&part.name)));
         let later = later_files::sizes(&project, &repository.files, &loaded);
         let mut notes = silent_servers(&project, &parts, &config);
         notes.extend(untracked_note(repository)?);
@@ -88,17 +90,21 @@ impl Brought {
 
     pub fn check(self, budget: Budget) -> Verdict {
         let mut excesses = Vec::new();
+        let mut falls = Vec::new();
         for (name, limits, sizes) in
             [("main", &budget.main, &self.at_start), ("later", &budget.later, &self.later)]
         {
             excesses.extend(limits.iter().flat_map(|limits| limits.excesses_of_sizes(name, sizes)));
+            falls.extend(limits.iter().flat_map(|limits| falls::find(name, limits, sizes)));
         }
+        falls::excuse_moves(&mut excesses, &falls);
         Verdict {
             differences: Vec::new(),
             budget_origin: budget.conditions,
             measured_origin: self.origin,
             is_of_repo: true,
             excesses,
+            falls,
             notes: self.notes,
         }
     }
@@ -154,7 +160,7 @@ fn untracked_note(repository: &Repository) -> Result<Option<String>> {
     names.retain(|name| {
         name.starts_with(".claude/")
             || name == ".mcp.json"
-            || later_files::is_instructions(name, true)
+            || instruction_files::is_found_by_name(Path::new(name))
     });
     if names.is_empty() {
         return Ok(None);

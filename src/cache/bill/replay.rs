@@ -309,7 +309,7 @@ impl<'a> Replay<'a> {
         };
         let is_on = self.what_if.pings == PingPlan::KeepWarm && self.chain.pings.is_empty();
         let readable = pause.readable_by_ping().filter(|_| is_on && before.request.cached() > 0);
-        readable.filter(|_| keep_warm::takes_pings(&before.request.model))
+        readable.filter(|_| keep_warm::takes_pings(&before.request.model, before.request.terms))
     }
 
     fn pings_usd(&self, before: Aftermath<'_>, idle: i64) -> f64 {

@@ -8,6 +8,7 @@ use jiff::SignedDuration;
 use super::protocol::{CacheAnswer, CacheEvent};
 use super::warmth::{Stake, Warmth};
 use super::{Engine, keep_warm};
+use crate::cache::keep_warm::takes_pings;
 use crate::cache::limits::WeeklyRate;
 use crate::support::numbers::count;
 
@@ -32,6 +33,7 @@ impl Engine<'_> {
         let may_ping = self.record.config.keeps_warm()
             && present.config.keeps_warm()
             && present.can_ping
+            && takes_pings(&event.model, present.terms)
             && !event.is_on_subscription();
         if may_ping && let Some(due) = keep_warm::next_ping(&self.run.pings, event, &warmth) {
             let wait = due.duration_since(event.now.0);

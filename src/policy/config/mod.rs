@@ -76,6 +76,7 @@ pub struct Config {
 impl Config {
     pub fn parse(text: &str) -> Result<Self> {
         let file = TomlFile::parse(text, Format::Config)?;
+        rule_tables::require_no_misplaced_key(&file)?;
         let config: Self = file.read()?;
         for (name, rules) in config.rule_tables() {
             rule_tables::require_no_clash(&file, name, rules)?;
@@ -156,6 +157,27 @@ mod tests {
             ("profile = lean", "line 1, column 11", "quotes"),
             ("format = 2", "format 2", "upgrade"),
             ("format = 0", "there is no format 0", "start at 1"),
+            (
+                "[append]\na = 'b'\nCompaction = 'built-in'",
+                "line 3, column 1: `Compaction` belongs at the top",
+                "move",
+            ),
+            (
+                "[prices.a]\ninput = 1\nbrake_usd = 3",
+                "line 3, column 1: `brake_usd` belongs at the top",
+                "move",
+            ),
+            ("ceiling = 250,000", "line 1", "250000"),
+            ("brake_usd = 2,5", "line 1", "a point"),
+            ("profile = \u{201c}lean\u{201d}", "line 1", "curly quote"),
+            ("[tools]\n\u{2018}Bash\u{2019} = 'stock'", "line 2", "curly quote"),
+            ("profile\u{a0}= 'lean'", "line 1", "U+00A0"),
+            ("profile = 'lean'\u{200b}", "line 1", "U+200B"),
+            ("[skills]\ncraft:glue = 'collapse'", "line 2", "\"craft:glue\""),
+            ("[tools]\nmcp__a__* = 'hide'", "line 2", "\"mcp__a__*\""),
+            ("profile: 'lean'", "line 1", "`=`"),
+            ("brake_usd = 0", "line 1, column 13: the brake needs", "change"),
+            ("subagent_model = 'sonet'", "line 1, column 18: unknown value", "`sonnet`"),
             ("a = 1\na = 2", "line 2, column 1: duplicate key", "repeated"),
         ] {
             let failure = Config::parse(text).unwrap_err();

@@ -19,7 +19,7 @@ pub struct ProjectRules(Config);
 impl ProjectRules {
     pub fn parse(text: &str) -> Result<Self> {
         let file = TomlFile::parse(text, Format::Config)?;
-        if let Some(key) = file.keys().find(|key| find_word(key, &ALLOWED_KEYS).is_none()) {
+        if let Some(key) = file.keys_of(&[]).find(|key| find_word(key, &ALLOWED_KEYS).is_none()) {
             let message = format!(
                 "`{key}` is not allowed in a project's file, which holds only [tools], [agents], [skills] and [mcp]"
             );

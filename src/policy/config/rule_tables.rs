@@ -11,8 +11,39 @@ use crate::support::error::Failure;
 use crate::support::toml_source::{TomlFile, find_word};
 
 /// A line that is added at the end of the file lands in its last table.
-const TOP_LEVEL_KEYS: [&str; 6] =
-    ["profile", "compaction", "role_agents", "keep_warm", "ceiling", "cache_line"];
+const TOP_LEVEL_KEYS: [&str; 10] = [
+    "format",
+    "profile",
+    "compaction",
+    "role_agents",
+    "keep_warm",
+    "ceiling",
+    "cache_line",
+    "brake_usd",
+    "brake",
+    "subagent_model",
+];
+
+fn misplaced(key: &str) -> Option<String> {
+    find_word(key, &TOP_LEVEL_KEYS)?;
+    Some(format!("`{key}` belongs at the top of the file, above any [table]"))
+}
+
+/// Any text is valid under `[append]`, so there such a line would go into the system prompt. Under
+/// `[prices]` it would be taken for a model, or for one of its prices.
+pub fn require_no_misplaced_key(file: &TomlFile<'_>) -> Result<(), Failure> {
+    let mut tables = vec![vec!["append"], vec!["prices"]];
+    tables.extend(file.keys_of(&["prices"]).map(|model| vec!["prices", model]));
+    for table in tables {
+        if let Some((key, message)) =
+            file.keys_of(&table).find_map(|key| Some((key, misplaced(key)?)))
+        {
+            let failure = file.failure_at(&[&table[..], &[key]].concat(), &message);
+            return Err(failure.hint("move the line up; a text to append needs another name"));
+        }
+    }
+    Ok(())
+}
 
 pub fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ActionTable, D::Error> {
     read(deserializer, &["stock", "drop"], TableForm::Replace)
@@ -74,9 +105,7 @@ impl<'de> Visitor<'de> for TableReader {
         let mut table = ActionTable::new();
         while let Some(pattern) = rules.next_key::<String>()? {
             let action = rules.next_value_seed(self.0);
-            if action.is_err() && find_word(&pattern, &TOP_LEVEL_KEYS).is_some() {
-                let message =
-                    format!("`{pattern}` belongs at the top of the file, above any [table]");
+            if let Some(message) = misplaced(&pattern).filter(|_| action.is_err()) {
                 return Err(A::Error::custom(message));
             }
             table.insert(pattern.trim().to_owned(), action?);

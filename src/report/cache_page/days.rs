@@ -39,7 +39,10 @@ pub fn chart(days: &[CostGroup<'_>]) -> Option<PageSection> {
     } else {
         String::new()
     };
-    let section = PageSection::new("Cost by day", Body::Days { days: bars });
+    let usd = |day: &CostGroup<'_>| day.totals.cost_usd.unwrap_or(0.0);
+    let (&date, day) = dated.iter().max_by(|a, b| usd(a.1).total_cmp(&usd(b.1)))?;
+    let section =
+        PageSection::new("Cost by day", Body::Days { days: bars, dearest: bar(date, Some(day)) });
     Some(section.introduced(span + "Open a day for its conversations."))
 }
 

@@ -29,7 +29,8 @@ struct Report<'a> {
     drawn: BTreeMap<&'a str, Vec<&'a Chain>>,
 }
 
-pub fn page<'a>(usage: &'a CacheUsage<'a>) -> Page {
+/// `selection` names the filters that the history was read with.
+pub fn page<'a>(usage: &'a CacheUsage<'a>, selection: Option<&str>) -> Page {
     let report = Report::new(usage);
     let mut views = vec![report.first_view()];
     views.extend(days::views(&report));
@@ -37,6 +38,9 @@ pub fn page<'a>(usage: &'a CacheUsage<'a>) -> Page {
         views.extend(
             report.conversations.iter().filter_map(|group| report.conversation_view(group)),
         );
+    }
+    for view in &mut views {
+        view.subtitles.extend(selection.map(|selection| format!("Only {selection}")));
     }
     Page { command: "cache", views }
 }

@@ -14,6 +14,24 @@ use crate::support::numbers::{count, percent};
 const ESTIMATES: &str = "Bytes are measured; tokens (~) are estimates.";
 const ON_DEMAND: &str = "loads on demand";
 
+/// What the difference is called, so that the total is never negative.
+#[derive(Clone, Copy)]
+struct Trend {
+    word: &'static str,
+    /// Turns a saving into that.
+    sign: i64,
+}
+
+impl Trend {
+    fn of(comparison: &Comparison) -> Self {
+        if comparison.saved_bytes() < 0 {
+            Self { word: "grew", sign: -1 }
+        } else {
+            Self { word: "saved", sign: 1 }
+        }
+    }
+}
+
 pub fn text(comparison: &Comparison, has_all_parts: bool) -> String {
     let (table, hint) = match has_all_parts {
         true => (table(comparison), ""),
@@ -58,15 +76,16 @@ fn origin_line(side: &Side) -> String {
 fn empty_table(comparison: &Comparison, heading: &str) -> Table {
     let before = format!(">{}", comparison.before.label);
     let after = format!(">{}", comparison.after.label);
-    Table::new(&[heading, &before, &after, ">saved", ">~tokens", ">~saved"])
+    let word = Trend::of(comparison).word;
+    Table::new(&[heading, &before, &after, &format!(">{word}"), ">~tokens", &format!(">~{word}")])
 }
 
 fn subtotals(comparison: &Comparison) -> Table {
     let mut table = empty_table(comparison, "Bytes by source");
     for (kind, [before, after]) in comparison.subtotals() {
-        table.row(cells(kind.plural_label().into(), before, after));
+        table.row(cells(comparison, kind.plural_label().into(), before, after));
     }
-    table.row(cells("total".into(), comparison.before.size(), comparison.after.size()));
+    table.row(cells(comparison, "total".into(), comparison.before.size(), comparison.after.size()));
     table
 }
 
@@ -74,20 +93,21 @@ fn table(comparison: &Comparison) -> Table {
     let mut table = empty_table(comparison, "Bytes by part");
     for row in comparison.rows() {
         let remark = if row.loads_on_demand { format!(" ({ON_DEMAND})") } else { String::new() };
-        table.row(cells(label(&row.subject) + &remark, row.before, row.after));
+        table.row(cells(comparison, label(&row.subject) + &remark, row.before, row.after));
     }
-    table.row(cells("total".into(), comparison.before.size(), comparison.after.size()));
+    table.row(cells(comparison, "total".into(), comparison.before.size(), comparison.after.size()));
     table
 }
 
-fn cells(label: String, before: Size, after: Size) -> [String; 6] {
+fn cells(comparison: &Comparison, label: String, before: Size, after: Size) -> [String; 6] {
+    let sign = Trend::of(comparison).sign;
     [
         label,
         count(before.bytes),
         count(after.bytes),
-        count(before.bytes - after.bytes),
+        count(sign * (before.bytes - after.bytes)),
         count(after.estimated_tokens),
-        count(before.estimated_tokens - after.estimated_tokens),
+        count(sign * (before.estimated_tokens - after.estimated_tokens)),
     ]
 }
 

@@ -1,6 +1,6 @@
 //! The page of `compare`.
 
-use super::{ESTIMATES, ON_DEMAND, origin_lines, summary, table};
+use super::{ESTIMATES, ON_DEMAND, Trend, origin_lines, summary, table};
 use crate::analysis::compare::{Comparison, Side};
 use crate::analysis::inspect::Weight;
 use crate::report::html::content::{Body, Figure, Page, PageSection, View};
@@ -38,13 +38,15 @@ fn figures(comparison: &Comparison) -> Vec<Figure> {
         let label = format!("Bytes, {}", side.label);
         Figure::new(&label, count(side.bytes.total), sizes::fields(side.bytes))
     };
-    let saved = comparison.saved_bytes();
-    let share = format!("{} of {}", percent(saved as f64, before.bytes.total as f64), before.label);
+    let difference = comparison.saved_bytes().abs();
+    let label = if comparison.saved_bytes() < 0 { "Grew by, in bytes" } else { "Bytes saved" };
+    let share =
+        format!("{} of {}", percent(difference as f64, before.bytes.total as f64), before.label);
     let tokens = format!("~{}", count(after.estimated_tokens));
     vec![
         bytes(before),
         bytes(after),
-        Figure::new("Bytes saved", count(saved), share),
+        Figure::new(label, count(difference), share),
         Figure::new("Tokens", tokens, format!("from ~{}", count(before.estimated_tokens))),
     ]
 }
@@ -66,10 +68,10 @@ fn map_section(comparison: &Comparison) -> PageSection {
     }
     let mut nodes = tree.into_nodes();
     for node in &mut nodes {
-        describe(node);
+        describe(node, Trend::of(comparison));
     }
     let labels: Vec<String> = sides.iter().map(|side| side.label.clone()).collect();
-    let columns = [labels.clone(), vec!["saved".into()]].concat();
+    let columns = [labels.clone(), vec![Trend::of(comparison).word.into()]].concat();
     PageSection::new("Side by side", Body::Parts { sides: labels, columns, nodes })
         .introduced(introduction(comparison))
 }
@@ -89,10 +91,11 @@ fn introduction(comparison: &Comparison) -> String {
     text
 }
 
-fn describe(node: &mut Node) {
+fn describe(node: &mut Node, trend: Trend) {
     let [before, after] = [BEFORE, AFTER].map(|side| node.weight(side).tokens as i64);
-    node.cells =
-        [before, after, before - after].map(|tokens| (count(tokens), tokens as f64)).into();
+    node.cells = [before, after, trend.sign * (before - after)]
+        .map(|tokens| (count(tokens), tokens as f64))
+        .into();
     for side in node.sides.iter_mut().flatten() {
         let tokens = format!("~{}", plural(side.weight.tokens, "token"));
         side.facts.splice(0..0, [tokens, plural(side.weight.bytes, "byte")]);

@@ -3,7 +3,7 @@
 import { axis, axisTop, el, styled } from "./dom.js";
 
 /**
- * @typedef {{summary: string, detail: string, remedy: string}} Miss
+ * @typedef {{cost_usd: number, summary: string, detail: string, remedy: string}} Miss
  * @typedef {{read: number, written: number, input: number, output: number}} Usage
  * @typedef {Usage & {about: string, cost: string, miss?: Miss}} Step
  */

@@ -51,6 +51,8 @@ pub enum Body {
     /// Lines to paste.
     Code {
         text: String,
+        /// What the user gives up for them.
+        drawbacks: Vec<String>,
     },
     Diff {
         text: String,
@@ -66,6 +68,8 @@ pub enum Body {
     },
     Days {
         days: Vec<DayBar>,
+        /// Of the whole history, so it may lie before the first bar.
+        dearest: DayBar,
     },
 }
 
@@ -147,6 +151,7 @@ pub struct ChartStep {
 
 #[derive(Serialize)]
 pub struct StepMiss {
+    pub cost_usd: f64,
     pub summary: String,
     pub detail: String,
     pub remedy: String,

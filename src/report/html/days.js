@@ -15,11 +15,11 @@ import { href } from "./place.js";
 /** As many dates as fit under the chart on a phone. */
 const MOST_DATES = 5;
 
-/** @type {(chart: {days: Day[]}) => import("./page.js").Widget} */
-export function dayChart({ days }) {
+/** @type {(chart: {days: Day[], dearest: Day}) => import("./page.js").Widget} */
+export function dayChart({ days, dearest }) {
   const top = axisTop(days.reduce((most, day) => Math.max(most, day.cost_usd), 0.04));
-  const dearest = days.reduce((most, day) => (day.cost_usd > most.cost_usd ? day : most));
-  const caption = el("p", {}, `Dearest: ${dearest.summary}`);
+  const headline = el("p.dearest", {}, "Dearest: ", el("a", { href: href(dearest.link) }, dearest.summary));
+  const caption = el("p.caption", {}, "Point at a day, or move to it with the keys.");
   const every = Math.ceil(days.length / MOST_DATES);
 
   const dayBar = (day, index) => {
@@ -38,5 +38,5 @@ export function dayChart({ days }) {
   const money = { style: "currency", currency: "USD", trailingZeroDisplay: "stripIfInteger", maximumFractionDigits: 3 };
   const bars = el("div.chart", {}, axis(top, new Intl.NumberFormat("en-US", money).format), rove(plot));
   const keys = legend({ read: "Without misses", written: "Extra cost of misses" });
-  return { element: el("div.card.padded", {}, el("div.toolbar", {}, caption, keys), bars) };
+  return { element: el("div.card.padded", {}, el("div.toolbar", {}, headline, keys), bars, caption) };
 }

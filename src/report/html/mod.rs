@@ -43,7 +43,9 @@ fn render(mut page: Page, remarks: Vec<Remark>) -> Result<String> {
             }
         }
     }
-    let data = inert_json(&json!({"command": page.command, "views": page.views}))?;
+    let mut data = json!({"command": page.command, "views": page.views});
+    strip_terminal_codes(&mut data);
+    let data = inert_json(&data)?;
     // The modules become one inline script, in which their imports are already in scope.
     let lines = MODULES.iter().flat_map(|module| module.lines());
     let script: Vec<&str> = lines.filter(|line| !line.starts_with("import ")).collect();
@@ -53,6 +55,18 @@ fn render(mut page: Page, remarks: Vec<Remark>) -> Result<String> {
         .replace("{{style}}", &STYLES.concat())
         .replace("{{script}}", &script.join("\n"))
         .replace("{{data}}", &data))
+}
+
+/// A command's output often has colour codes, which a browser would show as noise.
+fn strip_terminal_codes(value: &mut Value) {
+    match value {
+        Value::String(text) if text.contains('\u{1b}') => {
+            *text = anstream::adapter::strip_str(text).to_string();
+        }
+        Value::Array(items) => items.iter_mut().for_each(strip_terminal_codes),
+        Value::Object(fields) => fields.values_mut().for_each(strip_terminal_codes),
+        _ => {}
+    }
 }
 
 /// The data cannot hold its own hash, so no text in it can know the nonce.

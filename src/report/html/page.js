@@ -3,9 +3,9 @@
 import { dayChart } from "./days.js";
 import { el } from "./dom.js";
 import { explorer, searchParts } from "./parts.js";
-import { currentPlace, href, replacePlace, reveal, savedScroll, saveScrollFromNowOn } from "./place.js";
+import { currentPlace, href, replacePlace, reveal, savedScroll, saveScroll, saveScrollFromNowOn } from "./place.js";
 import { searchTable, table } from "./table.js";
-import { codeBlock, diffBlock, linesWith, marked, patternFor } from "./text.js";
+import { codeBlock, configWith, diffBlock, linesWith, marked, patternFor } from "./text.js";
 import { timeline } from "./timeline.js";
 
 /**
@@ -14,22 +14,31 @@ import { timeline } from "./timeline.js";
  * @typedef {object} Widget
  * @property {HTMLElement} element
  * @property {(place: Place) => boolean} [show] Says whether the place is within it.
+ * @property {() => HTMLElement} [focusTarget] Where the keyboard goes on when a link has led into it.
  * @typedef {{element: HTMLElement, widgets: Widget[], title: string}} Screen
  */
 
 const { command, views } = JSON.parse(document.getElementById("data").textContent);
 
-/** @type {(block: (text: string, pattern?: RegExp) => HTMLElement) => object} */
-const textSection = (block) => ({
-  draw: ({ text }) => ({ element: el("div.card", {}, block(text)) }),
-  search: ({ text }, pattern) => pattern.test(text) && el("div.card", {}, block(linesWith(text, pattern), pattern)),
-});
+/** @type {(text: string, drawbacks: string[], pattern?: RegExp) => HTMLElement} */
+function configCard(text, drawbacks, pattern) {
+  const items = drawbacks.map((drawback) => el("li", {}, drawback));
+  return el("div.card", {}, codeBlock(text, pattern), items.length > 0 && el("ul.drawbacks", {}, ...items));
+}
 
 /** How each type of section is drawn, and what a search shows of it. */
 const SECTION_TYPES = {
   table: { draw: (grid) => ({ element: table(grid) }), search: searchTable },
-  code: textSection(codeBlock),
-  diff: textSection(diffBlock),
+  code: {
+    draw: ({ text, drawbacks }) => ({ element: configCard(text, drawbacks) }),
+    search: ({ text, drawbacks }, pattern) =>
+      pattern.test(text) && configCard(configWith(text, pattern), drawbacks, pattern),
+  },
+  diff: {
+    draw: ({ text }) => ({ element: el("div.card", {}, diffBlock(text)) }),
+    search: ({ text }, pattern) =>
+      pattern.test(text) && el("div.card", {}, diffBlock(linesWith(text, pattern), pattern)),
+  },
   parts: { draw: explorer, search: searchParts },
   timeline: { draw: timeline },
   days: { draw: dayChart },
@@ -54,7 +63,7 @@ function viewScreen(view) {
   const element = el(
     "main",
     {},
-    el("div.lead", {}, el("h1", {}, view.title), ...view.subtitles.map((line) => el("p", {}, line))),
+    el("div.lead", {}, el("h1", { tabIndex: -1 }, view.title), ...view.subtitles.map((line) => el("p", {}, line))),
     view.warnings.length > 0 && warningList(view.warnings),
     el("dl.figures", {}, ...view.figures.map(figure)),
     ...view.sections.map((section, index) => framed(section, widgets[index].element)),
@@ -83,7 +92,7 @@ function searchScreen(words) {
   const remarks = [...warnings, ...notes].filter((line) => pattern.test(line));
   if (remarks.length) found.push(el("footer", {}, ...remarks.map((line) => el("p", {}, ...marked(line, pattern)))));
   const title = `${found.length ? "Results" : "Nothing found"} for “${words.trim()}”`;
-  const element = el("main", {}, el("div.lead", {}, el("h1", { role: "status" }, title)), ...found);
+  const element = el("main", {}, el("div.lead", {}, el("h1", { role: "status", tabIndex: -1 }, title)), ...found);
   return { element, widgets: [], title };
 }
 
@@ -102,6 +111,7 @@ const searchBox = el("input", { type: "search", placeholder: "Search names and t
 const wayBack = el("a.back", { href: "#" }, "← Overview");
 let shownMain = el("main", {});
 
+/** @returns {?HTMLElement} What should have the focus, if the reader came by a link. */
 function showPlace() {
   const place = currentPlace();
   const screen = screenAt(place);
@@ -116,13 +126,28 @@ function showPlace() {
   if (savedScroll() !== undefined) scrollTo(0, savedScroll());
   else if (targets.length) reveal(targets[0].element);
   else if (isNewScreen) scrollTo(0, 0);
+  if (targets.length) return targets[0].focusTarget();
+  return isNewScreen ? shownMain.querySelector("h1") : null;
 }
+
+/** Whether Back leads from the search to the place where it began. */
+let hasPlaceBeforeSearch = false;
+let isLeavingSearch = false;
 
 // One search is one step for Back, however many keys it took.
 searchBox.oninput = () => {
   const place = { search: searchBox.value };
-  if ("search" in currentPlace()) replacePlace(place);
-  else history.pushState(null, "", href(place));
+  if (!place.search && hasPlaceBeforeSearch && "search" in currentPlace()) {
+    isLeavingSearch = true;
+    return history.back();
+  }
+  if ("search" in currentPlace()) {
+    replacePlace(place);
+  } else {
+    saveScroll();
+    history.pushState(null, "", href(place));
+    hasPlaceBeforeSearch = true;
+  }
   showPlace();
 };
 addEventListener("keydown", (event) => {
@@ -130,7 +155,14 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   searchBox.focus();
 });
-addEventListener("popstate", showPlace);
+addEventListener("popstate", () => {
+  // The user may already be typing the next search.
+  const typed = isLeavingSearch && searchBox.value;
+  const target = showPlace();
+  if (!isLeavingSearch) target?.focus({ preventScroll: true });
+  isLeavingSearch = false;
+  if (typed) Object.assign(searchBox, { value: typed }).oninput();
+});
 // A link to where the reader already is must still bring that into view.
 addEventListener("click", ({ target }) => {
   if (target.closest("a")?.href === location.href) history.replaceState(null, "");

@@ -1,7 +1,7 @@
 // The parts of a request: a map or a text for each side, with a list beside them.
 
 import { centre, el, filled, rove, styled, tinted } from "./dom.js";
-import { href } from "./place.js";
+import { href, isInView } from "./place.js";
 import { table } from "./table.js";
 import { codeBlock, marked, patternFor, snippet } from "./text.js";
 import { drawMap, oneLine, tokensOf } from "./treemap.js";
@@ -58,6 +58,11 @@ export function explorer({ sides, columns, nodes }) {
   const order = { column: 0, sign: -1 };
   let current = nodes[0];
 
+  const chosenRow = () => list.querySelector('.row[tabindex="0"]');
+
+  /** On a phone the list lies below the map or the text, and may be out of view. */
+  const focusTarget = () => (isInView(chosenRow()) ? chosenRow() : crumbs.lastChild);
+
   function drawMaps() {
     for (const frame of stage.querySelectorAll(".map")) drawMap(frame, current, Number(frame.dataset.side));
   }
@@ -101,7 +106,7 @@ export function explorer({ sides, columns, nodes }) {
     drawMaps();
     drawList(current.children.length ? previous : current);
     for (const text of stage.querySelectorAll("pre.text")) centre(text, text.querySelector("mark"));
-    if (hadFocus) list.querySelector('.row[tabindex="0"]')?.focus({ preventScroll: true });
+    if (hadFocus) chosenRow()?.focus({ preventScroll: true });
     return "part" in place;
   }
 
@@ -109,7 +114,7 @@ export function explorer({ sides, columns, nodes }) {
     if (key === "Escape" && current.parent !== null) location.hash = href({ part: nodes[current.parent].id });
   };
   new ResizeObserver(drawMaps).observe(stage);
-  return { element, show };
+  return { element, show, focusTarget };
 }
 
 /** @type {(node: Source, group: Source, isChosen: boolean) => HTMLElement} */

@@ -26,19 +26,25 @@ export const replacePlace = (place) => history.replaceState(history.state, "", h
 /** @type {() => number | undefined} How far the page was scrolled when the reader was last here. */
 export const savedScroll = () => history.state?.scroll;
 
+export const saveScroll = () => history.replaceState({ scroll: scrollY }, "");
+
 export function saveScrollFromNowOn() {
   history.scrollRestoration = "manual";
-  const save = () => history.replaceState({ scroll: scrollY }, "");
   let timer;
   addEventListener("scroll", () => {
     clearTimeout(timer);
-    timer = setTimeout(save, 150);
+    timer = setTimeout(saveScroll, 150);
   });
-  addEventListener("click", save, { capture: true });
+  addEventListener("click", saveScroll, { capture: true });
+}
+
+/** @type {(element: ?HTMLElement) => boolean} */
+export function isInView(element) {
+  const box = element?.getBoundingClientRect();
+  return Boolean(box) && box.top >= document.querySelector("header").offsetHeight && box.bottom <= innerHeight;
 }
 
 /** @type {(element: HTMLElement) => void} Scrolls only if that shows more of it. */
 export function reveal(element) {
-  const { top, bottom } = element.getBoundingClientRect();
-  if (top < 0 || bottom > innerHeight) element.scrollIntoView({ block: "start" });
+  if (!isInView(element)) element.scrollIntoView({ block: "start" });
 }

@@ -47,9 +47,14 @@ export function table({ columns, rows, rows_shown }, pattern) {
     more.hidden = left <= 0;
     more.textContent = left > ROWS_ADDED ? `Show more of the other ${count(left)}` : `Show the other ${left}`;
   };
-  more.onclick = () => showMore(ROWS_ADDED);
+  more.onclick = () => {
+    const firstNew = shown;
+    showMore(ROWS_ADDED);
+    const row = grid.tBodies[firstNew];
+    (row.querySelector("a, button") ?? Object.assign(row, { tabIndex: -1 })).focus();
+  };
   // As cards, the rows are twice as tall.
-  const first = matchMedia("(max-width: 860px)").matches ? Math.ceil(rows_shown / 2) : rows_shown;
+  const first = matchMedia("(max-width: 1000px)").matches ? Math.ceil(rows_shown / 2) : rows_shown;
   // A button would take as much room as the few rows behind it.
   showMore(rows.length <= first + 2 ? rows.length : first);
   return el("div.card.table", {}, grid, more);

@@ -32,7 +32,9 @@ export function snippet(text, pattern) {
   if (!hit) return null;
   const start = Math.max(0, hit.index - SNIPPET_REACH);
   const end = hit.index + hit[0].length + SNIPPET_REACH;
-  return `${start ? "…" : ""}${text.slice(start, end)}${end < text.length ? "…" : ""}`;
+  // A cut can fall between the two halves of an emoji.
+  const words = text.slice(start, end).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
+  return `${start ? "…" : ""}${words}${end < text.length ? "…" : ""}`;
 }
 
 /** @type {(text: string, pattern?: RegExp) => HTMLElement} */
@@ -63,3 +65,17 @@ export const linesWith = (text, pattern) =>
     .split("\n")
     .filter((line) => pattern.test(line))
     .join("\n");
+
+/** @type {(config: string, pattern: RegExp) => string} What matches, as a config that is valid by itself. */
+export function configWith(config, pattern) {
+  const isJson = config.startsWith("{");
+  if (isJson) return config;
+  const tableWith = (table) => {
+    const [header, ...rules] = table.trim().split("\n");
+    const found = rules.filter((rule) => pattern.test(rule));
+    if (found.length) return [header, ...found];
+    return pattern.test(table) ? [header, ...rules] : [];
+  };
+  const tables = config.split(/^(?=\[)/m);
+  return tables.flatMap(tableWith).join("\n") || config;
+}

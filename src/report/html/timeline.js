@@ -20,6 +20,9 @@ function describeStep(step, index) {
   return described;
 }
 
+/** @type {(steps: Step[]) => number} What the dearest miss cost, or -1 if there is none. */
+const dearestMiss = (steps) => steps.reduce((most, step) => Math.max(most, step.miss?.cost_usd ?? -1), -1);
+
 /** @type {(timeline: {chains: {title: string, steps: Step[]}[]}) => import("./page.js").Widget} */
 export function timeline({ chains }) {
   const picker = filled(
@@ -29,6 +32,8 @@ export function timeline({ chains }) {
   const frame = el("div", {});
   const chosen = el("div.chosen", {});
   const keys = legend({ ...SERIES, missed: "Miss" });
+  const misses = chains.map(({ steps }) => dearestMiss(steps));
+  const usualChain = misses.indexOf(Math.max(...misses));
   let mark;
 
   /** @type {(wanted: number) => number} */
@@ -46,19 +51,19 @@ export function timeline({ chains }) {
     replacePlace({ view: currentPlace().view ?? "", chain: picker.selectedIndex + 1, request });
   }
 
-  /** Draws the picked chain, and returns the index of its first miss, or else of its last request. */
+  /** Draws the picked chain, and returns the index of its dearest miss, or else of its last request. */
   function drawChain() {
     const { steps } = chains[picker.selectedIndex];
     const drawn = chart(steps, choose);
     mark = drawn.mark;
     frame.replaceChildren(drawn.element);
-    const firstMiss = steps.findIndex((step) => step.miss);
-    return firstMiss < 0 ? steps.length - 1 : firstMiss;
+    const most = dearestMiss(steps);
+    return most < 0 ? steps.length - 1 : steps.findIndex((step) => step.miss?.cost_usd === most);
   }
 
   /** @param {import("./place.js").Place} place */
   function show(place) {
-    picker.selectedIndex = chains[place.chain - 1] ? place.chain - 1 : 0;
+    picker.selectedIndex = chains[place.chain - 1] ? place.chain - 1 : usualChain;
     const usual = drawChain();
     const request = Number.parseInt(place.request, 10);
     showStep(request ? request - 1 : usual);
@@ -66,5 +71,6 @@ export function timeline({ chains }) {
   }
 
   picker.onchange = () => choose(drawChain());
-  return { element: el("div.card.padded", {}, el("div.toolbar", {}, picker, keys), frame, chosen), show };
+  const element = el("div.card.padded", {}, el("div.toolbar", {}, picker, keys), frame, chosen);
+  return { element, show, focusTarget: () => frame.querySelector(".plot") };
 }

@@ -63,7 +63,7 @@ fn serialize_tokens<S: serde::Serializer>(weight: &Weight, to: S) -> Result<S::O
 }
 
 /// The tools of one MCP server stand together.
-pub fn is_under_server(part: &Part) -> bool {
+fn is_under_server(part: &Part) -> bool {
     matches!(part.kind, PartKind::Tool | PartKind::DeferredTool) && part.server.is_some()
 }
 
@@ -82,12 +82,6 @@ fn way_to(part: &Part) -> Vec<String> {
 
 pub fn id_of_part(part: &Part) -> String {
     way_to(part).join("/")
-}
-
-/// That of the node which holds a part and those like it.
-pub fn id_of_group(part: &Part) -> String {
-    let way = way_to(part);
-    way[..way.len() - 1].join("/")
 }
 
 pub fn id_below(parent: &str, name: &str) -> String {

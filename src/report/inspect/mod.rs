@@ -1,6 +1,7 @@
 //! The report of `inspect`: what fills one request, what that has cost, and what would cut it.
 
 mod json;
+mod members;
 mod names;
 mod page;
 

@@ -1,16 +1,15 @@
 //! The page of `inspect`.
 
+use super::members::{self, item_name};
 use super::{
-    breakpoint_lines, heading, names, overview, servers_table, share_of_context, small_print,
-    things_table,
+    breakpoint_lines, heading, overview, servers_table, share_of_context, small_print, things_table,
 };
-use crate::analysis::inspect::{
-    InspectedItem, InspectedPart, Inspection, Thing, ThingGroup, ThingKind, Weight,
-};
-use crate::report::html::content::{Body, Figure, Grid, Link, Page, PageSection, View};
-use crate::report::html::tree::{self, Node, Tree};
+use crate::analysis::inspect::{InspectedPart, Inspection, Thing, Weight};
+use crate::report::fixes::config_sections;
+use crate::report::html::content::{Body, Figure, Grid, Page, PageSection, View};
+use crate::report::html::tree::{Node, Tree};
 use crate::report::money::{cost, dollars};
-use crate::report::{fixes, postponed, sizes};
+use crate::report::{postponed, sizes};
 use crate::request::calls::SubjectKind;
 use crate::support::numbers::{count, percent, plural};
 
@@ -25,10 +24,7 @@ pub fn page(inspection: &Inspection) -> Page {
     if !inspection.servers.is_empty() {
         sections.push(PageSection::table("MCP servers", servers_table(&inspection.servers)));
     }
-    for (file, text) in fixes::fragments(&inspection.all_fixes()) {
-        let section = PageSection::new(&format!("Lines for {file}"), Body::Code { text });
-        sections.push(section.introduced("Merge those that you want into that file."));
-    }
+    sections.extend(config_sections(&inspection.all_fixes()));
     sections.extend(postponed::section(&inspection.postponed));
 
     let login = inspection.origin.login.as_ref().map(|login| format!(", login {login}"));
@@ -43,13 +39,24 @@ pub fn page(inspection: &Inspection) -> Page {
         notes: notes(inspection),
         ..View::default()
     };
-    Page { command: "inspect", views: vec![view] }
+    let things = inspection.largest.iter().chain(&inspection.unused);
+    let of_members = things.filter_map(|thing| members::view(inspection, thing));
+    Page { command: "inspect", views: [view].into_iter().chain(of_members).collect() }
 }
 
 fn figures(inspection: &Inspection) -> Vec<Figure> {
     let estimate = format!("~{}", count(inspection.total.tokens));
     let context = match inspection.billed_tokens {
-        Some(billed) => Figure::new("Context", count(billed), "tokens, as billed"),
+        Some(billed) if inspection.is_scaled => {
+            Figure::new("Context", count(billed), "tokens, as billed")
+        }
+        Some(billed) => {
+            let caveat = format!(
+                "tokens that the transcript shows, of {} billed. Each share is of these",
+                count(billed)
+            );
+            Figure::new("Known context", estimate, caveat)
+        }
         None => Figure::new("Context", estimate, "tokens, estimated"),
     };
     let mut figures = vec![context];
@@ -83,7 +90,7 @@ fn things_section(inspection: &Inspection, title: &str, things: &[Thing]) -> Opt
     let mut grid = Grid::from(things_table(inspection, "What", things, NAME_WIDTH));
     for (row, thing) in grid.rows.iter_mut().zip(things) {
         let inspected = &inspection.parts[thing.place.part];
-        row.link = Some(Link::Part { part: id_of_thing(inspected, thing) });
+        row.link = Some(members::link(inspection, thing));
         row.kind = Some(inspected.part.kind.label());
         row.bar = Some(thing.weight.tokens as f64 / most_tokens as f64);
         row.add_line(1, &plural(thing.weight.bytes, "byte"));
@@ -92,26 +99,6 @@ fn things_section(inspection: &Inspection, title: &str, things: &[Thing]) -> Opt
         }
     }
     Some(PageSection::table(title, grid))
-}
-
-fn id_of_thing(inspected: &InspectedPart, thing: &Thing) -> String {
-    let part = &inspected.part;
-    match (&thing.kind, thing.place.item) {
-        (_, Some(item)) => {
-            tree::id_below(&tree::id_of_part(part), &item_name(inspected, &inspected.items[item]))
-        }
-        (ThingKind::Group { group: ThingGroup::Server { .. }, .. }, _)
-            if !tree::is_under_server(part) =>
-        {
-            tree::id_of_part(part)
-        }
-        (ThingKind::Group { .. }, _) => tree::id_of_group(part),
-        _ => tree::id_of_part(part),
-    }
-}
-
-fn item_name(inspected: &InspectedPart, item: &InspectedItem) -> String {
-    names::of_item(&inspected.part, &item.item.call, usize::MAX)
 }
 
 fn map_section(inspection: &Inspection) -> PageSection {

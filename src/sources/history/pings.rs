@@ -61,7 +61,6 @@ fn billed(ping: &Ping) -> BilledRequest {
         start: Some(ping.time),
         model: ping.model.as_str().into(),
         tokens: ping.usage,
-        terms: ping.terms,
         is_ping: true,
         ..BilledRequest::default()
     }

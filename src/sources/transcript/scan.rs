@@ -21,7 +21,7 @@ use crate::cache::host_count::HostCount;
 use crate::cache::miss::{self, ChangedValue, Difference, MissEvidence, Witness};
 use crate::cache::reply_id::{Mark, ReplyId, Tag};
 use crate::request::origin::Mode;
-use crate::request::usage::Usage;
+use crate::request::usage::{Tokens, Usage};
 use crate::sources::ids::short_id;
 use crate::sources::shared_parts::SharedParts;
 use crate::support::error::Result;
@@ -199,7 +199,9 @@ impl Scanner {
         let Some(message) = &row.message else { return };
         let usage_if_missing = self.usage_if_missing.clone();
         let Some(usage) = message.usage.as_ref().or(usage_if_missing.as_ref()) else { return };
-        if message.is_synthetic() {
+        if message.is_synthetic()
+            || (usage.tokens() == Tokens::default() && row::is_brakes_stop(scanned.line))
+        {
             return;
         }
         let model = self.shared_name(message.model.as_deref().unwrap_or("unknown"));

@@ -6,6 +6,7 @@
 
 mod mistake;
 mod reader;
+mod syntax;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -27,7 +28,7 @@ impl<'a> TomlFile<'a> {
     /// Checks the `format` key first, so that a newer file is called newer and not malformed.
     pub fn parse(text: &'a str, format: Format) -> Result<Self> {
         let text = without_bom(text);
-        let table = DeTable::parse(text).map_err(|error| syntax_failure(text, &error))?;
+        let table = DeTable::parse(text).map_err(|error| syntax::failure(text, &error))?;
         let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
         let file = Self { text, root };
         if let Some(value) = file.top_level_value(FORMAT_KEY) {
@@ -57,9 +58,12 @@ impl<'a> TomlFile<'a> {
             .map_err(|mistake| mistake.into_failure(self.text))
     }
 
-    /// The top-level keys, as they are written.
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
-        let table = self.root.get_ref().as_table();
+    /// The keys of the table at the end of `path`, as they are written.
+    pub fn keys_of(&self, path: &[&str]) -> impl Iterator<Item = &str> {
+        let table = path.iter().fold(self.root.get_ref().as_table(), |table, name| {
+            let (_, inner) = table?.iter().find(|(key, _)| is_same_word(key.get_ref(), name))?;
+            inner.get_ref().as_table()
+        });
         table.into_iter().flatten().map(|(key, _)| key.get_ref().as_ref())
     }
 
@@ -83,15 +87,4 @@ impl<'a> TomlFile<'a> {
         let table = self.root.get_ref().as_table()?;
         table.iter().find(|(key, _)| is_same_word(key.get_ref(), name)).map(|(_, value)| value)
     }
-}
-
-fn syntax_failure(text: &str, error: &toml::de::Error) -> Failure {
-    let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
-    let is_at_value = text[..offset].trim_end_matches([' ', '\t']).ends_with('=');
-    let hint = if is_at_value {
-        "this is TOML: text goes in quotes, and a number has no unit or currency sign"
-    } else {
-        "this is TOML: a line holds one `key = \"value\"` or one `[table]`, and none may be repeated"
-    };
-    position_failure(text, offset, error.message().trim()).hint(hint)
 }

@@ -73,7 +73,7 @@ fn pane(home: &Scratch) -> String {
     let reply = Ran::run(home.command(BINARY, "hook").stdin(opening)).ok().stdout;
     call["kept"] = serde_json::from_str::<serde_json::Value>(&reply).unwrap()["kept"].take();
     call["isDown"] = json!(false);
-    call["look"] = json!({"now": now.as_millisecond(), "model": "claude-opus-5-5", "limits": []});
+    call["look"] = json!({"now": now.as_millisecond(), "model": "claude-opus-5-5", "limits": [], "isBraked": false});
     let call = std::fs::File::open(home.write("call.json", call.to_string())).unwrap();
     Ran::run(home.command(BINARY, "hook --pane").env("TZ", "UTC").stdin(call)).ok().stdout
 }

@@ -19,6 +19,7 @@ pub use self::content::{AttachmentSummary, ContentBlock, SkimmedText};
 pub use self::summary::{MessageSummary, RowSummary};
 use super::records;
 use crate::cache::host_count::{HostCount, ModelCount, Used};
+use crate::policy::prompts::prompt;
 use crate::request::origin::{Class, Mode, Origin};
 use crate::request::usage::Usage;
 use crate::request::{Request, blocks, parts};
@@ -381,6 +382,11 @@ pub fn is_tool_result(line: &[u8]) -> bool {
     static MARK: LazyLock<Finder<'static>> =
         LazyLock::new(|| Finder::new(&format!("\"{TOOL_RESULT}\"")).into_owned());
     MARK.find(line).is_some()
+}
+
+/// Claude Code stores the brake's text like a reply, although no request went out.
+pub fn is_brakes_stop(line: &[u8]) -> bool {
+    memchr::memmem::find(line, prompt!("brake/stopped").as_bytes()).is_some()
 }
 
 /// Tells from the bytes of an attachment's row.
