@@ -33,6 +33,12 @@ fn tracker_instructions() -> String {
     format!("## tracker\n{TRACKER_OPENING} Search {}first.", filler(600))
 }
 
+fn skill_listing() -> String {
+    let skills = ["release-notes", "migrate", "triage", "photo-resize", "price-check"]
+        .map(|name| format!("- {name}: {}", filler(900)));
+    listing(&skills.join("\n"))
+}
+
 fn first_request() -> Value {
     let sizes =
         [("Bash", 6100), ("Agent", 4200), ("Read", 1900), ("Edit", 1500), ("ToolSearch", 900)];
@@ -47,19 +53,14 @@ fn first_request() -> Value {
     request["model"] = json!(MODEL);
     request["system"][1] = text(&format!("<scope>{}</scope>", filler(5200)));
 
-    request["system"]
-        .as_array_mut()
-        .unwrap()
-        .push(text(&format!("# Memory\n\nYou have a persistent file-based {}", filler(1500))));
+    request["system"].as_array_mut().unwrap().push(text(&format!("# Memory\n{}", filler(1500))));
 
-    let skills = ["release-notes", "migrate", "triage", "photo-resize", "price-check"]
-        .map(|name| format!("- {name}: {}", filler(900)));
     let files = PACKAGES.map(|package| {
         let path = format!("/home/shop/kites/services/storefront/packages/{package}/CLAUDE.md");
         format!("Contents of {path}:\n\n{}", filler(1600))
     });
     request["messages"][0]["content"] = json!([
-        text(&listing(&skills.join("\n"))),
+        text(&skill_listing()),
         reminder(&files.join("\n\n")),
         reminder(
             "Deferred tools; load with ToolSearch \"select:A,B\" before calling:\nmcp__tracker__search"
@@ -194,8 +195,10 @@ pub fn history() -> Scratch {
 /// Adds weeks in which the same things were on offer, so that some count as never used.
 pub fn add_unused_past(home: &Scratch) {
     for day in 0..6 {
-        let rows =
+        let request =
             recorded(&format!("past{day}"), -3 * day * DAY, &first_request(), billed(0, 18_000));
+        let skills = json!({"type": "attachment", "attachment": {"type": "skill_listing"}, "rendered": [{"content": skill_listing()}]});
+        let rows = [vec![skills], request].concat();
         transcript(home, &format!("0000000{day}"), &in_shop(rows));
     }
 }

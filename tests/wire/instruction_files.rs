@@ -126,7 +126,7 @@ fn a_repositorys_budget_names_just_the_files_that_the_host_loads() {
         let received =
             world.talk("Fly.", Script::main([FakeReply::calls(["a", "b", "c"].map(read))]), &[]);
         let text = reads(&received.last().unwrap().request);
-        let headings = text.lines().filter_map(|line| line.strip_prefix("Contents of "));
+        let headings = text.lines().filter_map(|line| Some(line.split_once("Contents of ")?.1));
         let paths = headings.map(|it| it.trim_end_matches(':').split(" (").next().unwrap());
         let loaded: BTreeSet<PathBuf> = paths.map(|it| fs_err::canonicalize(it).unwrap()).collect();
         assert!(loaded.len() > 6);

@@ -153,7 +153,7 @@ searchBox.oninput = () => {
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target === searchBox) return;
   event.preventDefault();
-  searchBox.focus();
+  searchBox.focus({ preventScroll: true });
 });
 addEventListener("popstate", () => {
   // The user may already be typing the next search.

@@ -55,6 +55,7 @@ struct Author<'a> {
     stage: &'a mut Stage,
     /// The script in words, for a failure's message.
     told: String,
+    is_in_terminal: bool,
 }
 
 impl Author<'_> {
@@ -79,6 +80,8 @@ impl Author<'_> {
             }
             7 => ("Skill", json!({"skill": self.pick(&["commit", "code-revue"])})),
             8 => ("ToolSearch", json!({"query": "select:WebFetch"})),
+            // In a terminal, Claude Code would ask before deleting in its own folder.
+            9 if self.is_in_terminal => ("Bash", json!({"command": self.pick(&MISHAPS[1..])})),
             9 => ("Bash", json!({"command": self.pick(&MISHAPS)})),
             _ => ("Bash", json!({"command": self.pick(&COMMANDS).replace("FILE", name)})),
         }
@@ -196,11 +199,16 @@ fn failure_of(seed: u64) -> Option<String> {
     if ours.path(SETTINGS).exists() {
         stock.write(SETTINGS, ours.read(SETTINGS));
     }
+    let is_in_terminal = seed % 8 == IN_TERMINAL && version == NEWEST;
     let [(stock, told), (ours, _)] = [stock, ours].map(|world| {
         let mut stage = furnished(world);
-        let mut author =
-            Author { random: Rng::with_seed(seed), stage: &mut stage, told: String::new() };
-        if seed % 8 == IN_TERMINAL && version == NEWEST {
+        let mut author = Author {
+            random: Rng::with_seed(seed),
+            stage: &mut stage,
+            told: String::new(),
+            is_in_terminal,
+        };
+        if is_in_terminal {
             author.play_in_terminal();
         } else {
             author.play();
