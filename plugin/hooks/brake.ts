@@ -4,8 +4,11 @@ import type { Child, EngineInterface, On } from "claude-code";
 import { command } from "./command";
 import { type Conversation, current, perConversation, type Question } from "./conversation";
 
-/** The terminal, and Remote Control. */
-const TYPING_ORIGINS = /^(composer|bridge)$/;
+/** The terminal, Remote Control and Slack. */
+const TYPING_ORIGINS = /^(composer|bridge|slack-ping)$/;
+
+/** A look at the figures is no reason to take up what was stopped. */
+const LOOKING_COMMANDS = ["context", "cost", "help", "status", "tasks", "trimtab", "usage"];
 
 /** One question, for which any number of loops wait. */
 type Hold = { child: Promise<Child | undefined>; ended: Promise<void> };
@@ -14,6 +17,10 @@ class Brake {
   /** What the conversation and each subagent had cost when the user last typed or answered. */
   baseUsd: number | undefined;
   agentsBaseUsd = new Map<string, number>();
+  /** Those that have made a request since. */
+  agentIds = new Set<string>();
+  /** Undefined until the binary has named another than it did at the start. */
+  allowanceUsd: number | null | undefined;
   wakeUps = 0;
   hasGoneOn = false;
   stopText: string | undefined;
@@ -22,30 +29,47 @@ class Brake {
 
 const brakeOf = perConversation(() => new Brake());
 
-/** Whether no request may go out. Without the binary, nothing is held. */
+function allowanceOf(conversation: Conversation): number | null {
+  const { allowanceUsd } = brakeOf(conversation);
+  return allowanceUsd === undefined ? (conversation.opened?.allowanceUsd ?? null) : allowanceUsd;
+}
+
+/** Whether no request may go out. Without the binary nothing is held, but a stop stands. */
 export function isBraked(conversation: Conversation, costUsd: number | undefined): boolean {
   const { baseUsd, stopText } = brakeOf(conversation);
-  const allowanceUsd = conversation.opened?.allowanceUsd;
-  if (conversation.isDown || allowanceUsd == null || baseUsd === undefined) return false;
-  return stopText !== undefined || (costUsd ?? 0) - baseUsd >= allowanceUsd;
+  const allowanceUsd = allowanceOf(conversation);
+  if (stopText !== undefined) return true;
+  if (conversation.isDown || allowanceUsd === null || baseUsd === undefined) return false;
+  return (costUsd ?? 0) - baseUsd >= allowanceUsd;
 }
 
 async function renewAllowance($: EngineInterface, brake: Brake): Promise<void> {
   const [usage, agents] = await Promise.all([$.session.usage(), $.agent.list()]);
   brake.baseUsd = usage.cost?.usd ?? 0;
   brake.agentsBaseUsd = new Map(agents.map(({ id, cost }) => [id, cost?.usd ?? 0]));
+  brake.agentIds.clear();
   brake.wakeUps = 0;
   brake.stopText = undefined;
 }
 
-async function spendingOf($: EngineInterface, brake: Brake): Promise<Question<"brake">> {
+async function noteTyping($: EngineInterface): Promise<void> {
+  if (!current.conversation) return;
+  const brake = brakeOf(current.conversation);
+  await renewAllowance($, brake);
+  brake.hasGoneOn = false;
+}
+
+async function spendingOf($: EngineInterface, conversation: Conversation): Promise<Question<"brake">> {
+  const brake = brakeOf(conversation);
   const [usage, agents] = await Promise.all([$.session.usage(), $.agent.list()]);
   const subagents = agents.map(({ id, description, model, cost }) => {
     return { description, model: model ?? null, spentUsd: (cost?.usd ?? 0) - (brake.agentsBaseUsd.get(id) ?? 0) };
   });
   return {
     spentUsd: (usage.cost?.usd ?? 0) - (brake.baseUsd ?? 0),
+    allowanceUsd: allowanceOf(conversation) ?? 0,
     subagents: subagents.filter(({ spentUsd }) => spentUsd > 0),
+    otherAgents: [...brake.agentIds].filter((id) => !agents.some((agent) => agent.id === id && agent.cost)).length,
     wakeUps: brake.wakeUps,
     hasGoneOn: brake.hasGoneOn,
     limits: usage.rateLimits,
@@ -55,19 +79,28 @@ async function spendingOf($: EngineInterface, brake: Brake): Promise<Question<"b
 async function askUser($: EngineInterface, conversation: Conversation, signal: AbortSignal): Promise<void> {
   const { host } = conversation;
   const brake = brakeOf(conversation);
-  const asked = await conversation.askAnew("brake", await spendingOf($, brake));
-  if (!asked) return renewAllowance($, brake);
+  const spending = await spendingOf($, conversation);
+  // An organisation's guard can refuse the call for a word in a subagent's description.
+  const unnamed = { ...spending, subagents: [], otherAgents: brake.agentIds.size };
+  const answer = (await conversation.askAnew("brake", spending)) ?? (await conversation.askAnew("brake", unnamed));
+  if (!answer) return renewAllowance($, brake);
+  brake.allowanceUsd = answer.allowanceUsd;
+  const { question } = answer;
+  if (!question) return;
 
   const shownAt = await host.now();
-  const outcome = await host.ask(asked.question, { header: asked.header, options: asked.options }).then(
-    (reply) => ({ reply, error: null }),
-    (error: unknown) => ({ reply: null, error: String(error) }),
-  );
+  const outcome = await host
+    .ask(question.text, { header: question.header, options: [question.stop, question.goOn] })
+    .then(
+      (reply) => ({ reply, error: null }),
+      (error: unknown) => ({ reply: null, error: String(error) }),
+    );
   // The question went with the loop that asked it, so another loop asks again.
   if (signal.aborted && outcome.reply === null) return;
   const verdict = await conversation.askAnew("verdict", { ...outcome, waitedMs: (await host.now()) - shownAt });
   if (verdict?.notice) await host.tell(verdict.notice);
-  brake.stopText = verdict?.stopText ?? undefined;
+  const unjudged = outcome.reply === null || outcome.reply === question.goOn ? null : question.stopText;
+  brake.stopText = (verdict ? verdict.stopText : unjudged) ?? undefined;
   if (brake.stopText !== undefined) return;
   await renewAllowance($, brake);
   brake.hasGoneOn = true;
@@ -119,24 +152,29 @@ export function hookBrake(on: On): void {
   on("turn.step", { turnId: /./ }, async function* ($, e, next) {
     const { conversation } = current;
     const text = conversation && (await passBrake($, conversation, next.signal).catch(() => undefined));
-    if (text === undefined) return yield* next(e);
+    if (text === undefined) {
+      if (conversation && e.agentId) brakeOf(conversation).agentIds.add(e.agentId);
+      return yield* next(e);
+    }
     yield { kind: "text", index: 0, text };
     yield { kind: "stop", stopReason: "end_turn", usage: null };
     return { turnId: e.turnId, index: e.index, answer: text, toolUses: [], stopReason: "end_turn", usage: null };
   });
 
   on("prompt.submit", { origin: { kind: TYPING_ORIGINS } }, async ($, e, next) => {
-    if (current.conversation && !e.isMeta) {
-      const brake = brakeOf(current.conversation);
-      await renewAllowance($, brake);
-      brake.hasGoneOn = false;
-    }
+    if (!e.isMeta) await noteTyping($);
+    return next(e);
+  });
+
+  // A command that runs in a subagent submits no prompt.
+  on("command.run", { origin: { kind: TYPING_ORIGINS } }, async ($, e, next) => {
+    if (!LOOKING_COMMANDS.includes(e.command)) await noteTyping($);
     return next(e);
   });
 
   on("prompt.submit", { origin: { kind: "scheduled-trigger" } }, (_, e, next) => {
     const { conversation } = current;
-    if (!conversation || conversation.isDown) return next(e);
+    if (!conversation) return next(e);
     const brake = brakeOf(conversation);
     if (brake.stopText !== undefined) return { drop: "trimtab's brake is on until you type." };
     brake.wakeUps += 1;

@@ -57,13 +57,29 @@ isStoredUnseen: boolean, pool: Array<string>,
  */
 foreign: Array<string>, };
 
-export type BrakeAnswer = { question: string, header: string, options: Array<string>, };
+export type BrakeAnswer = {
+/**
+ * By the config as it is now. `None` if the brake has been turned off.
+ */
+allowanceUsd: number | null,
+/**
+ * `None` if that is not yet spent.
+ */
+question: BrakeQuestion | null, };
 
 /**
  * The conversation has spent its allowance, and a request is about to go out. Each figure counts
  * from when the user last typed or answered.
  */
-export type BrakeEvent = { spentUsd: number, subagents: Array<SubagentSpending>,
+export type BrakeEvent = { spentUsd: number,
+/**
+ * The one that the bridge goes by.
+ */
+allowanceUsd: number, subagents: Array<SubagentSpending>,
+/**
+ * Agents that made requests, and whose cost Claude Code does not tell, such as a workflow's.
+ */
+otherAgents: number,
 /**
  * The turns that a schedule began.
  */
@@ -72,6 +88,12 @@ wakeUps: number,
  * The user has let it go on since they last typed.
  */
 hasGoneOn: boolean, limits: Array<RateLimit>, };
+
+export type BrakeQuestion = { text: string, header: string, stop: string, goOn: string,
+/**
+ * For a stop that the binary is no longer there to judge.
+ */
+stopText: string, };
 
 export type CacheAnswer = {
 /**

@@ -19,9 +19,12 @@ pub fn is_same(one: &str, other: &str) -> bool {
     one == other || standard(one) == standard(other)
 }
 
+pub fn family(model: &str) -> Option<&'static str> {
+    family_and_version(&canonical(model)).map(|(family, _)| family)
+}
+
 /// Whether an alias such as `opus` can have moved from the one model to the other.
 pub fn is_same_family(one: &str, other: &str) -> bool {
-    let family = |model| family_and_version(&canonical(model)).map(|(family, _)| family);
     family(one).is_some_and(|own| family(other) == Some(own))
 }
 

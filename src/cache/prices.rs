@@ -89,9 +89,10 @@ impl Prices {
         model_name::newest_of_family(&canonical(model), models).unwrap_or(model)
     }
 
-    /// By the price of input. False if either has no price.
+    /// By the price of input. A model without one counts as its family's newest, or else as equal.
     pub fn is_dearer(&self, model: &str, other: &str) -> bool {
-        let input = |model| self.price(self.resolve(model))?.input;
+        let of_family = |model| self.price(self.resolve(model_name::family(model)?));
+        let input = |model| self.price(self.resolve(model)).or_else(|| of_family(model))?.input;
         input(model).zip(input(other)).is_some_and(|(own, others)| own > others)
     }
 

@@ -54,9 +54,8 @@ impl Engine<'_> {
     fn cheaper_model(&self, spawn: &SpawnEvent) -> Option<String> {
         let present = self.facts.present.as_ref()?;
         let model = self.record.config.subagent_model.as_ref()?;
-        let inherits = spawn.model.is_none()
-            && !present.has_chosen_subagent_model
-            && self.facts.inheriting_agents.contains(&spawn.agent_type);
+        let inherits =
+            spawn.model.is_none() && self.facts.inheriting_agents.contains(&spawn.agent_type);
         (inherits && present.prices.is_dearer(&spawn.parent_model, model)).then(|| model.clone())
     }
 

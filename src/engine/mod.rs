@@ -54,9 +54,9 @@ pub struct Facts {
     pub references: Option<PathBuf>,
     /// Claude Code is too old for keep-warm and the brake.
     pub lacks_step_hooks: bool,
-    /// The brake's, by the config as it is now. Read only for an opening, and for the brake.
-    pub allowance_usd: Option<f64>,
-    /// The types about to be started whose definition is known to name no model.
+    /// As it is now. Read only for an opening and for the brake, and `None` if it has gone bad.
+    pub config: Option<Config>,
+    /// The types about to be started for which neither their definition nor a setting names a model.
     pub inheriting_agents: Vec<String>,
     /// Read only for the events that have to do with money, and `None` if the config has gone bad.
     pub present: Option<Present>,
@@ -67,8 +67,6 @@ pub struct Present {
     pub config: Config,
     pub prices: Prices,
     pub can_ping: bool,
-    /// The user's settings choose the subagents' model.
-    pub has_chosen_subagent_model: bool,
     /// Those of the last reply, such as fast mode.
     pub terms: Terms,
 }
@@ -160,7 +158,7 @@ impl Engine<'_> {
                 self.note_reading(&reading);
                 Answer::Nothing
             }
-            Event::Brake(brake) => self.question(&brake).map_or(Answer::Nothing, Answer::Brake),
+            Event::Brake(brake) => Answer::Brake(self.brake(&brake)),
             Event::Verdict(verdict) => Answer::Verdict(brake::judge(&verdict)),
             Event::End(_) => {
                 self.effects.push(Effect::TidyReferences);

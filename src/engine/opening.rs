@@ -41,13 +41,17 @@ impl Engine<'_> {
     }
 
     fn allowance_usd(&self) -> Option<f64> {
-        self.facts.allowance_usd.filter(|_| !self.facts.lacks_step_hooks)
+        self.wanted_allowance_usd().filter(|_| !self.facts.lacks_step_hooks)
+    }
+
+    fn wanted_allowance_usd(&self) -> Option<f64> {
+        self.facts.config.as_ref().unwrap_or(&self.record.config).allowance_usd()
     }
 
     fn tell_of_old_host(&mut self) {
         let features = [
             (self.record.config.keeps_warm(), "keep-warm, so no ping is sent"),
-            (self.facts.allowance_usd.is_some(), "the brake, so nothing is held"),
+            (self.wanted_allowance_usd().is_some(), "the brake, so nothing is held"),
         ];
         for (is_on, feature) in features {
             if is_on && self.facts.lacks_step_hooks {

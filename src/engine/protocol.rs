@@ -401,7 +401,11 @@ pub struct ReadingEvent {
 #[serde(rename_all = "camelCase")]
 pub struct BrakeEvent {
     pub spent_usd: f64,
+    /// The one that the bridge goes by.
+    pub allowance_usd: f64,
     pub subagents: Vec<SubagentSpending>,
+    /// Agents that made requests, and whose cost Claude Code does not tell, such as a workflow's.
+    pub other_agents: u32,
     /// The turns that a schedule began.
     pub wake_ups: u32,
     /// The user has let it go on since they last typed.
@@ -418,10 +422,23 @@ pub struct SubagentSpending {
 }
 
 #[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct BrakeAnswer {
-    pub question: String,
+    /// By the config as it is now. `None` if the brake has been turned off.
+    pub allowance_usd: Option<f64>,
+    /// `None` if that is not yet spent.
+    pub question: Option<BrakeQuestion>,
+}
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct BrakeQuestion {
+    pub text: String,
     pub header: String,
-    pub options: Vec<String>,
+    pub stop: String,
+    pub go_on: String,
+    /// For a stop that the binary is no longer there to judge.
+    pub stop_text: String,
 }
 
 /// The brake's question is over.

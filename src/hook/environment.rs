@@ -25,7 +25,6 @@ pub fn present(folder: &ConfigDir, session: &Session) -> Result<Present> {
         prices: Prices::new(&config.prices)?,
         config,
         can_ping: host.can_ping(),
-        has_chosen_subagent_model: host.subagent_model_variable().is_some(),
         terms: transcript.and_then(|path| tail::last_terms(&path)).unwrap_or_default(),
     })
 }

@@ -43,7 +43,7 @@ pub fn gather(call: &Call, folder: &ConfigDir, store: &Store<'_>) -> Facts {
         };
     }
     if has(|event| matches!(event, Event::Open(_) | Event::Brake(_))) {
-        facts.allowance_usd = config_file::load(folder).ok().and_then(|it| it.allowance_usd());
+        facts.config = config_file::load(folder).ok();
     }
     if has(|event| matches!(event, Event::Cache(_) | Event::Spawn(_))) {
         facts.present = environment::present(folder, &call.session).ok();
@@ -74,8 +74,11 @@ fn restated(is_old_host: bool, folder: &ConfigDir, project: &Path) -> Vec<&'stat
 }
 
 fn inherits_model(spawn: &SpawnEvent, folder: &ConfigDir, root: &Path) -> bool {
+    if HostFacts::of_user(folder).subagent_model_variable(spawn.is_in_workflow).is_some() {
+        return false;
+    }
     if spawn.is_built_in {
-        return spawn.is_in_workflow || INHERITING_BUILT_INS.contains(&spawn.agent_type.as_str());
+        return INHERITING_BUILT_INS.contains(&spawn.agent_type.as_str());
     }
     let source = spawn.source.as_deref().unwrap_or_default();
     agent_files::inherits_model(&spawn.agent_type, source, folder, root)

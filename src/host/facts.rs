@@ -16,8 +16,8 @@ use crate::support::paths::ConfigDir;
 const WINDOW_VARIABLE: &str = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
 const PERCENTAGE_VARIABLE: &str = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";
 const FORCE_5M: &str = "FORCE_PROMPT_CACHING_5M";
-const SUBAGENT_MODEL_VARIABLES: [&str; 2] =
-    ["CLAUDE_CODE_SUBAGENT_MODEL", "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL"];
+const SUBAGENT_MODEL: &str = "CLAUDE_CODE_SUBAGENT_MODEL";
+const WORKFLOW_SUBAGENT_MODEL: &str = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
 /// How a subscription's token starts.
 const LOGIN_TOKEN: &str = "sk-ant-oat";
 const USUAL_RETENTION_DAYS: u64 = 30;
@@ -133,8 +133,9 @@ impl HostFacts {
     }
 
     /// The name of a variable with which the user has chosen the subagents' model.
-    pub fn subagent_model_variable(&self) -> Option<&'static str> {
-        SUBAGENT_MODEL_VARIABLES.into_iter().find(|name| {
+    pub fn subagent_model_variable(&self, is_in_workflow: bool) -> Option<&'static str> {
+        let of_workflow = is_in_workflow.then_some(WORKFLOW_SUBAGENT_MODEL);
+        of_workflow.into_iter().chain([SUBAGENT_MODEL]).find(|name| {
             self.variable(name).is_some_and(|model| !model.trim().eq_ignore_ascii_case("inherit"))
         })
     }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Deserializer};
 pub const FAMILIES: [&str; 5] = ["opus", "sonnet", "haiku", "fable", "mythos"];
 
 /// The built-in agents that have no model of their own.
-pub const INHERITING_BUILT_INS: [&str; 4] = ["general-purpose", "Explore", "Plan", "claude"];
+pub const INHERITING_BUILT_INS: [&str; 5] =
+    ["general-purpose", "Explore", "Plan", "claude", "workflow-subagent"];
 
 /// A misspelled alias would fail every subagent, so a name has to be a known one or an id.
 pub(super) fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {

@@ -22,6 +22,7 @@ mod invented;
 mod launch;
 mod layers;
 #[cfg(unix)]
+mod limits;
 mod manual;
 mod miss_causes;
 mod outputs;

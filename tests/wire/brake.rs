@@ -199,3 +199,26 @@ fn with_the_brake_off_no_step_is_hooked() {
     start(&world, "Fly.", &api).await_words("Flown.");
     assert!(!world.read("debug.log").contains("turn.step"));
 }
+
+#[test]
+fn on_the_first_host_that_can_hold_a_stop_outlasts_the_binary_and_a_hook_that_blocks_stopping() {
+    let world = World::new(trimtab::host::FIRST_WITH_STEP_HOOKS);
+    world.write("home/.claude/trimtab.toml", "brake_usd = 1\n");
+    world.setup(&[]);
+    let hook = json!([{"hooks": [{"type": "command", "command": "echo >> ../blocked; echo Go on. >&2; exit 2"}]}]);
+    world.set_key(crate::setup::SETTINGS, &["hooks", "Stop"], hook);
+    let api = FakeApi::playing(Script::main([costing(150, echo("fly"))])).unwrap();
+    let gone = world.path("gone");
+    world.swap_binary(&format!(
+        "while IFS= read -r line; do [ ! -e {} ] || exit 1; printf %s \"$line\" | {BINARY} hook; done",
+        gone.display()
+    ));
+    let mut terminal = start(&world, "Fly.", &api);
+    terminal.await_words(QUESTION);
+    world.write("gone", "");
+    choose(&mut terminal, "\r");
+    terminal.await_screen(|_| world.path("blocked").exists());
+    terminal.await_quiet();
+    assert_eq!(count(&api, Class::Main), 1);
+    assert!(world.read("blocked").len() < 20);
+}

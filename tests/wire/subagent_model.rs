@@ -73,6 +73,9 @@ fn the_users_setting_stands_and_a_fork_keeps_its_parents() {
     let world = capped_at(NEWEST, "haiku");
     let chosen = on(&world, "opus").env("CLAUDE_CODE_SUBAGENT_MODEL", "sonnet");
     assert_eq!(families(chosen, &[json!({})]), ["sonnet"]);
+    let for_workflows = on(&world, "opus").env("CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL", "sonnet");
+    assert_eq!(families(for_workflows, &[json!({})]), ["haiku"]);
+    assert_eq!(families(on(&world, "claude-opus-9-9"), &[json!({})]), ["haiku"]);
     let forking = on(&world, "opus").env("CLAUDE_CODE_FORK_SUBAGENT", "1");
     assert_eq!(families(forking, &[json!({"subagent_type": "fork"})]), ["opus"]);
 }
@@ -97,4 +100,16 @@ fn advise_prices_it_outside_the_plan_and_can_set_it() {
     assert_eq!(families(on(&world, "claude-opus-5-6"), &[json!({})]), ["sonnet"]);
     world.trimtab(&["uninstall", "--yes"]).ok();
     assert_eq!(world.read("home/.claude/trimtab.toml"), prices);
+}
+
+#[test]
+fn a_workflows_agent_gives_way_too() {
+    let world = capped_at(NEWEST, "haiku");
+    let script =
+        "export const meta = { name: 'look', description: 'Looks.' };\nawait agent('Look.');";
+    let replies = [FakeReply::call("Workflow", json!({"script": script})), bash("sleep 2")];
+    let launch = on(&world, "opus").args(["--allowedTools=Workflow,Bash"]);
+    let requests = play(launch, &FakeApi::playing(Script::main(replies)).unwrap());
+    let of_agent = requests.iter().find(|it| it.agent_id().is_some()).unwrap();
+    assert!(of_agent.request.model().contains("haiku"));
 }

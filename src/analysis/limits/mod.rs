@@ -43,6 +43,7 @@ pub struct Window {
     pub resets_at: Option<Timestamp>,
     /// Since the last reading, so the figures are those of a window that is over.
     pub has_reset: bool,
+    pub has_pace: bool,
     pub reaches_limit_at: Option<Timestamp>,
     pub usd_per_percent: Option<f64>,
     pub unexplained_percent: f64,
@@ -94,7 +95,10 @@ impl Limits {
                 percent_used: used.percent_used,
                 resets_at: used.resets_at,
                 has_reset,
-                reaches_limit_at: used.reaches_limit_at(now),
+                has_pace: used.has_pace(),
+                reaches_limit_at: used
+                    .reaches_limit_at(&meter.requests, now)
+                    .filter(|_| !has_reset),
                 usd_per_percent: used.usd_per_percent,
                 unexplained_percent: used.unexplained_percent,
                 conversations: by_conversation(&meter, &used),

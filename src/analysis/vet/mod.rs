@@ -258,7 +258,7 @@ fn vet_ceiling(tokens: u64, situation: &Situation) -> Result<(), Refusal> {
 }
 
 fn vet_subagent_model(situation: &Situation) -> Result<(), Refusal> {
-    if let Some(name) = situation.facts.subagent_model_variable() {
+    if let Some(name) = situation.facts.subagent_model_variable(false) {
         return Err(Refusal::UsersOwn(name.into()));
     }
     require(situation.config.subagent_model.is_none(), Refusal::NoEffect("it is set already"))

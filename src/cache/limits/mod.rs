@@ -63,7 +63,7 @@ pub fn split(levels: &[Level], requests: &[MeteredRequest]) -> Option<WindowUse>
     let rises_of =
         |window: &Vec<Level>| rises(window, first_request(window, levels, requests), requests);
     let all_rises = Vec::from_iter(windows.iter().map(rises_of));
-    let rate = Rate::learned_from(all_rises.iter().flatten().filter(|rise| !rise.is_first));
+    let rate = Rate::learned_from(&Vec::from_iter(all_rises.iter().flatten()));
     let (current, window) =
         windows.iter().enumerate().max_by_key(|(_, it)| it.last().map(|it| it.time))?;
 
@@ -92,20 +92,39 @@ pub fn split(levels: &[Level], requests: &[MeteredRequest]) -> Option<WindowUse>
 }
 
 impl WindowUse {
-    /// When the pace of the latest readings would reach the limit. `None` if it resets first.
-    pub fn reaches_limit_at(&self, now: Timestamp) -> Option<Timestamp> {
+    /// Whether the readings show any change yet.
+    pub fn has_pace(&self) -> bool {
+        self.levels.len() > 1 || self.points.iter().any(|points| *points > 0.0)
+    }
+
+    /// When the present pace would reach the limit. `None` if it resets first.
+    pub fn reaches_limit_at(
+        &self,
+        requests: &[MeteredRequest],
+        now: Timestamp,
+    ) -> Option<Timestamp> {
         let span = match self.levels.first()?.reading.kind {
             WindowKind::FiveHour => SignedDuration::from_hours(1),
             WindowKind::SevenDay => SignedDuration::from_hours(24),
         };
-        let base = self.levels.iter().find(|level| now.duration_since(level.time) <= span)?;
-        let rise = self.percent_used - base.reading.percent_used;
-        let left = 100.0 - self.percent_used;
-        if rise <= 0.0 || left <= 0.0 {
-            return None;
-        }
-        let seconds = now.duration_since(base.time).as_secs_f64() * left / rise;
-        let time = now.checked_add(SignedDuration::try_from_secs_f64(seconds).ok()?).ok()?;
+        let is_recent = |time: Timestamp| now.duration_since(time) <= span;
+        let pace = |points: f64, since: Timestamp| points / now.duration_since(since).as_secs_f64();
+        // The readings also show other devices, and the requests also show a turn that began before any.
+        let first_level = self.levels.iter().find(|level| is_recent(level.time));
+        let of_readings =
+            first_level.map(|it| pace(self.percent_used - it.reading.percent_used, it.time));
+        let own = requests
+            .iter()
+            .zip(&self.points)
+            .filter(|(it, points)| **points > 0.0 && is_recent(it.start));
+        let own_points = own.clone().map(|(_, points)| points).sum();
+        let of_requests = own.map(|(request, _)| pace(own_points, request.start)).next();
+
+        let points_a_second = of_readings.into_iter().chain(of_requests).fold(0.0, f64::max);
+        let left = Some(100.0 - self.percent_used).filter(|left| *left > 0.0)?;
+        let time = now
+            .checked_add(SignedDuration::try_from_secs_f64(left / points_a_second).ok()?)
+            .ok()?;
         self.resets_at.is_none_or(|reset| time < reset).then_some(time)
     }
 }
@@ -124,6 +143,7 @@ fn by_window(levels: &[Level]) -> Vec<Vec<Level>> {
             (one, other) => one == other,
         };
         match windows.iter_mut().rfind(|(known, _)| known.last().is_some_and(has_same_reset)) {
+            _ if !level.is_fresh && resets_at.is_some_and(|reset| reset <= level.time) => {}
             Some((_, high)) if percent_used <= *high && !level.is_fresh => {}
             Some((known, high)) if percent_used >= *high - FALL_OF_A_RESET => {
                 known.push(level);

@@ -66,6 +66,8 @@ fn a_rise_is_shared_by_price_and_what_came_before_is_unexplained() {
     meter.request(3.0);
     meter.turns(&[1.0]);
     assert_eq!(meter.shares(), [2.0, 6.0, 2.0, 30.0]);
+    assert_eq!(meter.split().usd_per_percent, None);
+    meter.turns(&[1.0]);
     assert_eq!(meter.split().usd_per_percent, Some(0.5));
 }
 
@@ -107,10 +109,36 @@ fn an_old_reading_is_no_reset_and_an_overtaken_one_no_rise() {
 fn the_pace_reaches_the_limit_unless_the_reset_comes_first() {
     let mut meter = Meter::starting_at(0.0);
     meter.turns(&[5.0, 5.0]);
-    // Ten points in a minute, with eighty left.
-    assert_eq!(meter.split().reaches_limit_at(at(120)), Some(at(600)));
-    assert_eq!(meter.split().reaches_limit_at(at(3000)), None);
-    assert_eq!(meter.split().reaches_limit_at(at(9000)), None);
+    let reach = |meter: &Meter, now| meter.split().reaches_limit_at(&meter.requests, at(now));
+    // Twenty points in two minutes, with eighty left.
+    assert_eq!(reach(&meter, 180).unwrap().round(jiff::Unit::Second).unwrap(), at(660));
+    assert_eq!(reach(&meter, 9000), None);
+
+    // One long turn, and no other reading in its hour.
+    meter.second = 9000;
+    meter.request(15.0);
+    meter.turns(&[15.0]);
+    assert_eq!(reach(&meter, 9240).unwrap().round(jiff::Unit::Second).unwrap(), at(9300));
+}
+
+#[test]
+fn many_small_rises_from_elsewhere_are_unexplained() {
+    let mut meter = Meter::starting_at(0.0);
+    meter.turns(&[1.0, 2.0, 1.5, 1.0]);
+    for _ in 0..15 {
+        meter.percent += 0.9;
+        meter.turns(&[0.05]);
+    }
+    assert_eq!(meter.shares().last(), Some(&13.5));
+}
+
+#[test]
+fn three_turns_are_enough_to_find_a_rise_from_elsewhere() {
+    let mut meter = Meter::starting_at(0.0);
+    meter.turns(&[2.0, 3.0]);
+    meter.percent += 5.0;
+    meter.turns(&[2.5]);
+    assert_eq!(meter.shares(), [4.0, 6.0, 5.0, 5.0]);
 }
 
 proptest! {

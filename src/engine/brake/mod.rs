@@ -3,9 +3,12 @@
 #[cfg(test)]
 mod tests;
 
-use super::protocol::{BrakeAnswer, BrakeEvent, SubagentSpending, VerdictAnswer, VerdictEvent};
+use super::protocol::{
+    BrakeAnswer, BrakeEvent, BrakeQuestion, SubagentSpending, VerdictAnswer, VerdictEvent,
+};
 use super::{Engine, readings};
 use crate::cache::log::WindowReading;
+use crate::policy::config::Config;
 use crate::policy::prompts::prompt;
 use crate::support::numbers::plural;
 use crate::support::text::start_of;
@@ -21,38 +24,50 @@ const DISMISSALS: [&str; 2] = ["doesn't want to proceed", "dismissed"];
 const SURELY_SHOWN_MS: f64 = 10_000.0;
 
 impl Engine<'_> {
-    /// `None` if the user has since turned the brake off.
-    pub(super) fn question(&self, event: &BrakeEvent) -> Option<BrakeAnswer> {
-        let allowance = self.facts.allowance_usd?;
-        let since = if event.has_gone_on { "answered" } else { "typed" };
-        let mut sentences = vec![format!(
-            "This conversation has spent ${:.2} at list prices since you last {since}: {}.",
-            event.spent_usd,
-            shares(event)
-        )];
-        sentences.extend(dearest_subagent(&event.subagents));
-        sentences.extend(limits(&readings::windows(&event.limits)));
-        sentences.push("Go on?".into());
-        Some(BrakeAnswer {
-            question: sentences.join(" "),
-            header: "trimtab".into(),
-            options: vec![STOP.into(), format!("{GO_ON} for another ${allowance:.2}")],
-        })
+    /// A mistake in the config leaves the brake as it was.
+    pub(super) fn brake(&self, event: &BrakeEvent) -> BrakeAnswer {
+        let config = self.facts.config.as_ref();
+        let allowance_usd = config.map_or(Some(event.allowance_usd), Config::allowance_usd);
+        let spent = allowance_usd.filter(|allowance| event.spent_usd >= *allowance);
+        BrakeAnswer { allowance_usd, question: spent.map(|allowance| question(event, allowance)) }
+    }
+}
+
+fn question(event: &BrakeEvent, allowance_usd: f64) -> BrakeQuestion {
+    let since = if event.has_gone_on { "answered" } else { "typed" };
+    let mut sentences = vec![format!(
+        "This conversation has spent ${:.2} at list prices since you last {since}: {}.",
+        event.spent_usd,
+        shares(event)
+    )];
+    sentences.extend(dearest_subagent(&event.subagents));
+    sentences.extend(limits(&readings::windows(&event.limits)));
+    sentences.push("Go on?".into());
+    BrakeQuestion {
+        text: sentences.join(" "),
+        header: "trimtab".into(),
+        stop: STOP.into(),
+        go_on: format!("{GO_ON} for another ${allowance_usd:.2}"),
+        stop_text: prompt!("brake/stopped").into(),
     }
 }
 
 fn shares(event: &BrakeEvent) -> String {
-    let main = match event.wake_ups {
-        0 => "in the main conversation".to_owned(),
-        count => format!("in the main conversation, over {}", plural(count, "scheduled wake-up")),
-    };
+    let mut rest = "in the main conversation".to_owned();
+    if event.other_agents > 0 {
+        let noun = if event.subagents.is_empty() { "agent" } else { "other agent" };
+        rest += &format!(" and {}", plural(event.other_agents, noun));
+    }
+    if event.wake_ups > 0 {
+        rest += &format!(", over {}", plural(event.wake_ups, "scheduled wake-up"));
+    }
     if event.subagents.is_empty() {
-        return format!("all of it {main}");
+        return format!("all of it {rest}");
     }
     let subagents_usd: f64 = event.subagents.iter().map(|it| it.spent_usd).sum();
-    let main_usd = (event.spent_usd - subagents_usd).max(0.0);
+    let rest_usd = (event.spent_usd - subagents_usd).max(0.0);
     let subagents = plural(event.subagents.len(), "subagent");
-    format!("${subagents_usd:.2} on {subagents}, and ${main_usd:.2} {main}")
+    format!("${subagents_usd:.2} on {subagents}, and ${rest_usd:.2} {rest}")
 }
 
 fn dearest_subagent(subagents: &[SubagentSpending]) -> Option<String> {

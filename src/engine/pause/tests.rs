@@ -29,13 +29,8 @@ impl Pause {
     fn new(config: &str) -> Self {
         let config = Config::parse(&format!("{config}\n{PRICES}")).unwrap();
         let prices = Prices::new(&config.prices).unwrap();
-        let present = Present {
-            config: config.clone(),
-            prices,
-            can_ping: true,
-            has_chosen_subagent_model: false,
-            terms: Default::default(),
-        };
+        let present =
+            Present { config: config.clone(), prices, can_ping: true, terms: Default::default() };
         let facts = Facts { present: Some(present), ..Facts::default() };
         let event = json!({
             "kind": "cache", "now": 1000, "model": "kite", "limits": [], "contextTokens": 100_000, "isBraked": false,

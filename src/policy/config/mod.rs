@@ -187,6 +187,12 @@ mod tests {
     }
 
     #[test]
+    fn a_sentence_to_append_may_have_the_name_of_a_key() {
+        let config = Config::parse("[append]\nformat = 'Answer in Markdown.'").unwrap();
+        assert_eq!(config.append["format"], "Answer in Markdown.");
+    }
+
+    #[test]
     fn a_file_as_people_save_it_reads_the_same() {
         let clean = "profile = 'minimal'\nrole_agents = false\n[append]\na = '''\nOne\nTwo\n'''\n[mcp]\nx = { cap = 9 }\n";
         let messy = "\u{feff}\n Profile='MINIMAL'  \nrole-agents=false\n\n[ Append ]\na = '''\nOne\nTwo\n'''\n[MCP.x]\ncap=9";

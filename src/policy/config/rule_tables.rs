@@ -35,11 +35,15 @@ pub fn require_no_misplaced_key(file: &TomlFile<'_>) -> Result<(), Failure> {
     let mut tables = vec![vec!["append"], vec!["prices"]];
     tables.extend(file.keys_of(&["prices"]).map(|model| vec!["prices", model]));
     for table in tables {
-        if let Some((key, message)) =
-            file.keys_of(&table).find_map(|key| Some((key, misplaced(key)?)))
-        {
-            let failure = file.failure_at(&[&table[..], &[key]].concat(), &message);
-            return Err(failure.hint("move the line up; a text to append needs another name"));
+        for key in file.keys_of(&table) {
+            let path = [&table[..], &[key]].concat();
+            // No key's value is a sentence, so that is a text which happens to have such a name.
+            let is_sentence =
+                file.text_at(&path).is_some_and(|it| it.split_whitespace().count() > 2);
+            if let Some(message) = misplaced(key).filter(|_| !is_sentence) {
+                let hint = "move the line up; a text to append needs another name";
+                return Err(file.failure_at(&path, &message).hint(hint));
+            }
         }
     }
     Ok(())

@@ -77,6 +77,7 @@ fn outlook(window: &Window) -> Vec<String> {
         _ if window.has_reset => None,
         _ if window.percent_used >= 100.0 => Some("It is used up.".into()),
         Some(time) => Some(format!("The present pace would reach it at {time}.")),
+        None if !window.has_pace => Some("One reading does not tell the pace.".into()),
         None => Some("The present pace would not reach it before the reset.".into()),
     };
     let rate = match window.usd_per_percent {

@@ -31,7 +31,7 @@ impl<'a> TomlFile<'a> {
         let table = DeTable::parse(text).map_err(|error| syntax::failure(text, &error))?;
         let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
         let file = Self { text, root };
-        if let Some(value) = file.top_level_value(FORMAT_KEY) {
+        if let Some(value) = file.value_at(&[FORMAT_KEY]) {
             let version = u64::deserialize(Reader::value(text, value))
                 .map_err(|mistake| mistake.or_at(value.span().start).into_failure(text))?;
             format.require_readable(version)?;
@@ -52,7 +52,7 @@ impl<'a> TomlFile<'a> {
         table_name: &str,
         meaning: impl Fn(&str) -> Option<String>,
     ) -> Result<()> {
-        let value = self.top_level_value(table_name);
+        let value = self.value_at(&[table_name]);
         let Some(table) = value.and_then(|value| value.get_ref().as_table()) else { return Ok(()) };
         reader::require_distinct_keys(self.text, table, meaning)
             .map_err(|mistake| mistake.into_failure(self.text))
@@ -60,11 +60,12 @@ impl<'a> TomlFile<'a> {
 
     /// The keys of the table at the end of `path`, as they are written.
     pub fn keys_of(&self, path: &[&str]) -> impl Iterator<Item = &str> {
-        let table = path.iter().fold(self.root.get_ref().as_table(), |table, name| {
-            let (_, inner) = table?.iter().find(|(key, _)| is_same_word(key.get_ref(), name))?;
-            inner.get_ref().as_table()
-        });
+        let table = self.value_at(path).and_then(|value| value.get_ref().as_table());
         table.into_iter().flatten().map(|(key, _)| key.get_ref().as_ref())
+    }
+
+    pub fn text_at(&self, path: &[&str]) -> Option<&str> {
+        self.value_at(path)?.get_ref().as_str()
     }
 
     /// A complaint about the key at the end of `path`, with its line and column.
@@ -83,8 +84,10 @@ impl<'a> TomlFile<'a> {
         position_failure(self.text, offset, message)
     }
 
-    fn top_level_value(&self, name: &str) -> Option<&Spanned<DeValue<'a>>> {
-        let table = self.root.get_ref().as_table()?;
-        table.iter().find(|(key, _)| is_same_word(key.get_ref(), name)).map(|(_, value)| value)
+    fn value_at(&self, path: &[&str]) -> Option<&Spanned<DeValue<'a>>> {
+        path.iter().try_fold(&self.root, |value, name| {
+            let mut entries = value.get_ref().as_table()?.iter();
+            entries.find(|(key, _)| is_same_word(key.get_ref(), name)).map(|(_, inner)| inner)
+        })
     }
 }

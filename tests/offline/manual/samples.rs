@@ -78,6 +78,18 @@ fn pane(home: &Scratch) -> String {
     Ran::run(home.command(BINARY, "hook --pane").env("TZ", "UTC").stdin(call)).ok().stdout
 }
 
+/// `limits` reads the clock, so its times are moved to one invented morning.
+fn limits(home: &Scratch) -> String {
+    let now = jiff::Timestamp::now();
+    crate::limits::morning(home, now);
+    let written = |minutes| {
+        (now + jiff::SignedDuration::from_mins(minutes)).strftime("%Y-%m-%d %H:%M").to_string()
+    };
+    run(home, "limits", 0)
+        .replace(&written(110), "2026-12-01 13:00")
+        .replace(&written(-123), "2026-12-01 09:07")
+}
+
 fn produce(name: &str) -> String {
     let home = Scratch::new();
     match name {
@@ -108,6 +120,7 @@ fn produce(name: &str) -> String {
         }
         "measure" => on_history(&home, "measure 5b1d"),
         "check" => outgrown_budget(&home),
+        "limits" => limits(&home),
         "pane" => pane(&home),
         "handoff" => saved_handoff(&home),
         _ => panic!("nothing produces the sample {name:?}"),
