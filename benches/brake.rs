@@ -33,8 +33,14 @@ fn main() -> Result<()> {
 fn home(config: &str) -> Result<Home> {
     let sandbox = Sandbox::new()?;
     let folder = sandbox.config();
-    HookCommand { binary: BINARY.as_ref(), config: &folder, trace: None, takes_late_hooks: true }
-        .write_plugin(&folder.plugin())?;
+    HookCommand {
+        binary: BINARY.as_ref(),
+        config: &folder,
+        trace: None,
+        takes_late_hooks: true,
+        has_brake: true,
+    }
+    .write_plugin(&folder.plugin())?;
     fs_err::write(folder.config(), config)?;
     fs_err::write(sandbox.project().join("kite.txt"), "Fly.")?;
     Ok(Home::Clean(sandbox))

@@ -83,8 +83,14 @@ fn add_server(place: &Home) -> Result<()> {
 fn home(replaced: Option<(&str, &str)>) -> Result<Home> {
     let sandbox = Sandbox::new()?;
     let config = sandbox.config();
-    HookCommand { binary: BINARY.as_ref(), config: &config, trace: None, takes_late_hooks: true }
-        .write_plugin(&config.plugin())?;
+    HookCommand {
+        binary: BINARY.as_ref(),
+        config: &config,
+        trace: None,
+        takes_late_hooks: true,
+        has_brake: false,
+    }
+    .write_plugin(&config.plugin())?;
     if let Some((file, text)) = replaced {
         fs_err::write(config.plugin().join(file), text)?;
     }

@@ -18,6 +18,7 @@ fn main() -> Result<()> {
         config: &sandbox.config(),
         trace: None,
         takes_late_hooks: false,
+        has_brake: false,
     }
     .write_plugin(&plugin)?;
 

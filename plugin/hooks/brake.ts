@@ -25,6 +25,8 @@ class Brake {
   hasGoneOn = false;
   stopText: string | undefined;
   hold: Hold | undefined;
+  /** Asked for as each reply ends, so that the next request need not wait for it. */
+  costUsd: Promise<number | undefined> | undefined;
 }
 
 const brakeOf = perConversation(() => new Brake());
@@ -41,6 +43,13 @@ export function isBraked(conversation: Conversation, costUsd: number | undefined
   if (stopText !== undefined) return true;
   if (conversation.isDown || allowanceUsd === null || baseUsd === undefined) return false;
   return (costUsd ?? 0) - baseUsd >= allowanceUsd;
+}
+
+function readCost(conversation: Conversation): Promise<number | undefined> {
+  const usage = conversation.host.usage().catch(() => undefined);
+  const costUsd = usage.then((found) => found?.cost?.usd);
+  brakeOf(conversation).costUsd = costUsd;
+  return costUsd;
 }
 
 async function renewAllowance($: EngineInterface, brake: Brake): Promise<void> {
@@ -133,7 +142,7 @@ async function passBrake(
 ): Promise<string | undefined> {
   const brake = brakeOf(conversation);
   while (!signal.aborted && conversation === current.conversation) {
-    const costUsd = (await $.session.usage()).cost?.usd;
+    const costUsd = await (brake.costUsd ?? readCost(conversation));
     brake.baseUsd ??= costUsd;
     if (!isBraked(conversation, costUsd)) return undefined;
     if (brake.stopText !== undefined) return brake.stopText;
@@ -151,10 +160,13 @@ async function passBrake(
 export function hookBrake(on: On): void {
   on("turn.step", { turnId: /./ }, async function* ($, e, next) {
     const { conversation } = current;
-    const text = conversation && (await passBrake($, conversation, next.signal).catch(() => undefined));
+    if (!conversation) return yield* next(e);
+    const text = await passBrake($, conversation, next.signal).catch(() => undefined);
     if (text === undefined) {
-      if (conversation && e.agentId) brakeOf(conversation).agentIds.add(e.agentId);
-      return yield* next(e);
+      if (e.agentId) brakeOf(conversation).agentIds.add(e.agentId);
+      const result = yield* next(e);
+      readCost(conversation);
+      return result;
     }
     yield { kind: "text", index: 0, text };
     yield { kind: "stop", stopReason: "end_turn", usage: null };

@@ -12,6 +12,8 @@ import { hookOtherTools, hookRareTools, hookToolList } from "./texts";
 /** By the names under which the binary asks for them. On an old host these are always there. */
 const FOR_RULES = ["agent", "other-attachments", "other-tools", "rare-tools"];
 
+const BRAKE_IS_OFF = "the brake is off. To turn it on, run `trimtab setup` and restart Claude Code.";
+
 const added = new Set(takesLateHooks ? [] : FOR_RULES);
 
 /** Only in a terminal is there surely someone to ask. */
@@ -36,9 +38,13 @@ export async function addLateHooks(on: On, conversation: Conversation, isResumed
   }
   try {
     if (claim("brake", needsBrake(conversation))) hookBrake(on);
+  } catch {
+    await tell(BRAKE_IS_OFF);
+  }
+  try {
     if (claim("step")) hookSteps(on);
   } catch {
-    await tell("this Claude Code has refused a hook, so keep-warm and the brake do nothing.");
+    await tell("this Claude Code has refused a hook, so keep-warm sends no ping.");
   }
   try {
     // Any row that a resumed conversation holds may be marked as left out.
@@ -52,8 +58,8 @@ export async function addLateHooks(on: On, conversation: Conversation, isResumed
 /** The usual hooks can still take an agent or a usual tool out of the request, so those need no word. */
 export async function tellOfMissingHooks(conversation: Conversation): Promise<void> {
   const isMissing = (name: string): boolean => conversation.watches(name) && !added.has(name);
-  const isBrakeMissing = needsBrake(conversation) && !added.has("brake");
-  if (isBrakeMissing || ["other-attachments", "other-tools", "step"].some(isMissing)) {
+  if (needsBrake(conversation) && !added.has("brake")) await conversation.host.tell(BRAKE_IS_OFF);
+  if (["other-attachments", "other-tools", "step"].some(isMissing)) {
     await conversation.host.tell("some of this config applies in full only once you restart Claude Code.");
   }
 }

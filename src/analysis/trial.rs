@@ -149,6 +149,7 @@ impl Trial<'_> {
             config: &folder,
             trace: Some(&trace),
             takes_late_hooks: false,
+            has_brake: false,
         };
         command.write_plugin(&plugin)?;
         Ok(plugin)

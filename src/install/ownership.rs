@@ -40,7 +40,7 @@ impl PluginFolder {
             fingerprints.insert(fingerprint.to_owned());
             released_names.insert(name.into());
         }
-        for (name, text) in plugin::embedded_files() {
+        for (name, text) in [false, true].into_iter().flat_map(plugin::embedded_files) {
             // A copy of the source has this file too, but `setup` never writes it so.
             if name != Path::new(COMMAND_FILE) {
                 fingerprints.insert(fingerprint(&text));

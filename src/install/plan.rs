@@ -174,7 +174,9 @@ impl Plan {
         let binary = &self.lasting_binary(binary)?;
         let config = &self.folder;
         let takes_late_hooks = choice.host.takes_late_hooks();
-        let files = HookCommand { binary, config, trace: None, takes_late_hooks }.files()?;
+        let has_brake = self.new_journal.groups.contains(&Group::Brake);
+        let files =
+            HookCommand { binary, config, trace: None, takes_late_hooks, has_brake }.files()?;
         let journal = &mut self.new_journal;
         self.plugin = plugin_plan::for_setup(config.plugin(), files, journal, &mut self.notes)?;
         Ok(())

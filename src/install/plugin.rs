@@ -23,11 +23,18 @@ const MANIFEST: &str = include_str!("../../plugin/.claude-plugin/plugin.json");
 pub const MANIFEST_FILE: &str = ".claude-plugin/plugin.json";
 pub const COMMAND_FILE: &str = "hooks/command.ts";
 const MODULE_FILE: &str = "hooks/register.ts";
+const BRAKE_FILE: &str = "hooks/brake.ts";
 const TYPES_FILE: &str = "hooks/protocol.ts";
 const VERSION_FILE: &str = "hooks/version.ts";
 const HOST_FILE: &str = "hooks/host.ts";
 pub(super) const WITH_LATE_HOOKS: &str =
     "// Written by `trimtab setup`.\nexport const takesLateHooks: boolean = true;\n";
+
+/// Loading the brake's code would slow every start, so it is installed only with the brake.
+const WITHOUT_BRAKE: &str = "\
+function isBraked() { return false; }
+function hookBrake() { throw new Error(\"The brake is not installed.\"); }
+";
 
 const MODULE_OPENING: &str = "\
 // Joined by `trimtab setup` from the files of the plugin's source.
@@ -43,7 +50,7 @@ const COMMAND_OPENING: &str =
 const COMMAND_CLOSING: &str = ";\n";
 
 /// The plugin's files, by path inside the plugin's folder.
-pub(super) fn embedded_files() -> BTreeMap<PathBuf, String> {
+pub(super) fn embedded_files(has_brake: bool) -> BTreeMap<PathBuf, String> {
     let embedded = FOLDERS.iter().flat_map(|(name, folder)| {
         let entry = move |file: &File<'_>| {
             Some((Path::new(name).join(file.path()), file.contents_utf8()?.to_owned()))
@@ -52,6 +59,9 @@ pub(super) fn embedded_files() -> BTreeMap<PathBuf, String> {
     });
     let mut files: BTreeMap<PathBuf, String> = embedded.collect();
     files.insert(MANIFEST_FILE.into(), MANIFEST.into());
+    if !has_brake {
+        files.insert(BRAKE_FILE.into(), WITHOUT_BRAKE.into());
+    }
     join_module(&mut files);
     files
 }
@@ -92,6 +102,7 @@ pub struct HookCommand<'a> {
     pub trace: Option<&'a Path>,
     /// Without this the plugin works on every Claude Code, but starts slowly beside many MCP tools.
     pub takes_late_hooks: bool,
+    pub has_brake: bool,
 }
 
 /// By `setup`, or from a marketplace.
@@ -103,7 +114,7 @@ pub fn is_installed(folder: &ConfigDir) -> bool {
 impl HookCommand<'_> {
     /// Each file of the plugin, by its path inside the plugin's folder.
     pub fn files(&self) -> Result<BTreeMap<PathBuf, String>> {
-        let mut files = embedded_files();
+        let mut files = embedded_files(self.has_brake);
         files.insert(COMMAND_FILE.into(), self.source()?);
         if self.takes_late_hooks {
             files.insert(HOST_FILE.into(), WITH_LATE_HOOKS.into());

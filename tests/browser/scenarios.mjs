@@ -303,7 +303,7 @@ export async function dearestDay(page) {
   assert.match((await texts(page, ".lead"))[0], /Only since 2026-01-01/);
   await page.hover("a.day");
   assert.match((await texts(page, ".dearest"))[0], /^Dearest: 2026-06-14/);
-  await page.click(".dearest a");
+  await page.press(".dearest a", "Enter");
   await page.locator('h1:text-is("2026-06-14")').waitFor();
 }
 
@@ -322,6 +322,9 @@ export async function namesakes(page) {
 export async function growth(page) {
   assert.match(await figure(page, "Grew by, in bytes"), /^[\d,]+$/);
   assert.doesNotMatch(await page.locator("main").textContent(), /saved/);
+  await page.locator("a.row").first().press("Enter");
+  await arrivesAt(page, "tools");
+  assert.ok(await isFocusInView(page));
 }
 
 /** @type {Scenario} */
@@ -340,6 +343,8 @@ export async function limits(page, { report }) {
     }
   }
   assert.equal(report.windows.length, 2);
+  for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+  assert.ok((await texts(page, ".opened"))[0].includes(report.windows[0].conversations[0].session));
 }
 
 /** @type {Scenario} */

@@ -98,6 +98,20 @@ fn tool_round(step: usize) -> (&'static str, Value, Value) {
     }
 }
 
+/// Gives the last reply this call, and adds its result. Returns both as blocks.
+fn add_round(
+    rows: &mut Vec<Value>,
+    step: usize,
+    (name, input, content): (&str, Value, Value),
+) -> (Value, Value) {
+    let id = format!("call-{step}");
+    let call = json!({"type": "tool_use", "id": id, "name": name, "input": input});
+    let result = json!({"type": "tool_result", "tool_use_id": id, "content": content});
+    rows.last_mut().unwrap()["message"]["content"] = json!([call]);
+    rows.push(json!({"type": "user", "message": {"role": "user", "content": [result]}}));
+    (call, result)
+}
+
 fn titled(title: &str) -> Value {
     json!({"type": "ai-title", "aiTitle": title, "cwd": "/kites"})
 }
@@ -141,10 +155,7 @@ fn recorded_conversation() -> Vec<Value> {
         cached = tokens;
         seconds += 30;
 
-        let (name, input, content) = tool_round(step);
-        let id = format!("call-{step}");
-        let call = json!({"type": "tool_use", "id": id, "name": name, "input": input});
-        let result = json!({"type": "tool_result", "tool_use_id": id, "content": content});
+        let (call, result) = add_round(&mut rows, step, tool_round(step));
         let messages = request["messages"].as_array_mut().unwrap();
         messages.push(json!({"role": "assistant", "content": [call]}));
         messages.push(json!({"role": "user", "content": [result]}));
@@ -152,7 +163,7 @@ fn recorded_conversation() -> Vec<Value> {
     in_shop(rows)
 }
 
-/// Has only usage. A break comes before request `pause`, counted from 0.
+/// Records no request. A break comes before request `pause`, counted from 0.
 fn plain_conversation(title: &str, start: i64, steps: u64, pause: u64) -> Vec<Value> {
     let mut rows = vec![titled(title)];
     for step in 0..steps {
@@ -160,6 +171,8 @@ fn plain_conversation(title: &str, start: i64, steps: u64, pause: u64) -> Vec<Va
         let cached = if step == 0 || step == pause { 0 } else { tokens - 1900 };
         let seconds = start + 20 * step as i64 + if step >= pause { 900 } else { 0 };
         rows.push(reply(&format!("{start}-{step}"), seconds, billed(cached, tokens - cached)));
+        let round = 12 + step as usize;
+        add_round(&mut rows, round, tool_round(round));
     }
     in_shop(rows)
 }

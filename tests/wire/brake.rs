@@ -190,6 +190,14 @@ fn where_nobody_can_be_asked_nothing_is_held() {
 }
 
 #[test]
+fn an_amount_that_is_typed_without_setup_says_that_the_brake_is_off() {
+    let world = World::installed(NEWEST);
+    world.write("home/.claude/trimtab.toml", "brake_usd = 1\n");
+    let api = FakeApi::playing(Script::default()).unwrap();
+    start(&world, "Fly.", &api).await_words("the brake is off.");
+}
+
+#[test]
 fn with_the_brake_off_no_step_is_hooked() {
     let world = braked();
     world.setup(&["--without", "brake"]);

@@ -14,7 +14,13 @@ fn claude(world: &World, args: &[&str]) -> Ran {
 fn the_source_and_the_installed_copy_validate_strictly() {
     for version in pinned_hosts() {
         let world = World::installed(version);
-        for folder in [SOURCE, world.sandbox().config().plugin().to_str().unwrap()] {
+        let braked = World::new(version);
+        braked.setup(&["--with", "brake"]);
+        for folder in [
+            SOURCE,
+            braked.sandbox().config().plugin().to_str().unwrap(),
+            world.sandbox().config().plugin().to_str().unwrap(),
+        ] {
             claude(&world, &["plugin", "validate", "--strict", folder]).ok();
         }
     }

@@ -32,9 +32,9 @@ pub struct Limits {
 
 #[derive(Clone, Copy)]
 pub enum Absence {
-    NoPlugin,
-    NoTurn,
-    NoSubscription,
+    PluginMissing,
+    TurnAwaited,
+    LimitsUnreported,
 }
 
 pub struct Window {
@@ -77,9 +77,9 @@ impl Limits {
         let mut limits = Self { read_at, warnings: readings.warnings.clone(), ..Self::default() };
         if read_at.is_none() {
             limits.absence = Some(match readings.all().next() {
-                Some(_) => Absence::NoSubscription,
-                None if plugin::is_installed(folder) => Absence::NoTurn,
-                None => Absence::NoPlugin,
+                Some(_) => Absence::LimitsUnreported,
+                None if plugin::is_installed(folder) => Absence::TurnAwaited,
+                None => Absence::PluginMissing,
             });
             return Ok(limits);
         }

@@ -126,10 +126,10 @@ fn many_small_rises_from_elsewhere_are_unexplained() {
     let mut meter = Meter::starting_at(0.0);
     meter.turns(&[1.0, 2.0, 1.5, 1.0]);
     for _ in 0..15 {
-        meter.percent += 0.9;
+        meter.percent += 0.8;
         meter.turns(&[0.05]);
     }
-    assert_eq!(meter.shares().last(), Some(&13.5));
+    assert_eq!(meter.shares().last(), Some(&12.0));
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub struct Config {
     /// Warn above the prompt when a large cache expires. On by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cache_line: Option<bool>,
-    /// Ask before more than this is spent since the user last typed. Setting it turns the brake on.
+    /// Ask before more than this is spent since the user last typed.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "brake::read")]
     pub brake_usd: Option<f64>,
     /// `false` turns the brake off, and keeps the amount for later.

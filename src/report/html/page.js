@@ -107,7 +107,7 @@ function screenAt(place) {
   return screens.get(view);
 }
 
-const searchBox = el("input", { type: "search", placeholder: "Search names and texts", ariaLabel: "Search" });
+const searchBox = el("input", { type: "search", placeholder: "Search (/)", ariaLabel: "Search" });
 const wayBack = el("a.back", { href: "#" }, "← Overview");
 let shownMain = el("main", {});
 

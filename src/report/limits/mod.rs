@@ -40,14 +40,14 @@ pub fn text(limits: &Limits, prices: &Prices) -> String {
 
 fn why_absent(absence: Absence) -> String {
     let reason = match absence {
-        Absence::NoPlugin => {
+        Absence::PluginMissing => {
             "The plugin notes them, and it is not installed. Run `trimtab setup`, and start a new conversation."
         }
-        Absence::NoTurn => {
+        Absence::TurnAwaited => {
             "The plugin notes them as each turn ends. Start a new conversation on a subscription, and send a \
              message. If none appear then, run `trimtab doctor`."
         }
-        Absence::NoSubscription => {
+        Absence::LimitsUnreported => {
             "No reply has reported a limit. An API key has none, and a gateway may not pass them on: log in with a \
              subscription to get them. `trimtab cache` shows what an API key has spent."
         }
