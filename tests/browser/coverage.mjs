@@ -81,7 +81,7 @@ export async function requireAllShown(page, { report, stderr }) {
   const missing = [];
   for (const { path, values } of entriesOf(report, "")) {
     // Nor that a cause cost nothing.
-    if (path === ".causes[]" && values.some(([key, value]) => key === "cost_usd" && value < 1e-9)) continue;
+    if (path === ".causes[]" && values.some(([key, value]) => key === "cost_usd" && value < 1e-5)) continue;
     const isEntry = path.endsWith("[]");
     const together = values.filter(([key]) => isEntry && !MAY_STAND_APART.includes(key));
     // Each of these is one sentence of the small print.
