@@ -33,12 +33,12 @@ pub struct SlimArgs {
     /// With --move: Claude Code loads it with the files that match; repeat it for more
     #[arg(long, value_name = "GLOB")]
     paths: Vec<String>,
-    /// With --move: leave one line that says when to read it, such as 'Before a release'
+    /// With --move: leave one line that says when to read it, such as 'Before a migration'
     #[arg(long, value_name = "WHEN")]
     link: Option<String>,
-    /// Take back this project's moves
-    #[arg(long)]
-    undo: bool,
+    /// Take back this move, or all of this project's
+    #[arg(long, value_name = "FILE[#HEADING]")]
+    undo: Option<Option<String>>,
     /// List the small sections too
     #[arg(long)]
     all: bool,
@@ -58,8 +58,8 @@ pub struct SlimArgs {
 pub fn run(args: &SlimArgs) -> Result<ExitCode> {
     let config = ConfigDir::of_user()?;
     let project = std::env::current_dir()?;
-    if args.undo {
-        undo(&config, &project, &args.consent)?;
+    if let Some(subject) = &args.undo {
+        undo(&config, &project, subject.as_deref(), &args.consent)?;
         return Ok(ExitCode::SUCCESS);
     }
     offline::require_no_managed_route()?;
@@ -98,7 +98,7 @@ fn make(plan: &Move, inventory: &Inventory, loader: &Loader, config: &ConfigDir)
     host::watch_for_interrupt()?;
     let _lock = Lock::acquire(config)?;
     let notes = MoveNotes::of_project(config, &inventory.project);
-    let note = notes.make(&plan.subject, &plan.changes, &plan.source)?;
+    let note = notes.make(&plan.subject, &plan.changes, &plan.source, &plan.destination)?;
     match loader.prove(plan, inventory) {
         Ok(proof) => terminal::print(&moves::proved(plan, &proof)),
         Err(failure) => {
@@ -109,8 +109,13 @@ fn make(plan: &Move, inventory: &Inventory, loader: &Loader, config: &ConfigDir)
     }
 }
 
-fn undo(config: &ConfigDir, project: &Path, consent: &Consent) -> Result<()> {
-    let undoing = MoveNotes::of_project(config, project).undoing()?;
+fn undo(
+    config: &ConfigDir,
+    project: &Path,
+    subject: Option<&str>,
+    consent: &Consent,
+) -> Result<()> {
+    let undoing = MoveNotes::of_project(config, project).undoing(subject)?;
     moves::print_undoing(&undoing, project)?;
     if !undoing.taken_back.is_empty() && consent.is_given()? {
         let _lock = Lock::acquire(config)?;

@@ -9,10 +9,11 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::apply::apply_all;
 use super::change::FileChange;
 use crate::policy::sentence::fingerprint;
-use crate::support::error::Result;
+use crate::support::error::{Failure, Result};
 use crate::support::files;
 use crate::support::format::Format;
 use crate::support::paths::ConfigDir;
+use crate::support::text::{letters_of, shell_word};
 
 /// One project's notes.
 pub struct MoveNotes(PathBuf);
@@ -20,6 +21,8 @@ pub struct MoveNotes(PathBuf);
 #[derive(Serialize, Deserialize)]
 pub struct MoveNote {
     pub subject: String,
+    /// The file that holds the text now.
+    pub destination: PathBuf,
     changes: Vec<FileChange>,
     /// The innermost first.
     created_folders: Vec<PathBuf>,
@@ -33,8 +36,16 @@ pub struct Undoing {
     /// The files that get their text back come first.
     pub changes: Vec<FileChange>,
     pub taken_back: Vec<MoveNote>,
-    /// Each move that stays, with the file that stands in the way.
-    pub staying: Vec<(String, PathBuf)>,
+    pub blocked: Vec<BlockedMove>,
+    not_asked_for: Vec<MoveNote>,
+}
+
+pub struct BlockedMove {
+    pub note: MoveNote,
+    /// The file that has changed since.
+    pub file: PathBuf,
+    /// The subject of the move that changed it, unless the user did.
+    pub later_move: Option<String>,
 }
 
 impl MoveNotes {
@@ -43,7 +54,13 @@ impl MoveNotes {
     }
 
     /// A new file gets the mode of `source`. The note is written first, so that it covers whatever a kill leaves.
-    pub fn make(&self, subject: &str, changes: &[FileChange], source: &Path) -> Result<MoveNote> {
+    pub fn make(
+        &self,
+        subject: &str,
+        changes: &[FileChange],
+        source: &Path,
+        destination: &Path,
+    ) -> Result<MoveNote> {
         for change in changes {
             files::require_writable(&change.path)?;
         }
@@ -51,11 +68,12 @@ impl MoveNotes {
         let number = self.numbered().last_key_value().map_or(1, |(last, _)| last + 1);
         let note = MoveNote {
             subject: subject.into(),
+            destination: destination.into(),
             changes: changes.to_vec(),
             created_folders: folders.filter(|it| !it.exists()).map(Into::into).collect(),
             file: self.0.join(format!("{number}.json")),
         };
-        files::write_private(&note.file, Format::Move.to_json(&note)?.as_bytes())?;
+        note.save()?;
         apply_all(changes).inspect_err(|_| note.forget())?;
         for new in changes.iter().filter(|change| change.before.is_none()) {
             fs_err::set_permissions(&new.path, fs_err::metadata(source)?.permissions())?;
@@ -63,9 +81,11 @@ impl MoveNotes {
         Ok(note)
     }
 
-    pub fn undoing(&self) -> Result<Undoing> {
+    /// Of one move, or else of all.
+    pub fn undoing(&self, subject: Option<&str>) -> Result<Undoing> {
         let notes: Vec<MoveNote> =
             self.numbered().into_values().map(MoveNote::read).collect::<Result<_>>()?;
+        let subject = subject.map(|typed| subject_named(&notes, typed)).transpose()?;
         let mut texts: BTreeMap<PathBuf, FileChange> = BTreeMap::new();
         let mut edited = BTreeSet::new();
         let all_changes = || notes.iter().flat_map(|note| &note.changes);
@@ -81,6 +101,10 @@ impl MoveNotes {
         let mut undoing = Undoing::default();
         let mut earlier = notes;
         while let Some(note) = earlier.pop() {
+            if subject.as_ref().is_some_and(|subject| *subject != note.subject) {
+                undoing.not_asked_for.push(note);
+                continue;
+            }
             let restore = |change: &FileChange| {
                 let now = &texts[&change.path].after;
                 let mut so_far = earlier.iter().flat_map(|it| &it.changes).chain([change]);
@@ -95,9 +119,16 @@ impl MoveNotes {
                     for (change, text) in note.changes.iter().zip(restored) {
                         texts.entry(change.path.clone()).and_modify(|file| file.after = text);
                     }
+                    for later in &mut undoing.not_asked_for {
+                        later.outlive(&note);
+                    }
                     undoing.taken_back.push(note);
                 }
-                Err(file) => undoing.staying.push((note.subject, file)),
+                Err(file) => {
+                    let later_move =
+                        undoing.later_move_in(&file).filter(|_| !edited.contains(&file));
+                    undoing.blocked.push(BlockedMove { note, file, later_move });
+                }
             }
         }
         undoing.changes = texts.into_values().filter(FileChange::is_needed).collect();
@@ -117,6 +148,22 @@ impl MoveNote {
             failure.within(file.display()).or_hint("delete this file; its move then stays")
         })?;
         Ok(Self { file, ..note })
+    }
+
+    fn save(&self) -> Result<()> {
+        files::write_private(&self.file, Format::Move.to_json(self)?.as_bytes())
+    }
+
+    /// A note holds whole files, and would otherwise take the earlier move's undoing for an edit.
+    fn outlive(&mut self, earlier: &Self) {
+        for undone in &earlier.changes {
+            for own in self.changes.iter_mut().filter(|change| change.path == undone.path) {
+                if let Some(texts) = without(undone, &own.before).zip(without(undone, &own.after)) {
+                    (own.before, own.after) = texts;
+                }
+            }
+        }
+        self.created_folders.extend_from_slice(&earlier.created_folders);
     }
 
     /// For a move that was made a moment ago.
@@ -145,8 +192,24 @@ impl Undoing {
         for note in &self.taken_back {
             note.forget();
         }
-        Ok(())
+        self.not_asked_for.iter().try_for_each(MoveNote::save)
     }
+
+    fn later_move_in(&self, file: &Path) -> Option<String> {
+        let has_file = |note: &&MoveNote| note.changes.iter().any(|change| change.path == file);
+        self.not_asked_for.iter().find(has_file).map(|note| note.subject.clone())
+    }
+}
+
+fn subject_named(notes: &[MoveNote], typed: &str) -> Result<String> {
+    let subjects = || notes.iter().map(|note| &note.subject);
+    let exact = subjects().find(|subject| *subject == typed);
+    let found = exact.or_else(|| subjects().find(|it| letters_of(it) == letters_of(typed)));
+    found.cloned().ok_or_else(|| {
+        let failure = Failure::new(format!("no move of {typed:?} was made in this folder"));
+        subjects()
+            .fold(failure, |failure, it| failure.hint(format!("{} was moved", shell_word(it))))
+    })
 }
 
 /// A file without one change, though a later move may have changed it too. `None` if the two overlap.

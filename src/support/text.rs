@@ -36,3 +36,13 @@ pub fn wrapped(text: &str) -> String {
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     textwrap::fill(text, options)
 }
+
+/// For comparing names, so that letter case, spacing, backticks and hashes make no difference.
+pub fn letters_of(name: &str) -> String {
+    name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// Safe to paste into a POSIX shell, where double quotes would let backticks run.
+pub fn shell_word(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}

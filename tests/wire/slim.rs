@@ -189,7 +189,16 @@ fn each_kind_of_move_works_without_trimtab_and_is_undone() {
             world.path("project/.claude/rules/sails.md").metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o777, 0o644);
 
-        world.trimtab(&["slim", "--undo", "--yes"]).ok().says("Took back 6 moves");
+        assert!(world.read("project/AGENTS.md").contains("# Повітряні змії"));
+
+        world.trimtab(&["slim", "--undo", "AGENTS.md#Tests"]).exits(2).says("'VOICE.md' was moved");
+        let undo = |subject| world.trimtab(&["slim", "--yes", "--undo", subject]).ok();
+        undo("agents.md#sails src/sails").says("first run: trimtab slim --undo 'notes/cloth.md'");
+        undo("notes/cloth.md").says("Took back 1 move");
+        undo("agents.md#sails src/sails").says("Took back 1 move");
+        assert!(world.read("project/AGENTS.md").contains("Cut each sail"));
+        assert!(!world.read("project/AGENTS.md").contains("in a strong one"));
+        world.trimtab(&["slim", "--undo", "--yes"]).ok().says("Took back 4 moves");
         assert_eq!(git(&world, "git status --porcelain; git clean -nd"), "");
     }
 }
@@ -201,7 +210,7 @@ fn what_cannot_be_moved_safely_is_refused_and_nothing_is_written() {
     world.write("project/.git/info/exclude", "CLAUDE.local.md\n.claude/reference\n");
     let sources = ["--paths", "src/**"];
     for (selector, how, words) in [
-        ("AGENTS.md#Tests", sources, "AGENTS.md#Tests#2"),
+        ("AGENTS.md#Tests", sources, "'AGENTS.md#Tests#2'"),
         ("AGENTS.md#Sew", sources, "has no heading"),
         ("notes/pattern.md", sources, "loads no file"),
         ("AGENTS.md#Tests#1", ["--paths", "lib/**"], "matches no file"),
@@ -257,6 +266,22 @@ fn an_untrusted_project_is_listed_and_runs_nothing() {
     world.set_key(settings, &["otelHeadersHelper"], json!(touch));
     world.trimtab(&["slim"]).exits(2).says("trust the folder");
     assert!(!world.path("ran").exists());
+}
+
+#[test]
+fn nothing_points_to_slim_for_a_file_that_loads_later_already() {
+    let world = World::new(NEWEST);
+    let rule = long("Keep the line taut.").repeat(30);
+    world.write("project/.claude/rules/lines.md", format!("---\npaths: [\"*.rs\"]\n---\n{rule}"));
+    world.write("project/kite.rs", "fn fly() {}\n");
+    let billed = |reply: FakeReply, tokens: u32| reply.billed(json!({"input_tokens": tokens}));
+    let replies = [billed(read(&world, "kite.rs"), 15_000), billed(FakeReply::text("ok"), 25_000)];
+    world.talk("Go.", Script::main(replies), &[]);
+    for command in [&["inspect", "--all"][..], &["advise"]] {
+        let said = world.trimtab(command).ok().stdout;
+        assert!(!said.contains("trimtab slim") && !said.contains("fewer subagents"), "{said}");
+    }
+    world.trimtab(&["cache", "--by", "cause"]).ok().says("lines.md");
 }
 
 #[test]

@@ -145,7 +145,14 @@ impl MovePlanner<'_> {
                 let pointer = section.is_none().then(|| self.pointer_to(&destination));
                 (front_matter::with_paths("", &globs.written, line_end), pointer)
             }
-            Loading::ByLink(when) => (String::new(), Some(self.link_line(when, &destination))),
+            Loading::ByLink(when) => {
+                // Without its heading, the line would seem to belong to the section before.
+                let heading = section.map(|it| {
+                    format!("{} {}{line_end}{line_end}", "#".repeat(it.level), it.heading)
+                });
+                let line = heading.unwrap_or_default() + &self.link_line(when, &destination);
+                (String::new(), Some(line))
+            }
         };
         self.plan.text = head + &moved.text;
         *self.text_of(&destination)? = self.plan.text.clone();

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::inventory::{InstructionFile, InstructionSection, Inventory};
 use crate::support::error::{Failure, Result};
 use crate::support::files;
+use crate::support::text::{letters_of, shell_word};
 
 const CHOICES_NAMED: usize = 8;
 
@@ -49,8 +50,13 @@ fn section_named<'a>(file: &'a InstructionFile, heading: &str) -> Result<&'a Ins
     let mut found = Vec::from_iter(all().filter(|it| file.selector(it) == selector));
     if found.is_empty() {
         let sought = letters_of(heading);
-        found =
-            all().filter(|it| !sought.is_empty() && letters_of(&it.heading) == sought).collect();
+        found = all().filter(|it| letters_of(&it.heading) == sought).collect();
+        if found.is_empty() {
+            // The report cuts a long heading short.
+            found = all().filter(|it| letters_of(&it.heading).starts_with(&sought)).collect();
+            found.retain(|_| heading.ends_with('…'));
+        }
+        found.retain(|_| !sought.is_empty());
     }
     let failure = match found[..] {
         [only] => return Ok(only),
@@ -64,12 +70,8 @@ fn section_named<'a>(file: &'a InstructionFile, heading: &str) -> Result<&'a Ins
     let mut failure = Failure::new(failure).within(&file.name);
     for section in found.into_iter().take(CHOICES_NAMED) {
         let line = file.text[..section.range.start].matches('\n').count() + 1;
-        failure = failure.hint(format!("{:?} is the one in line {line}", file.selector(section)));
+        failure = failure
+            .hint(format!("{} is the one in line {line}", shell_word(&file.selector(section))));
     }
     Err(failure.or_hint("leave out the # to move the whole file"))
-}
-
-/// So that letter case, spacing, backticks and leading hashes make no difference.
-fn letters_of(heading: &str) -> String {
-    heading.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
 }

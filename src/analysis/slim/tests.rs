@@ -86,8 +86,8 @@ impl Project {
         Inventory::of_files(&self.path(), &self.config(), loaded)
     }
 
-    /// Says whether it was made.
-    fn make_any_move(&mut self) -> bool {
+    /// Gives its subject, if it was made.
+    fn make_any_move(&mut self) -> Option<String> {
         let inventory = self.inventory();
         let file = self.random.choice(&inventory.files).unwrap();
         let section = self.random.choice(&file.sections).filter(|_| self.random.u8(..4) > 0);
@@ -97,10 +97,14 @@ impl Project {
             false => Loading::by_link("In wind"),
         };
         match Move::plan(&inventory, &selector, loading.unwrap()) {
-            Ok(plan) => self.notes().make(&selector, &plan.changes, &plan.source).is_ok(),
+            Ok(plan) => {
+                let note =
+                    self.notes().make(&selector, &plan.changes, &plan.source, &plan.destination);
+                Some(note.unwrap().subject)
+            }
             Err(failure) => {
                 assert!(failure.message.contains("no longer than"), "{failure}");
-                false
+                None
             }
         }
     }
@@ -146,14 +150,34 @@ fn no_move_loses_a_line_and_undo_returns_the_bytes() {
         let mut project = Project::generated(seed);
         let before = project.contents();
         for _ in 0..4 {
-            made += usize::from(project.make_any_move());
+            made += usize::from(project.make_any_move().is_some());
             assert_has_all(&project, &before, seed);
         }
-        project.notes().undoing().unwrap().apply().unwrap();
+        project.notes().undoing(None).unwrap().apply().unwrap();
         assert_eq!(project.contents(), before, "seed {seed}");
         assert!(!project.config().state().exists());
     }
     assert!(made > 300, "{made}");
+}
+
+#[test]
+fn one_move_goes_back_alone_and_the_others_still_can() {
+    let mut taken_back = 0;
+    for seed in 0..150 {
+        let mut project = Project::generated(seed);
+        let before = project.contents();
+        let subjects = Vec::from_iter((0..4).filter_map(|_| project.make_any_move()));
+        let Some(subject) = project.random.choice(&subjects) else { continue };
+        let undoing = project.notes().undoing(Some(subject)).unwrap();
+        undoing.apply().unwrap();
+        assert!(undoing.taken_back.iter().all(|note| note.subject == *subject));
+        assert_has_all(&project, &before, seed);
+        taken_back += undoing.taken_back.len();
+
+        project.notes().undoing(None).unwrap().apply().unwrap();
+        assert_eq!(project.contents(), before, "seed {seed}");
+    }
+    assert!(taken_back > 100, "{taken_back}");
 }
 
 #[test]
@@ -169,7 +193,7 @@ fn undo_keeps_an_edit_and_loses_no_line() {
             Vec::from_iter(project.contents().into_iter().filter(|(path, _)| path.is_file()));
         let (path, text) = project.random.choice(files).unwrap();
         fs_err::write(&path, format!("{text}\nAn edit.\n")).unwrap();
-        let undoing = project.notes().undoing().unwrap();
+        let undoing = project.notes().undoing(None).unwrap();
         undoing.apply().unwrap();
         taken_back += undoing.taken_back.len();
 
@@ -178,4 +202,15 @@ fn undo_keeps_an_edit_and_loses_no_line() {
         assert_has_all(&project, &wanted, seed);
     }
     assert!(taken_back > 150, "{taken_back}");
+}
+
+#[test]
+fn a_heading_can_be_named_as_the_report_cuts_it_short_but_not_by_a_guess() {
+    let project = Project::generated(0);
+    let text = format!("# Sails and `spars`\n{}", "Sew each seam twice.\n".repeat(9));
+    fs_err::write(project.path().join("CLAUDE.md"), text).unwrap();
+    let plan = |selector| Move::plan(&project.inventory(), selector, Loading::by_link("In wind")?);
+    assert_eq!(plan("CLAUDE.md#Sails and `sp…").unwrap().subject, "CLAUDE.md#Sails and `spars`");
+    let hints = plan("CLAUDE.md#Sails").err().unwrap().hints;
+    assert_eq!(hints, ["'CLAUDE.md#Sails and `spars`' is the one in line 1"]);
 }

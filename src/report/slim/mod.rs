@@ -19,14 +19,15 @@ const PATHS_WIDTH: usize = 28;
 const NEXT_STEPS: &str = "\
 Text that matters only for some files or tasks can load later, word for word:
     trimtab slim --move 'FILE#HEADING' --paths 'src/api/**'
-    trimtab slim --move FILE --link 'Before a release'
+    trimtab slim --move FILE --link 'Before you write text that users see'
+Leave instructions on safety, secrets, git and releases where they are.
 With the plugin, /trimtab:slim has Claude propose moves.";
 
 pub fn text(inventory: &Inventory, past: &Past, has_all: bool) -> String {
     if inventory.files.is_empty() {
         return "Claude Code loads no instruction file at the start here.".into();
     }
-    let mut table = Table::new(&["File and section", ">Bytes", ">Cost", "Names"]);
+    let mut table = Table::new(&["File and section", ">Bytes", ">Cost", "Mentions"]);
     let mut left_out = 0;
     for file in &inventory.files {
         let indent = "  ".repeat(depth(inventory, file));
@@ -48,7 +49,7 @@ pub fn text(inventory: &Inventory, past: &Past, has_all: bool) -> String {
             table.row(cells(start_of(&name, NAME_WIDTH), section.bytes, usd, &section.named_paths));
         }
     }
-    let mut notes = vec!["A section includes those below it. @ marks an import.".to_owned()];
+    let mut notes = vec!["A section includes those below it. @ marks an import. The total also has Claude Code's heading for each file, and JSON escapes.".to_owned()];
     if left_out > 0 {
         notes.push(format!(
             "--all lists {} more, each under {} bytes.",

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use crate::analysis::slim::{Inventory, Loading, Move, Past, Proof};
 use crate::install::change::FileChange;
-use crate::install::moves::Undoing;
+use crate::install::moves::{BlockedMove, Undoing};
 use crate::report::money::dollars;
 use crate::support::error::Result;
 use crate::support::numbers::{count, plural};
 use crate::support::terminal;
-use crate::support::text::{unified_diff, without_bom, wrapped};
+use crate::support::text::{shell_word, unified_diff, without_bom, wrapped};
 
 const GIVEN_UP_FOR_PATHS: &str = "What you give up: Claude Code loads the text when a matching file is read. With a new \
     file it comes only after the first Write, and it does not come with `sed -i` or `grep`.";
@@ -60,24 +60,29 @@ pub fn proved(plan: &Move, proof: &Proof) -> String {
         Loading::WithPaths(_) => "a matching file",
         Loading::ByLink(_) => "its file",
     };
-    wrapped(&format!(
+    let outcome = wrapped(&format!(
         "Moved, and tried on Claude Code: the instruction files of the first request went from {} to {} \
-         bytes, and the text arrives whole when {trigger} is read. It applies to new conversations, and \
-         `trimtab slim --undo` takes it back.",
+         bytes, and the text arrives whole when {trigger} is read. It applies to new conversations.",
         count(proof.bytes_before),
         count(proof.bytes_after)
-    ))
+    ));
+    format!("{outcome}\nTo take it back: trimtab slim --undo {}", shell_word(&plan.subject))
 }
 
 pub fn print_undoing(undoing: &Undoing, project: &Path) -> Result<()> {
     print_diffs(&undoing.changes, project)?;
-    for (subject, file) in &undoing.staying {
+    let name = |file: &Path| file.strip_prefix(project).unwrap_or(file).display().to_string();
+    for BlockedMove { note, file, later_move } in &undoing.blocked {
+        let step = match later_move {
+            Some(subject) => format!("first run: trimtab slim --undo {}", shell_word(subject)),
+            None => format!("take it back by hand. The text is in {}", name(&note.destination)),
+        };
+        let (subject, file) = (&note.subject, name(file));
         terminal::warn(&format!(
-            "the move of {subject} stays, because {} has changed since; move the text back by hand",
-            file.strip_prefix(project).unwrap_or(file).display()
+            "the move of {subject} stays, because {file} has changed since; {step}"
         ));
     }
-    if undoing.taken_back.is_empty() && undoing.staying.is_empty() {
+    if undoing.taken_back.is_empty() && undoing.blocked.is_empty() {
         terminal::print("No move was made in this folder.")?;
     }
     Ok(())
