@@ -2,7 +2,9 @@
 
 use super::vet::{Fix, Situation, first_vetted};
 use crate::cache::cause::MissCause;
-use crate::cache::spending::CostCause;
+use crate::cache::chain::Chain;
+use crate::cache::prices::Prices;
+use crate::cache::spending::{CostCause, Spending, on_starting_files, paid};
 use crate::host::ChainKind;
 use crate::policy::change::Change;
 use crate::request::prefix::Lifetime;
@@ -47,9 +49,40 @@ pub fn for_miss(cause: MissCause, situation: &Situation) -> Option<Fix> {
     first_vetted([Change::step(words)], situation)
 }
 
+pub struct Habit {
+    /// What it could lower.
+    pub spending: Spending,
+    pub fix: Fix,
+}
+
+/// The dearest first. Takes the chains' bill by cause.
+pub fn habits(
+    causes: &[Spending],
+    chains: &[Chain],
+    prices: &Prices,
+    situation: &Situation,
+) -> Vec<Habit> {
+    let has_subagents = chains.iter().any(|chain| chain.is_subagent);
+    let habit_for = |one: &Spending| {
+        let spending = match one.cause {
+            CostCause::Instructions => on_starting_files(chains, prices),
+            _ => one.clone(),
+        };
+        let step = Change::step(habit_words(one.cause, has_subagents)?);
+        Some(Habit { spending, fix: first_vetted([step], situation)? })
+    };
+    let mut habits = Vec::from_iter(paid(causes).filter_map(habit_for));
+    habits.retain(|habit| habit.spending.cost_usd > 0.0);
+    habits.sort_by(|a, b| b.spending.cost_usd.total_cmp(&a.spending.cost_usd));
+    habits
+}
+
 /// `None` for a cause that no habit changes.
-pub fn for_cause(cause: CostCause, situation: &Situation) -> Option<Fix> {
+fn habit_words(cause: CostCause, has_subagents: bool) -> Option<&'static str> {
     let words = match cause {
+        CostCause::Start if !has_subagents => {
+            "Ask for related things in one prompt: each request pays for the start again."
+        }
         CostCause::Start => {
             "Start fewer subagents for small jobs: each pays for a start of its own."
         }
@@ -71,5 +104,5 @@ pub fn for_cause(cause: CostCause, situation: &Situation) -> Option<Fix> {
         }
         CostCause::Output | CostCause::SideRequests | CostCause::Unattributed => return None,
     };
-    first_vetted([Change::step(words)], situation)
+    Some(words)
 }

@@ -11,6 +11,8 @@ use crate::request::origin::Mode;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BrakeReplay {
     pub allowance_usd: f64,
+    /// What the conversations cost in which somebody could be asked.
+    pub watched_usd: f64,
     /// Had the user always gone on.
     pub questions: usize,
     pub conversations: usize,
@@ -41,6 +43,7 @@ impl BrakeReplay {
         let mut requests: Vec<(Timestamp, f64)> =
             replies.filter_map(|it| Some((it.start?, it.cost_usd(prices)))).collect();
         requests.sort_by_key(|(start, _)| *start);
+        self.watched_usd += requests.iter().map(|(_, usd)| usd).sum::<f64>();
 
         let prompts_before = |start: Timestamp| typed_at.partition_point(|typed| *typed <= start);
         let questions_before = self.questions;

@@ -32,7 +32,7 @@ pub enum CostCause {
 }
 
 /// One cause's part of the bill.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Spending {
     pub cause: CostCause,
     pub cost_usd: f64,
@@ -77,7 +77,7 @@ impl CostCause {
         match span.kind {
             SpanKind::Start => Self::Start,
             SpanKind::Reminder if is_in_first_request => Self::Start,
-            SpanKind::Instructions => Self::Instructions,
+            SpanKind::Instructions | SpanKind::LaterInstructions => Self::Instructions,
             SpanKind::Listing => Self::Listings,
             SpanKind::SkillBody => Self::Skills,
             SpanKind::File => Self::Files,
@@ -108,17 +108,31 @@ pub fn by_cause(chains: &[&Chain], prices: &Prices) -> Vec<Spending> {
     for sums in chains.par_chunks(CHAINS_IN_A_SUM).map(sum_of).collect::<Vec<_>>() {
         all.absorb(sums);
     }
-    let mut spending = Vec::new();
-    for cause in CostCause::ALL {
-        let mut things = Vec::from_iter(std::mem::take(&mut all.things[cause as usize]));
-        things.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        spending.push(Spending { cause, cost_usd: all.costs[cause as usize].max(0.0), things });
-    }
+    let mut spending = Vec::from(CostCause::ALL.map(|cause| all.take(cause)));
     spending.sort_by(|a, b| b.cost_usd.total_cmp(&a.cost_usd));
     spending
 }
 
-/// Each instruction file that a chain held, with its part of [`CostCause::Instructions`].
+pub fn total(spending: &[Spending]) -> f64 {
+    spending.iter().map(|it| it.cost_usd).sum()
+}
+
+/// Those that cost anything.
+pub fn paid(spending: &[Spending]) -> impl Iterator<Item = &Spending> {
+    let least_usd = total(spending) * 1e-6;
+    spending.iter().filter(move |it| it.cost_usd > least_usd)
+}
+
+/// The part of [`CostCause::Instructions`] for the files that load at the start.
+pub fn on_starting_files(chains: &[Chain], prices: &Prices) -> Spending {
+    let mut sums = CauseSums::default();
+    for (part, usd) in chains.iter().flat_map(|chain| by_instruction_file(chain, prices)) {
+        sums.add(CostCause::Instructions, &part.name, usd);
+    }
+    sums.take(CostCause::Instructions)
+}
+
+/// Each instruction file that a chain held from its start, with its part of [`CostCause::Instructions`].
 pub fn by_instruction_file<'a>(chain: &'a Chain, prices: &Prices) -> Vec<(&'a Part, f64)> {
     let spans = &chain.timeline.spans;
     let carried = carriage(&chain.replies, spans, MissCosts::Apart, prices);
@@ -194,7 +208,7 @@ impl CauseSums {
 
     fn add_span(&mut self, cause: CostCause, span: &Span, usd: f64) {
         let has_named_parts =
-            matches!(span.kind, SpanKind::Start | SpanKind::Listing | SpanKind::Instructions);
+            span.kind.is_instructions() || matches!(span.kind, SpanKind::Start | SpanKind::Listing);
         let shares = if has_named_parts { shares_of_parts(span, usd) } else { Vec::new() };
         if shares.is_empty() {
             self.add(cause, &name_of_span(span), usd);
@@ -214,6 +228,12 @@ impl CauseSums {
             Some(sum) => *sum += usd,
             None => drop(things.insert(name.to_owned(), usd)),
         }
+    }
+
+    fn take(&mut self, cause: CostCause) -> Spending {
+        let mut things = Vec::from_iter(std::mem::take(&mut self.things[cause as usize]));
+        things.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        Spending { cause, cost_usd: self.costs[cause as usize].max(0.0), things }
     }
 
     fn absorb(&mut self, other: Self) {

@@ -24,7 +24,8 @@ pub fn run(consent: &Consent) -> Result<ExitCode> {
     }
     if folder.moves().exists() {
         terminal::note(
-            "the moves of `slim` stay, and need no trimtab; `slim --undo` takes back a project's",
+            "the moves of `slim` stay, and need no trimtab. To take them back, run \
+             `trimtab slim --undo` in the project before you remove the binary",
         );
     }
     let earlier = folder.earlier_handoffs();

@@ -3,6 +3,7 @@
 use super::config_plan;
 use super::journal::Journal;
 use crate::host::{FIRST_WITH_STEP_HOOKS, HostFacts};
+use crate::policy::brake;
 use crate::policy::config::{Config, Profile};
 use crate::policy::switches::Group;
 use crate::support::paths::ConfigDir;
@@ -41,7 +42,7 @@ impl Choice {
             notes.push(format!("your {name} outranks the ceiling; remove it"));
         }
         notes.extend(self.keep_warm_note(config, before));
-        notes.extend(self.brake_note());
+        notes.extend(self.brake_note(config));
         notes
     }
 
@@ -56,11 +57,16 @@ impl Choice {
         self.with.contains(&Group::KeepWarm).then(|| self.unless_too_old("keep-warm", note))
     }
 
-    fn brake_note(&self) -> Option<String> {
-        let note = "the brake asks in a terminal, from the next start of Claude Code on. It does nothing \
-            where nobody can be asked: in print mode, under the SDK or an editor, or with dontAsk";
-        let is_added = self.with.contains(&Group::Brake) && !self.without.contains(&Group::Brake);
-        is_added.then(|| self.unless_too_old("the brake", note))
+    fn brake_note(&self, config: &Config) -> Option<String> {
+        if self.without.contains(&Group::Brake) {
+            return config.allowance_usd().map(|_| "the brake goes off".into());
+        }
+        let usd = config.brake_usd.unwrap_or(brake::DEFAULT_USD.into());
+        let note = format!(
+            "the brake goes on at ${usd}, from the next start of Claude Code. It does nothing where \
+             nobody can be asked: in print mode, under the SDK or an editor, or with dontAsk"
+        );
+        self.with.contains(&Group::Brake).then(|| self.unless_too_old("the brake", &note))
     }
 
     fn unless_too_old(&self, feature: &str, note: &str) -> String {

@@ -20,7 +20,7 @@ pub struct Deletion {
 /// What the plugin has stored while it ran. Handoffs are the user's, and so not listed.
 pub(super) fn plugin_state(folder: &ConfigDir) -> Vec<Deletion> {
     let places = [
-        (folder.earlier_records(), "conversation records of an earlier release"),
+        (folder.earlier_records(), "records that an earlier trimtab kept of conversations"),
         (folder.notices(), "failures that you have not been told of"),
     ];
     places

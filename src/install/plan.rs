@@ -234,7 +234,7 @@ impl Plan {
         plan.deletions.extend(binary_copy::deletion(folder));
         for command in removal_commands {
             plan.notes.push(format!(
-                "a marketplace copy is installed, so its conversation records stay; \
+                "a marketplace copy is installed, so its records of conversations stay; \
                  remove it with {command}, then run `trimtab uninstall` again"
             ));
         }

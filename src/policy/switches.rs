@@ -53,7 +53,7 @@ pub enum Group {
     Guards,
     /// Never compact
     NoCompact,
-    /// The lean prompt on the 4.x models, which drops three guard rails
+    /// A shorter system prompt on the 4.x models, which drops three guard rails
     ShortPrompt,
     /// Renew a 5-minute cache during a pause, with small requests that you pay for
     KeepWarm,

@@ -8,6 +8,7 @@ use super::fixes::{block, blocks_to_paste, in_brief};
 use super::money::{cost, dollars, host_notes, share_of_week, small_print};
 use super::spending;
 use crate::analysis::advise::{Advice, ENOUGH_REQUESTS, LifetimeCosts, Standing, Suggestion};
+use crate::analysis::remedies::Habit;
 use crate::analysis::vet::{ENOUGH_CONVERSATIONS, Fix, Reach, Situation};
 use crate::cache::brake::BrakeReplay;
 use crate::cache::limits::WeeklyRate;
@@ -23,6 +24,7 @@ const ONLY_A_PART: &str = "This is only a part of your history, and a change wou
     printed or made. Run `trimtab advise` on all of it, or with --project on one project, for that.";
 const ONLY_RULES: &str = "A project can hold only rules. Any other change would hold in every project, so it is \
     left to `trimtab advise` without --project.";
+const HABITS_NAMED: usize = 3;
 /// A smaller difference from the bill, as a share of it, is not worth a line.
 const NOTABLE: f64 = 0.005;
 
@@ -31,9 +33,10 @@ pub const APPLIED: &str =
 
 pub fn text(advice: &Advice, situation: &Situation, prices: &Prices) -> String {
     let mut text = plan_text(advice);
-    if advice.planned().next().is_none() {
-        text += &spending::habits(&advice.spending, situation);
-    }
+    let has_plan = advice.planned().next().is_some();
+    let habits_named = if has_plan { 0 } else { HABITS_NAMED.min(advice.habits.len()) };
+    let (habits, other_habits) = advice.habits.split_at(habits_named);
+    text += &spending::habits(habits, &advice.spending);
     let others =
         Vec::from_iter(advice.suggestions.iter().filter(|it| it.standing != Standing::Planned));
     if !others.is_empty() {
@@ -56,7 +59,8 @@ pub fn text(advice: &Advice, situation: &Situation, prices: &Prices) -> String {
     for costs in &advice.lifetimes {
         text += &lifetime_text(costs);
     }
-    for note in notes(advice, &situation.reach).into_iter().chain(trade_offs(advice)) {
+    for note in notes(advice, other_habits, &situation.reach).into_iter().chain(trade_offs(advice))
+    {
         text += &format!("{note}\n");
     }
     text + &small_print(prices, &advice.unpriced_models)
@@ -72,7 +76,7 @@ pub fn plan_text(advice: &Advice) -> String {
     );
     if advice.is_too_short {
         text += &format!(
-            "This history is too short to judge: that takes {ENOUGH_CONVERSATIONS} conversations and {ENOUGH_REQUESTS} requests.\n"
+            "This history is too short to judge what is unused: that takes {ENOUGH_CONVERSATIONS} conversations and {ENOUGH_REQUESTS} requests.\n"
         );
     }
     if advice.share(advice.replayed_usd - advice.current_usd).abs() > NOTABLE {
@@ -163,11 +167,13 @@ fn trade_offs(advice: &Advice) -> Vec<String> {
 }
 
 fn brake_text(advice: &Advice) -> Option<String> {
-    let BrakeReplay { allowance_usd, questions, conversations, spent_after_usd } = advice.brake;
+    let BrakeReplay { allowance_usd, watched_usd, questions, conversations, spent_after_usd } =
+        advice.brake;
     let brake = format!("A brake at {}", dollars(allowance_usd));
     if questions == 0 {
-        let could_have_asked = advice.replayed_usd >= allowance_usd;
-        return could_have_asked.then(|| format!("{brake} would never have asked."));
+        let could_have_asked = watched_usd >= allowance_usd;
+        return could_have_asked
+            .then(|| format!("{brake} would never have asked in your interactive conversations."));
     }
     let of_week =
         advice.weekly_rate.map(|rate| format!(" ({})", share_of_week(spent_after_usd, rate)));
@@ -183,9 +189,10 @@ fn brake_text(advice: &Advice) -> Option<String> {
     ))
 }
 
-fn notes(advice: &Advice, reach: &Reach) -> Vec<String> {
+/// Takes the habits that the report has not named.
+fn notes(advice: &Advice, habits: &[Habit], reach: &Reach) -> Vec<String> {
     let mut notes = host_notes(&advice.from_host);
-    notes.extend(spending::pointer_to_slim(&advice.spending));
+    notes.extend(spending::pointer_to_slim(habits, &advice.spending));
     if !advice.can_judge_use && !advice.is_too_short {
         notes.push(TOO_YOUNG.into());
     }
@@ -314,7 +321,7 @@ pub fn json<'a>(advice: &'a Advice, reach: &Reach) -> impl Serialize + 'a {
         usd_per_weekly_percent: advice.weekly_rate.map(WeeklyRate::usd_per_percent),
         lifetimes: advice.lifetimes.iter().map(lifetime_json).collect(),
         causes: spending::json(&advice.spending, spending::THINGS_NAMED),
-        notes: notes(advice, reach),
+        notes: notes(advice, &advice.habits, reach),
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::json::BytesJson;
+use super::money::dollars;
 use super::references::{self, ReferenceJson};
 use super::table::Table;
 use crate::analysis::doctor::{Cause, CheckedCut, CutSubject, Diagnosis, FiledRule, Finding};
@@ -36,6 +37,11 @@ fn remedy(finding: &Finding) -> String {
 fn verdict_and_findings(diagnosis: &Diagnosis) -> String {
     let mut text = format!("{}\n{}\n", verdict(diagnosis), figures(diagnosis));
     text.extend(diagnosis.skill_load.map(|load| references::line(load) + "\n"));
+    if let Some(usd) = diagnosis.brake_usd.map(dollars) {
+        text += &format!(
+            "The brake is set at {usd}. It asks only in a terminal, so it was not tried.\n"
+        );
+    }
     for finding in problems_first(diagnosis) {
         text +=
             &format!("\n{}: {}\nRemedy: {}\n", severity(finding), finding.detail, remedy(finding));

@@ -25,7 +25,9 @@ pub fn print_plan(plan: &Plan) -> Result<()> {
             "move earlier records and handoffs into their conversations' folders, and delete \
              the records whose transcript is gone",
         )?,
-        Records::Delete => terminal::print("delete all conversation records")?,
+        Records::Delete => terminal::print(
+            "delete trimtab's own record of each conversation, from which `savings` and `limits` read; transcripts stay",
+        )?,
     }
     for note in &plan.notes {
         terminal::print(&format!("* {note}"))?;

@@ -4,9 +4,8 @@ use serde::Serialize;
 
 use super::money::dollars;
 use super::table::Table;
-use crate::analysis::remedies;
-use crate::analysis::vet::Situation;
-use crate::cache::spending::{CostCause, Spending};
+use crate::analysis::remedies::Habit;
+use crate::cache::spending::{CostCause, Spending, paid, total};
 use crate::support::numbers::percent;
 use crate::support::terminal::inert;
 use crate::support::text::{end_of, start_of};
@@ -15,7 +14,6 @@ use crate::support::text::{end_of, start_of};
 pub const THINGS_NAMED: usize = 3;
 /// With the two columns of figures, a table then fits 100 columns.
 const NAME_WIDTH: usize = 70;
-const HABITS_NAMED: usize = 3;
 const NOTABLE_SHARE: f64 = 0.05;
 
 pub fn meaning(cause: CostCause) -> &'static str {
@@ -33,16 +31,6 @@ pub fn meaning(cause: CostCause) -> &'static str {
         CostCause::SideRequests => "titles, summaries, advisors and pings",
         CostCause::Unattributed => "tokens that no row of a transcript explains",
     }
-}
-
-pub fn total(spending: &[Spending]) -> f64 {
-    spending.iter().map(|it| it.cost_usd).sum()
-}
-
-/// Those that cost anything.
-pub fn paid(spending: &[Spending]) -> impl Iterator<Item = &Spending> {
-    let least_usd = total(spending) * 1e-6;
-    spending.iter().filter(move |it| it.cost_usd > least_usd)
 }
 
 pub fn table(spending: &[Spending]) -> Table {
@@ -76,18 +64,16 @@ fn shortened(cause: CostCause, name: &str) -> String {
 }
 
 /// The dearest causes that a habit can change. It ends in a blank line, unless it is empty.
-pub fn habits(spending: &[Spending], situation: &Situation) -> String {
-    let with_habit =
-        paid(spending).filter_map(|it| Some((it, remedies::for_cause(it.cause, situation)?)));
+pub fn habits(habits: &[Habit], spending: &[Spending]) -> String {
     let mut text = String::new();
-    for (one, habit) in with_habit.take(HABITS_NAMED) {
+    for Habit { spending: one, fix } in habits {
         let share = percent(one.cost_usd, total(spending));
         text +=
             &format!("-  {}: {}, {share} of the bill\n", one.cause.name(), dollars(one.cost_usd));
         if let Some((name, usd)) = one.things.first() {
             text += &format!("   Dearest: {} ({}).\n", shortened(one.cause, name), dollars(*usd));
         }
-        text += &format!("   {}\n", habit.change().summary());
+        text += &format!("   {}\n", fix.change().summary());
     }
     if text.is_empty() {
         return text;
@@ -98,12 +84,13 @@ pub fn habits(spending: &[Spending], situation: &Situation) -> String {
 }
 
 /// No switch cuts the user's own text, so a plan leaves it out however much it costs.
-pub fn pointer_to_slim(spending: &[Spending]) -> Option<String> {
-    let files = paid(spending).find(|it| it.cause == CostCause::Instructions)?;
+pub fn pointer_to_slim(habits: &[Habit], spending: &[Spending]) -> Option<String> {
+    let files =
+        habits.iter().map(|it| &it.spending).find(|it| it.cause == CostCause::Instructions)?;
     let (dearest, _) = files.things.first()?;
     (files.cost_usd >= NOTABLE_SHARE * total(spending)).then(|| {
         format!(
-            "Instruction files cost {}, {} of the bill, most of all {dearest}. Run `trimtab slim` in that project.",
+            "The instruction files that load at the start cost {}, {} of the bill, most of all {dearest}. Run `trimtab slim` in that project.",
             dollars(files.cost_usd),
             percent(files.cost_usd, total(spending))
         )

@@ -29,7 +29,8 @@ pub fn name_of_call(call: &ToolCall) -> Arc<str> {
 
 pub fn kind_of_attachment(id: &str) -> SpanKind {
     match id {
-        INSTRUCTIONS | "nested_memory" => SpanKind::Instructions,
+        INSTRUCTIONS => SpanKind::Instructions,
+        "nested_memory" => SpanKind::LaterInstructions,
         deferral::LIST | listing::MCP_INSTRUCTIONS => SpanKind::Listing,
         _ if listing::entry_kind(id).is_some() => SpanKind::Listing,
         "file" | "edited_text_file" | "selected_lines_in_ide" => SpanKind::File,

@@ -12,9 +12,11 @@ fn records_are_deleted_only_when_listed_and_agreed_to() {
     home.write(".claude/trimtab/notices.json", "{}");
     let handoff = ".claude/projects/-kites/a/trimtab/handoffs/one.md";
     home.write(handoff, "Mine.");
-    home.refuses("uninstall").says("conversation records").says("--yes");
-    home.changes_nothing("uninstall --dry-run").says("conversation records").says("notices.json");
-    home.succeeds(UNINSTALL).says("conversation records");
+    home.refuses("uninstall").says("record of each conversation").says("--yes");
+    home.changes_nothing("uninstall --dry-run")
+        .says("record of each conversation")
+        .says("notices.json");
+    home.succeeds(UNINSTALL).says("record of each conversation");
     assert!(!home.path(RECORD).exists() && !home.path(".claude/trimtab").exists());
     assert_eq!(home.read(handoff), "Mine.");
 }

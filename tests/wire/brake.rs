@@ -19,7 +19,10 @@ const LONG_THOUGHT: Duration = Duration::from_secs(13);
 fn braked() -> World {
     let world = World::new(NEWEST);
     world.write("home/.claude/trimtab.toml", "brake_usd = 1\n");
-    world.setup(&["--with", "brake"]).says("does nothing where nobody can be asked");
+    world
+        .setup(&["--with", "brake"])
+        .says("goes on at $1,")
+        .says("does nothing where nobody can be asked");
     world
 }
 
@@ -200,7 +203,8 @@ fn an_amount_that_is_typed_without_setup_says_that_the_brake_is_off() {
 #[test]
 fn with_the_brake_off_no_step_is_hooked() {
     let world = braked();
-    world.setup(&["--without", "brake"]);
+    world.trimtab(&["doctor"]).ok().says("The brake is set at $1.00");
+    world.setup(&["--without", "brake"]).says("the brake goes off");
     let api =
         FakeApi::playing(Script::main([costing(150, echo("fly")), FakeReply::text("Flown.")]))
             .unwrap();

@@ -10,6 +10,7 @@ use self::planner::Planner;
 use self::pricer::{Pricer, Scenario};
 pub use self::suggestion::{Standing, Suggestion};
 pub use self::switches::LifetimeCosts;
+use super::remedies::{self, Habit};
 use super::vet::{ENOUGH_CONVERSATIONS, Fix, Reach, Situation, vet};
 use crate::cache::brake::BrakeReplay;
 use crate::cache::chain::Chain;
@@ -44,6 +45,7 @@ pub struct Advice {
     pub suggestions: Vec<Suggestion>,
     pub lifetimes: Vec<LifetimeCosts>,
     pub spending: Vec<Spending>,
+    pub habits: Vec<Habit>,
     pub brake: BrakeReplay,
     /// `None` if the brake is on, or cannot be had.
     pub brake_fix: Option<Fix>,
@@ -108,6 +110,7 @@ pub fn advise(
     let plan = planned.fold(Scenario::current(situation), |scenario, it| it.applied_to(&scenario));
 
     let allowance_usd = situation.config.brake_usd.unwrap_or(brake::DEFAULT_USD.into());
+    let spending = spending::by_cause(&Vec::from_iter(chains), prices);
     let mut advice = Advice {
         conversations,
         requests,
@@ -123,7 +126,8 @@ pub fn advise(
         from_host: ledger.from_host,
         suggestions,
         lifetimes: LifetimeCosts::all(&pricer),
-        spending: spending::by_cause(&Vec::from_iter(chains), prices),
+        habits: remedies::habits(&spending, chains, prices, situation),
+        spending,
         brake: BrakeReplay::new(chains, allowance_usd, prices),
         brake_fix: vet(Change::Group(Group::Brake), situation).ok(),
         weekly_rate: None,

@@ -31,6 +31,7 @@ pub struct Diagnosis {
     pub sent: Bytes,
     pub cuts: Vec<CheckedCut>,
     pub skill_load: Option<SkillLoad>,
+    pub brake_usd: Option<f64>,
     pub rules: Vec<FiledRule>,
     pub findings: Vec<Finding>,
 }
@@ -82,6 +83,7 @@ pub fn examine(trial: &Trial<'_>) -> Result<Diagnosis> {
         sent: sent.bytes(),
         cuts: checked.cuts,
         skill_load,
+        brake_usd: situation.config.allowance_usd(),
         rules,
         findings: findings.into_iter().map(|finding| finding.vetted(&situation)).collect(),
     })

@@ -9,7 +9,7 @@ use crate::policy::change::{Change, RuleKind};
 use crate::policy::deferral;
 use crate::policy::rewrite::rewrite;
 use crate::request::calls::SubjectKind;
-use crate::request::parts::{Item, Part, PartKind};
+use crate::request::parts::{Arrival, Instalment, Item, Part, PartKind};
 
 /// A smaller part, or group of parts, is not worth a fix.
 const LARGE_BYTES: usize = 1000;
@@ -157,7 +157,11 @@ impl<'a> Hints<'a> {
     }
 
     fn for_text(&self, part: &Part) -> Hint {
+        let is_later = |it: &Instalment| it.arrival > Arrival::AfterReplies(0);
         let change = match part.kind {
+            PartKind::Instructions if part.instalments.iter().all(is_later) => {
+                return Hint::Keep("it loads only with the files that it is for".into());
+            }
             PartKind::Instructions => Change::step("`trimtab slim` shows what could load later"),
             PartKind::Hook => Change::step("have that hook of yours print less"),
             PartKind::Reminder if part.repeats > 0 && part.has_id => {

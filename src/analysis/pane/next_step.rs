@@ -1,11 +1,11 @@
 //! The one step that would save most in the running conversation.
 
 use crate::analysis::advise::advise;
-use crate::analysis::remedies;
+use crate::analysis::remedies::{self, Habit};
 use crate::analysis::vet::{Fix, Situation, first_vetted};
 use crate::cache::chain::Chain;
 use crate::cache::prices::Prices;
-use crate::cache::spending::{self, CostCause, Spending};
+use crate::cache::spending;
 use crate::engine::warmth::{Stake, Warmth};
 use crate::policy::change::Change;
 
@@ -75,13 +75,8 @@ impl NextStep {
 
     fn habit(chains: &[Chain], situation: &Situation, prices: &Prices) -> Option<Self> {
         let causes = spending::by_cause(&Vec::from_iter(chains), prices);
-        let has_subagents = chains.iter().any(|chain| chain.is_subagent);
-        // The habit for the start is about subagents.
-        let is_fit =
-            |it: &&Spending| it.cost_usd > 0.0 && (it.cause != CostCause::Start || has_subagents);
-        causes.iter().filter(is_fit).find_map(|one| {
-            let fix = remedies::for_cause(one.cause, situation)?;
-            Some(Self { fix, gain: Gain::OfCause(one.cause.name()), usd: one.cost_usd })
-        })
+        let Habit { spending, fix } =
+            remedies::habits(&causes, chains, prices, situation).into_iter().next()?;
+        Some(Self { fix, gain: Gain::OfCause(spending.cause.name()), usd: spending.cost_usd })
     }
 }

@@ -45,6 +45,8 @@ pub enum SpanKind {
     /// The tools, the system prompt, and whatever else the first request held unseen.
     Start,
     Instructions,
+    /// An instruction file that came with a file that it is for.
+    LaterInstructions,
     Listing,
     Reminder,
     /// What one of the user's hooks or plugins added.
@@ -74,6 +76,10 @@ pub struct RecordedCompaction {
 }
 
 impl SpanKind {
+    pub fn is_instructions(self) -> bool {
+        matches!(self, Self::Instructions | Self::LaterInstructions)
+    }
+
     /// A call that the task needed, or its result.
     pub fn is_work(self) -> bool {
         matches!(self, Self::File | Self::Command | Self::OtherTool)

@@ -2,6 +2,7 @@
 
 use crate::analysis::cache::CacheUsage;
 use crate::cache::groups::Grouping;
+use crate::cache::spending::{paid, total};
 use crate::report::html::content::{Fact, Grid, PageSection};
 use crate::report::money::dollars;
 use crate::report::spending;
@@ -11,12 +12,12 @@ use crate::support::numbers::percent;
 const THINGS_OF_A_CAUSE: usize = 20;
 
 pub fn sections(usage: &CacheUsage<'_>) -> Vec<PageSection> {
-    let total = spending::total(&usage.spending);
-    let Some(dearest) = spending::paid(&usage.spending).next() else { return Vec::new() };
+    let total = total(&usage.spending);
+    let Some(dearest) = paid(&usage.spending).next() else { return Vec::new() };
     let mut causes = Grid::from(spending::table(&usage.spending));
     causes.rows_shown = causes.rows.len();
     let mut things = Vec::new();
-    for (row, one) in causes.rows.iter_mut().zip(spending::paid(&usage.spending)) {
+    for (row, one) in causes.rows.iter_mut().zip(paid(&usage.spending)) {
         row.bar = Some(one.cost_usd / dearest.cost_usd);
         let named = one.things.iter().take(spending::THINGS_NAMED);
         row.facts = named.map(|(name, usd)| Fact::new(&dollars(*usd), name)).collect();

@@ -198,12 +198,12 @@ impl TimelineReader {
         }
         let mut thing = Arriving::new(kind, row.name(name_of(&attachment)), bytes);
         let is_worth_splitting = match kind {
-            SpanKind::Instructions | SpanKind::Listing | SpanKind::Hook => true,
+            SpanKind::Listing | SpanKind::Hook => true,
             SpanKind::Reminder => bytes >= SHORTEST_SPLIT,
-            _ => false,
+            _ => kind.is_instructions(),
         };
         if let Some(shared) = row.shared.filter(|_| is_worth_splitting) {
-            let id = if kind == SpanKind::Instructions { INSTRUCTIONS } else { attachment.id };
+            let id = if kind.is_instructions() { INSTRUCTIONS } else { attachment.id };
             let text = Row::parse(row.line).map(|row| row.attachment_text()).unwrap_or_default();
             thing.parts = Some(shared.get((id, &text), || parts::of_attachment(id, &text)));
         }
