@@ -108,6 +108,20 @@ fn words_like_ours_do_not_make_a_conversation_trimmed() {
 }
 
 #[test]
+fn the_first_prompt_stays_first_after_a_handoff_of_the_first_release() {
+    let mut conversation = Played::new("");
+    conversation.state.record.carried =
+        serde_json::from_value(json!({"prompts": ["Higher."]})).unwrap();
+    conversation.facts.transcript_prompts = Some(vec!["Fly.".into(), "Land.".into()]);
+    let texts = [
+        "Fly.",
+        "<handoff>\n<model_written_notes>\nUp.\n</model_written_notes>\n</handoff>",
+        "Land.",
+    ];
+    assert_eq!(prompts_in(&conversation.hand_off(&texts)), ["Fly.", "Higher.", "Land."]);
+}
+
+#[test]
 fn a_fork_hands_on_the_prompts_of_its_handoff_and_its_transcript() {
     let mut original = Played::new("");
     original.ask(json!({"kind": "prompt", "text": "Fly.", "origin": "sdk", "isMeta": false}));

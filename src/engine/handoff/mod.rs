@@ -11,7 +11,7 @@ pub(super) use self::text::parse_addition;
 use self::typed::TypedPrompt;
 use super::protocol::{
     CompactAnswer, CompactEvent, CompactedEvent, ForkAnswer, ForkEvent, HandoffAnswer,
-    HandoffEvent, PromptEvent, ToolCall,
+    HandoffEvent, HistoryText, PromptEvent, ToolCall,
 };
 use super::{Effect, Engine, HandoffFile};
 use crate::policy::config::Compaction;
@@ -145,12 +145,23 @@ impl Carried {
     fn take_in(&mut self, event: &HandoffEvent) {
         self.lacks_start |= event.is_history_cut && self.prompts.is_empty();
         let search = typed::search(&self.typed, &event.texts);
-        self.prompts.extend(search.found);
+        let ahead_of_handoff = typed::search(&self.typed, kept_ahead_of_handoff(&event.texts));
+        let (older, newer) =
+            search.found.split_at(ahead_of_handoff.found.len().min(search.found.len()));
+        self.prompts = [older, &self.prompts, newer].concat();
         self.typed = search.awaited;
         self.has_gap |= self.prompts.len() > 1 + LAST_PROMPTS;
         keep_first_and_last(&mut self.prompts, LAST_PROMPTS);
         self.files.extend(event.calls.iter().filter_map(changed_file));
     }
+}
+
+/// 0.1.0 left the first message ahead of its handoff, so that is older than the prompts which it carried.
+fn kept_ahead_of_handoff(texts: &[HistoryText]) -> &[HistoryText] {
+    let is_handoff = |it: &HistoryText| {
+        it.text.starts_with("<handoff>") && it.text.contains("<model_written_notes>")
+    };
+    &texts[..texts.iter().take_while(|it| !it.is_tool_result).position(is_handoff).unwrap_or(0)]
 }
 
 fn keep_first_and_last<T>(items: &mut Vec<T>, last: usize) {
