@@ -13,21 +13,29 @@ use trimtab::request::origin::{Class, Mode};
 use trimtab::support::error::Result;
 use trimtab::support::terminal::print;
 
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 15;
 const STEPS: usize = 60;
+/// The least that any brake could cost: its hook, which only passes each step on.
+const BARE_HOOK: &str = r#"
+    export function isBraked() { return false; }
+    export function hookBrake(on) {
+      on("turn.step", { turnId: /./ }, async function* ($, e, next) { return yield* next(e); });
+    }"#;
 
 fn main() -> Result<()> {
     let host = Host::resolve(NEWEST)?;
-    let homes = [home("brake = false")?, home("brake_usd = 10")?];
-    // Taking turns spreads any drift of the machine over both.
-    let mut times = [Vec::new(), Vec::new()];
+    let bare = home("brake_usd = 10")?;
+    fs_err::write(bare.config().plugin().join("hooks/brake.ts"), BARE_HOOK)?;
+    let homes = [home("brake = false")?, home("brake_usd = 10")?, bare];
+    // Taking turns spreads any drift of the machine over all.
+    let mut times = [Vec::new(), Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
         for (place, times) in homes.iter().zip(&mut times) {
             times.extend(steps(&host, place)?);
         }
     }
-    let [off, on] = times.map(median);
-    print(&format!("a step takes {off:.1?} with the brake off, and {on:.1?} with it on"))
+    let [off, on, bare] = times.map(median);
+    print(&format!("a step: brake off {off:.1?}, brake on {on:.1?}, a bare hook {bare:.1?}"))
 }
 
 fn home(config: &str) -> Result<Home> {
