@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::timeline::{Feature, Parts, RecordedCompaction, Span, SpanKind, Timeline};
+use super::timeline::{Feature, Parts, RecordedCompaction, Span, SpanKind, Timeline, tokens_of};
 use crate::cache::chain::BilledRequest;
 use crate::request::parts::{IMAGE_TOKENS, PartKind};
 
@@ -43,9 +43,7 @@ impl Arriving {
     }
 
     fn estimated_tokens(&self) -> f64 {
-        let is_result =
-            matches!(self.kind, SpanKind::File | SpanKind::Command | SpanKind::OtherTool);
-        let text = if is_result { PartKind::ToolResult } else { PartKind::History };
+        let text = if self.kind.is_work() { PartKind::ToolResult } else { PartKind::History };
         let tokens = self.bytes as f64 / text.bytes_per_token();
         if self.is_image { tokens.min(IMAGE_TOKENS) } else { tokens }
     }
@@ -117,14 +115,14 @@ impl TimelineBuilder {
     /// The start is what the first request holds beyond its messages.
     fn open(&mut self, context: &mut SizedContext, index: usize, prompt: f64, new: &mut Vec<Span>) {
         let opening_tokens = self.timeline.estimated_opening_tokens();
-        let scale = prompt / (opening_tokens + tokens(new));
+        let scale = prompt / (opening_tokens + tokens_of(new));
         let is_known = opening_tokens > 0.0 && PLAUSIBLE_SCALES.contains(&scale);
         self.timeline.token_scale = is_known.then_some(scale);
 
         let recorded_tokens = self.opening_bytes as f64 / PartKind::Tool.bytes_per_token();
         let largest = LARGEST_START.max(recorded_tokens * PLAUSIBLE_SCALES.end());
         // Whatever the estimates say, there are tools and a system prompt.
-        let unseen = (prompt - tokens(new)).max((prompt / 2.0).min(recorded_tokens));
+        let unseen = (prompt - tokens_of(new)).max((prompt / 2.0).min(recorded_tokens));
         let is_whole = unseen <= largest;
         self.timeline.start_tokens = is_whole.then_some(prompt as u64);
         let start_tokens = if is_whole { unseen } else { largest / 2.0 };
@@ -148,7 +146,7 @@ impl SizedContext {
         let prompt = request.first_pass().prompt() as f64;
         let mut growth = prompt - self.last_prompt;
         if growth < 0.0 {
-            growth = tokens(new).min(prompt);
+            growth = tokens_of(new).min(prompt);
             // A smaller prompt that still hits has lost its end, as after a rewind.
             if request.miss.is_none() {
                 self.keep_at_most(prompt - growth, index);
@@ -161,7 +159,7 @@ impl SizedContext {
 
     /// Shares the growth out by the estimates. What those cannot account for is of the kind `unseen`.
     fn grow(&mut self, index: usize, growth: f64, new: &mut Vec<Span>, unseen: SpanKind) {
-        let estimate = tokens(new);
+        let estimate = tokens_of(new);
         let growth = growth.max(0.0);
         let is_plausible = estimate > 0.0 && growth <= DENSEST * estimate + UNRECORDED_TOKENS;
         let scale = if is_plausible { growth / estimate } else { 1.0 };
@@ -196,12 +194,8 @@ impl SizedContext {
 /// A reply can be sent back with its thinking, whose text no row holds.
 fn add_thinking(previous: &BilledRequest, growth: f64, new: &mut Vec<Span>) {
     let hidden = previous.tokens.output as f64 - f64::from(previous.shown_output_tokens);
-    let hidden = hidden.min(growth - tokens(new));
+    let hidden = hidden.min(growth - tokens_of(new));
     if hidden > 0.0 {
         new.insert(0, Span::unnamed(SpanKind::Reply, hidden, 0));
     }
-}
-
-fn tokens(spans: &[Span]) -> f64 {
-    spans.iter().map(|span| f64::from(span.tokens)).sum()
 }

@@ -109,11 +109,7 @@ impl Treatment<'_> {
         let mut resizes = places.map(|place| Resize { request: 0, place, tokens: 0.0 });
         let mut has_stock_sections = false;
         for (part, &shipped_cut) in parts.iter().zip(shipped_cuts) {
-            let place = match part.kind {
-                PartKind::Tool => PromptPlace::Tools,
-                PartKind::System => PromptPlace::System,
-                _ => PromptPlace::Messages,
-            };
+            let place = PromptPlace::of(part.kind);
             let bytes = self.bytes_cut(part, shipped_cut, had_tool_search);
             resizes[place as usize].tokens -= bytes as f64 / part.kind.bytes_per_token();
             has_stock_sections |= place == PromptPlace::System && shipped_cut > 0;

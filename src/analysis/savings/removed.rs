@@ -64,11 +64,7 @@ impl<'a> Restoration<'a> {
 
     fn add(&mut self, request: usize, differences: impl IntoIterator<Item = BytesByPlace>) {
         for (cause, kind, bytes) in differences.into_iter().filter(|(_, _, bytes)| *bytes != 0.0) {
-            let place = match kind {
-                PartKind::Tool => PromptPlace::Tools,
-                PartKind::System => PromptPlace::System,
-                _ => PromptPlace::Messages,
-            };
+            let place = PromptPlace::of(kind);
             let tokens = self.chain.timeline.scaled(bytes / kind.bytes_per_token());
             self.edits.entry(cause).or_default().resizes.push(Resize { request, place, tokens });
         }

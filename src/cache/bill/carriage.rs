@@ -2,7 +2,7 @@
 
 use crate::cache::chain::BilledRequest;
 use crate::cache::prices::{Prices, Rates};
-use crate::cache::timeline::Span;
+use crate::cache::timeline::{Span, tokens_of};
 use crate::request::usage::Tokens;
 
 /// Who pays for writing a token again.
@@ -129,8 +129,4 @@ impl PricedPrompt {
         let uncached = tokens - read - written;
         read * self.rates.read + written * self.write_rate + uncached * self.rates.input
     }
-}
-
-fn tokens_of(spans: &[Span]) -> f64 {
-    spans.iter().map(|span| f64::from(span.tokens)).sum()
 }

@@ -3,6 +3,8 @@
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
+use crate::request::parts::PartKind;
+
 /// Negative tokens are taken out.
 #[derive(Clone, Copy, Debug)]
 pub struct Resize {
@@ -18,6 +20,16 @@ pub enum PromptPlace {
     Tools,
     System,
     Messages,
+}
+
+impl PromptPlace {
+    pub fn of(kind: PartKind) -> Self {
+        match kind {
+            PartKind::Tool => Self::Tools,
+            PartKind::System => Self::System,
+            _ => Self::Messages,
+        }
+    }
 }
 
 /// Those that hold for one request. A depth is a number of tokens into the recorded prompt.

@@ -174,6 +174,10 @@ impl Timeline {
     }
 }
 
+pub fn tokens_of(spans: &[Span]) -> f64 {
+    spans.iter().map(|span| f64::from(span.tokens)).sum()
+}
+
 fn tokens_of_kind(parts: &[Part], kind: PartKind) -> f64 {
     parts.iter().filter(|part| part.kind == kind).map(|part| part.estimated_tokens as f64).sum()
 }
