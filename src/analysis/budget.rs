@@ -71,6 +71,9 @@ pub struct Limits {
     /// For `measure`.
     pub start_tokens: Option<u64>,
     pub parts: BTreeMap<String, usize>,
+    /// What a repository's parts weighed. A limit does not tell, since people edit it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub measured: BTreeMap<String, usize>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -128,11 +131,6 @@ fn plus_five_percent(size: usize) -> usize {
     size + size.div_ceil(20)
 }
 
-/// The size that a limit was made from.
-pub fn without_margin(limit: usize) -> usize {
-    limit - limit.div_ceil(21)
-}
-
 impl Limits {
     /// The measured sizes plus 5%.
     pub fn around(request: &Request, billed_tokens: Option<u64>) -> Self {
@@ -145,6 +143,7 @@ impl Limits {
             bytes: Some(plus_five_percent(request.bytes().total)),
             start_tokens: Some(tokens + tokens.div_ceil(20)),
             parts,
+            measured: BTreeMap::new(),
         }
     }
 
@@ -152,7 +151,7 @@ impl Limits {
     pub fn around_sizes(sizes: &BTreeMap<String, usize>) -> Self {
         let parts = sizes.iter().map(|(part, bytes)| (part.clone(), plus_five_percent(*bytes)));
         let bytes = Some(plus_five_percent(sizes.values().sum()));
-        Self { bytes, start_tokens: None, parts: parts.collect() }
+        Self { bytes, start_tokens: None, parts: parts.collect(), measured: sizes.clone() }
     }
 
     pub fn excesses(&self, request_name: &'static str, request: &Request) -> Vec<Excess> {

@@ -119,8 +119,36 @@ fn text_that_moves_to_later_passes_and_growth_beyond_it_does_not() {
         .says("instructions CLAUDE.md")
         .says("holds the gain");
 
+    let whole = world.read(BUDGET);
+    let mut only_totals: toml::Table = whole.parse().unwrap();
+    for request in ["main", "later"] {
+        only_totals[request].as_table_mut().unwrap().remove("parts").unwrap();
+    }
+    world.write(BUDGET, only_totals.to_string());
+    world.trimtab(&["check", "--repo"]).ok().says("Fell");
+    world.write(BUDGET, whole);
+
     world.write("project/src/CLAUDE.md", "Use a hitch.\n".repeat(1500));
     git(&world, &["add", "--all"]);
+    world.trimtab(&["check", "--repo"]).exits(1).says("instructions src/CLAUDE.md");
+}
+
+#[test]
+fn a_limit_raised_by_hand_is_no_fall_and_excuses_no_other_file() {
+    let world = World::new(NEWEST);
+    world.write("project/CLAUDE.md", "Fly.\n");
+    world.write("project/src/CLAUDE.md", "Use a hitch.\n");
+    git(&world, &["add", "--all"]);
+    world.trimtab(&["check", "--repo", "--init"]).ok();
+    let mut budget: toml::Table = world.read(BUDGET).parse().unwrap();
+    budget["main"]["bytes"] = 20_000.into();
+    budget["main"]["parts"]["instructions CLAUDE.md"] = 20_000.into();
+    world.write(BUDGET, budget.to_string());
+
+    let report = world.trimtab(&["check", "--repo", "--json"]).ok().json();
+    assert_eq!(report["falls"], json!([]));
+
+    world.write("project/src/CLAUDE.md", "Use a hitch.\n".repeat(500));
     world.trimtab(&["check", "--repo"]).exits(1).says("instructions src/CLAUDE.md");
 }
 

@@ -1,7 +1,7 @@
 //! What has shrunk since the budget was made. Text that has only moved is no growth.
 
 use super::Sizes;
-use crate::analysis::budget::{Excess, Fall, Limits, TOTAL, without_margin};
+use crate::analysis::budget::{Excess, Fall, Limits, TOTAL};
 use crate::request::parts::PartKind;
 
 /// A smaller fall is not worth a word.
@@ -11,19 +11,13 @@ const ADDED_BY_A_MOVE: usize = 300;
 
 /// The largest first.
 pub fn find(request: &'static str, limits: &Limits, sizes: &Sizes) -> Vec<Fall> {
-    let fall = |part: &str, limit: usize, bytes: usize| Fall {
+    let fall = |(part, &bytes_before): (&String, &usize)| Fall {
         request,
-        part: part.into(),
-        bytes_before: without_margin(limit),
-        bytes,
+        part: part.clone(),
+        bytes_before,
+        bytes: sizes.get(part).copied().unwrap_or(0),
     };
-    let of_part = |(part, limit): (&String, &usize)| {
-        fall(part, *limit, sizes.get(part).copied().unwrap_or(0))
-    };
-    let mut falls = Vec::from_iter(limits.parts.iter().map(of_part));
-    if falls.is_empty() {
-        falls.extend(limits.bytes.map(|limit| fall(TOTAL, limit, sizes.values().sum())));
-    }
+    let mut falls = Vec::from_iter(limits.measured.iter().map(fall));
     falls.retain(|fall| fall.bytes + LEAST_FALL <= fall.bytes_before);
     falls.sort_by_key(|fall| std::cmp::Reverse(fall.bytes_before - fall.bytes));
     falls
@@ -34,7 +28,8 @@ pub fn find(request: &'static str, limits: &Limits, sizes: &Sizes) -> Vec<Fall> 
 pub fn excuse_moves(excesses: &mut Vec<Excess>, falls: &[Fall]) {
     let is_of_text = |part: &str| part == TOTAL || part.starts_with(PartKind::Instructions.label());
     let fallen = falls.iter().filter(|fall| is_of_text(&fall.part));
-    let room: usize = fallen.map(|fall| fall.bytes_before - fall.bytes + ADDED_BY_A_MOVE).sum();
+    let freed = fallen.map(|fall| (fall.bytes_before - fall.bytes).saturating_add(ADDED_BY_A_MOVE));
+    let room = freed.fold(0, usize::saturating_add);
     let may_have_moved =
         |it: &Excess| is_of_text(&it.part) && (it.part != TOTAL || it.request != "main");
     let grown = |is_total: bool| -> usize {
