@@ -26,12 +26,12 @@ pub fn find(request: &'static str, limits: &Limits, sizes: &Sizes) -> Vec<Fall> 
 /// Takes out the excesses of instruction files, if as much has left other such files. The first request's
 /// total always stands, so text cannot move from later to the start.
 pub fn excuse_moves(excesses: &mut Vec<Excess>, falls: &[Fall]) {
-    let is_of_text = |part: &str| part == TOTAL || part.starts_with(PartKind::Instructions.label());
-    let fallen = falls.iter().filter(|fall| is_of_text(&fall.part));
+    let is_instructions = |part: &str| part.starts_with(PartKind::Instructions.label());
+    let fallen = falls.iter().filter(|fall| is_instructions(&fall.part));
     let freed = fallen.map(|fall| (fall.bytes_before - fall.bytes).saturating_add(ADDED_BY_A_MOVE));
     let room = freed.fold(0, usize::saturating_add);
     let may_have_moved =
-        |it: &Excess| is_of_text(&it.part) && (it.part != TOTAL || it.request != "main");
+        |it: &Excess| is_instructions(&it.part) || (it.part == TOTAL && it.request != "main");
     let grown = |is_total: bool| -> usize {
         let counted =
             excesses.iter().filter(|it| may_have_moved(it) && (it.part == TOTAL) == is_total);
